@@ -1,0 +1,111 @@
+//! The command line. Each command has a file with its arguments and a `run`.
+
+mod build;
+mod completions;
+mod fingerprint;
+mod init;
+mod project;
+mod schema;
+mod snippet;
+mod terminal;
+mod validate;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::diagnostic::{Diagnostic, codes};
+use crate::host::Failure;
+
+/// Expression trees are walked by recursion, within stated limits that need more than the default.
+const STACK_BYTES: usize = 32 << 20;
+
+/// Compiles versioned SLO specs to Prometheus rules, alerts, queries and Grafana dashboards.
+#[derive(Parser)]
+#[command(
+    name = "slocc",
+    version,
+    after_help = "Exit codes: 0 fine; 1 findings, or a gate failed; 2 wrong usage, or something could not be read or reached."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Validate(validate::Args),
+    Build(build::Args),
+    Fingerprint(fingerprint::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Init(args) => init::run(args),
+            Self::Validate(args) => validate::run(args),
+            Self::Build(args) => build::run(args),
+            Self::Fingerprint(args) => fingerprint::run(args),
+            Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    Findings = 1,
+    Trouble = 2,
+}
+
+impl Status {
+    fn of(diagnostics: &[Diagnostic]) -> Self {
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        errors
+            .map(
+                |error| {
+                    if *error.code == codes::UNREADABLE { Self::Trouble } else { Self::Findings }
+                },
+            )
+            .max()
+            .unwrap_or(Self::Fine)
+    }
+}
+
+/// A `Failure` is shown, and exits with [`Status::Trouble`].
+type Outcome = Result<Status, Failure>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Runs the `slocc` command line, whose first argument is the program's name, and returns its exit code.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    let command = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli.command,
+        Err(error) => {
+            // Nobody is listening if this fails.
+            let _ = error.print();
+            return ExitCode::from(
+                if error.use_stderr() { Status::Trouble } else { Status::Fine } as u8
+            );
+        }
+    };
+    let outcome = match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(|| command.run()),
+        Err(_) => command.run(),
+    };
+    let status = outcome.unwrap_or_else(|failure| {
+        terminal::show(&[*failure]);
+        Status::Trouble
+    });
+    ExitCode::from(status as u8)
+}

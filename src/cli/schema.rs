@@ -1,0 +1,24 @@
+use super::terminal::print;
+use super::{Outcome, Status};
+use crate::spec::input;
+use crate::syntax::record::json_schema_of;
+
+/// Print the JSON Schema of a file format, for editors
+#[derive(clap::Args)]
+pub struct Args {
+    /// The format
+    #[arg(value_enum, default_value = "spec")]
+    format: FileFormat,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FileFormat {
+    Spec,
+}
+
+pub fn run(args: Args) -> Outcome {
+    print(&match args.format {
+        FileFormat::Spec => json_schema_of::<input::Spec>(),
+    })?;
+    Ok(Status::Fine)
+}

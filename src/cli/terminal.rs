@@ -1,0 +1,53 @@
+//! Results go to stdout; diagnostics and progress go to stderr.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use super::snippet;
+use crate::diagnostic::Diagnostic;
+use crate::host::{Failure, unwritable};
+
+/// Later findings get one line each, since drawing thousands helps nobody.
+const MOST_DRAWN: usize = 50;
+
+/// Prints `text` as it is. A reader that has gone away is not a failure.
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(unwritable(Path::new("standard output"), error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
+    print(&format!("{value:#}\n"))
+}
+
+/// One line on stderr. There is nowhere to report that this failed.
+pub fn note(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn show(diagnostics: &[Diagnostic]) {
+    let (drawn, listed) = diagnostics.split_at(diagnostics.len().min(MOST_DRAWN));
+    let lines: Vec<String> =
+        drawn.iter().map(snippet::draw).chain(listed.iter().map(snippet::one_line)).collect();
+    if !lines.is_empty() {
+        note(&lines.join("\n"));
+    }
+    if diagnostics.len() > 1 {
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        note(&format!(
+            "{} and {}",
+            counted(errors, "error"),
+            counted(diagnostics.len() - errors, "warning")
+        ));
+    }
+}
+
+/// `1 error`, `2 errors`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

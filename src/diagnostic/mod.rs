@@ -1,0 +1,182 @@
+//! Findings as data. Every output format is a view of [`Diagnostic`].
+
+pub mod codes;
+mod source;
+
+use std::sync::Arc;
+
+pub use codes::Code;
+pub use source::{At, Place, Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub code: &'static Code,
+    pub level: Level,
+    pub message: String,
+    /// The fix.
+    pub help: String,
+    pub place: Option<Place>,
+    pub related: Vec<(Place, String)>,
+}
+
+impl Diagnostic {
+    pub fn error(code: &'static Code, message: impl Into<String>, help: impl Into<String>) -> Self {
+        let (message, help) = (message.into(), help.into());
+        Self { code, level: Level::Error, message, help, place: None, related: Vec::new() }
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        Self { place: Some(place), ..self }
+    }
+
+    pub fn with_related(mut self, place: Place, note: impl Into<String>) -> Self {
+        self.related.push((place, note.into()));
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.level == Level::Error
+    }
+}
+
+/// What is wrong with a value and how to fix it, from code that does not know where the value is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}; {}", self.message, self.help)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+/// Collects the findings about one source.
+pub struct Report {
+    source: Arc<Source>,
+    found: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Report {
+    pub fn new(source: Arc<Source>) -> Self {
+        Self { source, found: Vec::new(), errors: 0 }
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place { source: self.source.clone(), span }
+    }
+
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.errors += usize::from(diagnostic.is_error());
+        self.found.push(diagnostic);
+    }
+
+    pub fn error(
+        &mut self,
+        code: &'static Code,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.push(Diagnostic::error(code, message, help).at(self.place(span)));
+    }
+
+    pub fn warning(
+        &mut self,
+        code: &'static Code,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        let error = Diagnostic::error(code, message, help).at(self.place(span));
+        self.push(Diagnostic { level: Level::Warning, ..error });
+    }
+
+    /// Points the latest finding at a second place.
+    pub fn related(&mut self, span: Span, note: impl Into<String>) {
+        let place = self.place(span);
+        if let Some(last) = self.found.last_mut() {
+            last.related.push((place, note.into()));
+        }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// The findings in source order. A mistake in an anchor or an inherited key is told once.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        let start = |found: &Diagnostic| found.place.as_ref().map(|place| place.span.start);
+        self.found.sort_by(|a, b| (start(a), &a.message).cmp(&(start(b), &b.message)));
+        self.found.dedup_by(|a, b| start(a) == start(b) && a.message == b.message);
+        self.found
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if word.len() > 256 {
+        return None;
+    }
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, candidate)| *distance <= (candidate.len().max(word.len()) + 1) / 3)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Users' text in backticks, cut short and with control characters escaped, for a message.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 80;
+    let mut shown = String::from("`");
+    for (index, character) in text.chars().enumerate() {
+        match character {
+            _ if index == LONGEST => return shown + "…`",
+            '\u{a0}' | '\u{200b}'..='\u{200f}' | '\u{feff}' => {
+                shown.extend(character.escape_unicode())
+            }
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown + "`"
+}
+
+/// "`a`, `b` or `c`".
+pub fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let words: Vec<String> = words.into_iter().map(quoted).collect();
+    match words.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// "did you mean `x`?", or the whole list when nothing is close.
+pub fn suggest(word: &str, candidates: &[&str]) -> String {
+    match nearest(word, candidates.iter().copied()) {
+        Some(candidate) => format!("did you mean `{candidate}`?"),
+        None => format!("use {}", one_of(candidates.iter().copied().take(30))),
+    }
+}

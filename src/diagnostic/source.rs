@@ -1,0 +1,86 @@
+//! Source text and places in it.
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+/// A byte range of a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+/// A value and where it was written. The place is no part of its meaning, so equality ignores it.
+#[derive(Clone, Copy, Debug)]
+pub struct At<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl<T> At<T> {
+    pub fn new(value: T, span: Span) -> Self {
+        Self { value, span }
+    }
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: PartialEq> PartialEq for At<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+#[derive(Debug)]
+pub struct Source {
+    /// The path as the user would type it.
+    pub name: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    /// The line's number, from 1, and its span without the line break.
+    pub fn line_at(&self, offset: usize) -> (usize, Span) {
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = self.text.match_indices(['\n', '\r']);
+            let breaks = breaks.filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
+            std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect()
+        });
+        let number = starts.partition_point(|start| *start <= offset);
+        let start = starts[number - 1];
+        let next = starts.get(number).copied().unwrap_or(self.text.len());
+        let length = self.text[start..next].trim_end_matches(['\n', '\r']).len();
+        (number, Span { start, end: start + length })
+    }
+
+    /// Line and column, both from 1. Columns count characters, as editors do.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(offset);
+        let (number, line) = self.line_at(offset);
+        (number, self.text[line.start..offset].chars().count() + 1)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub source: Arc<Source>,
+    pub span: Span,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (line, column) = self.source.position(self.span.start);
+        write!(f, "{}:{line}:{column}", self.source.name)
+    }
+}

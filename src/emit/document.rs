@@ -1,0 +1,136 @@
+//! The SLO document. This file supplies escaped facts, and templates/document.md lays them out.
+
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment};
+use serde_json::{Value, json};
+
+use super::header::Header;
+use super::markdown::{code, link, text};
+use super::prose;
+use crate::budget::Tier;
+use crate::rules::{SLOW_INTERVAL, Service};
+use crate::spec::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
+use crate::units::{Decimal, Duration, Seconds, percent, rounded};
+
+static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    environment.set_syntax(syntax.expect("the delimiters are the default ones"));
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment
+        .add_template("document", include_str!("../../templates/document.md"))
+        .expect("the template is tested");
+    environment
+});
+
+pub fn render(service: Service<'_>, header: &Header) -> String {
+    let spec = service.spec;
+    let facts = json!({
+        "header": header.to_string(),
+        "service": text(&spec.service),
+        "version": header.version,
+        "fingerprint": header.fingerprint,
+        "owner": text(&spec.owner),
+        "description": spec.description.as_deref().map(text),
+        "boundary": spec.boundary.as_deref().map(text),
+        "limitations": spec.limitations.iter().map(|limitation| text(limitation)).collect::<Value>(),
+        "panels": panel_titles(&spec.diagnostics),
+        "slos": spec.slos.iter().map(slo).collect::<Value>(),
+        "has_latency": spec.slos.iter().any(|slo| matches!(*slo.sli, Sli::Latency(_))),
+        "slow_interval": SLOW_INTERVAL.to_string(),
+        "score": spec.score.as_ref().map(score),
+    });
+    TEMPLATES
+        .get_template("document")
+        .and_then(|template| template.render(Serde(&facts)))
+        .expect("the template is tested")
+}
+
+fn panel_titles(panels: &[Panel]) -> Value {
+    panels.iter().map(|panel| text(&panel.title)).collect()
+}
+
+fn slo(slo: &Slo) -> Value {
+    let is_measured = slo.sli.is_measured();
+    let policy = slo.budget.policy.iter().map(|step| json!({"below": percent(step.below), "action": text(&step.action), "block": step.block}));
+    json!({
+        "name": text(&slo.name),
+        "description": slo.description.as_deref().map(text),
+        "class": slo.class.as_deref().map(text),
+        "kind": slo.sli.kind(),
+        "target": percent(*slo.target),
+        "window": slo.window.to_string(),
+        "objective": prose::objective(slo),
+        "gap": prose::gap(slo, text),
+        "population": prose::population(slo),
+        "good_event": prose::good_event(slo),
+        "exclusions": slo.exclusions.iter().map(prose::exclusion).collect::<Value>(),
+        "budget": prose::budget(slo),
+        "policy": policy.collect::<Value>(),
+        "min_coverage": percent(slo.budget.min_coverage),
+        "sla": slo.sla.as_ref().map(|sla| json!({
+            "target": percent(*sla.target),
+            "credits": sla.credits.iter().map(|tier| format!("{} below {}", percent(tier.credit), percent(tier.below))).collect::<Value>(),
+        })),
+        "alert": code(&slo.alerts.name),
+        "tiers": slo.alerts.active_tiers().filter(|_| is_measured).map(|(active, alert)| tier(slo, active, alert)).collect::<Value>(),
+        "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
+        "pages": slo.alerts.burn(Severity::Page).is_some(),
+        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": absent.pending.to_string()})),
+        "runbook": slo.runbook.as_deref().map(link),
+        "limitations": prose::limitations(slo),
+        "panels": panel_titles(&slo.diagnostics),
+    })
+}
+
+fn tier(slo: &Slo, tier: &Tier, alert: &BurnAlert) -> Value {
+    let (allowed, threshold) = (slo.allowed(), tier.threshold(slo.allowed()));
+    let floors = [(alert.min_bad_events, "bad"), (alert.min_events, "in all")]
+        .into_iter()
+        .filter(|(floor, _)| *floor > 0);
+    // A slice is judged only when it has ended.
+    let lag =
+        if let Sli::Timeslice(timeslice) = &*slo.sli { timeslice.slice } else { Duration::ZERO };
+    json!({
+        "severity": tier.severity.word(),
+        "windows": format!("{} and {}", tier.long, tier.short),
+        "burn_rate": if threshold == tier.burn_rate { threshold.to_string() } else { format!("{threshold} (capped from {})", tier.burn_rate) },
+        "error_ratio": percent(rounded(threshold * allowed, 4)),
+        "spent": percent(rounded(threshold * tier.long.ratio(slo.window), 3)),
+        "floor": floors.map(|(floor, what)| format!("{floor} {what}")).collect::<Value>(),
+        "detection": (tier.detection_time(allowed) + alert.pending + lag).to_string(),
+        "reset": (tier.reset_time(allowed) + lag).to_string(),
+    })
+}
+
+fn score(score: &Score) -> Value {
+    let number = |number: Decimal| number.normalize().to_string();
+    let terms = score.terms.iter().map(|(measure, term)| {
+        let bound = |value| if *measure == Measure::Latency { Seconds(value).to_string() } else { number(value) };
+        json!({"measure": measure.word(), "weight": number(term.weight), "best": bound(term.best), "worst": bound(term.worst)})
+    });
+    let limits = [
+        score
+            .rollback
+            .budget_used
+            .map(|share| format!("it uses more than {} of the budget", percent(share))),
+        score
+            .rollback
+            .tail_amplification
+            .map(|limit| format!("p99 is more than {limit} times p50")),
+    ];
+    json!({
+        "pass": score.pass.map(number),
+        "terms": terms.collect::<Value>(),
+        "cost": score.cost.as_ref().map(|cost| json!({
+            "currency": text(&cost.currency),
+            "prices": cost.prices.iter().map(|(resource, price)| format!("{} {price}", code(resource.word()))).collect::<Value>(),
+            "share": (cost.share_ratio != Decimal::ONE).then(|| percent(cost.share_ratio)),
+            "cap": cost.cap.map(number),
+        })),
+        "rollback": limits.into_iter().flatten().collect::<Value>(),
+    })
+}

@@ -1,0 +1,167 @@
+//! An SLO in words, as Markdown, for the document and the dashboard.
+
+use super::markdown::{code, text};
+use crate::promql::join_matchers;
+use crate::spec::{Counters, Events, Excluded, Exclusion, Missing, Sli, Slo, Split};
+use crate::units::time::{format_clock, format_instant};
+use crate::units::{percent, rounded};
+
+/// What the SLO counts, in the plural.
+pub fn events_noun(slo: &Slo) -> &'static str {
+    match *slo.sli {
+        Sli::Timeslice(_) => "slices",
+        Sli::Quality(..) => "evaluations",
+        _ => "events",
+    }
+}
+
+pub fn objective(slo: &Slo) -> String {
+    let groups: Vec<String> = slo.by.iter().map(|label| code(&**label)).collect();
+    let each = if groups.is_empty() {
+        String::new()
+    } else {
+        format!(", for each {}", groups.join(" and "))
+    };
+    format!(
+        "{} of {} are good over a rolling {}{each}.",
+        percent(*slo.target),
+        events_noun(slo),
+        slo.window
+    )
+}
+
+/// Why the SLO has no rules. `escape` is applied to the user's words.
+pub fn gap(slo: &Slo, escape: impl Fn(&str) -> String) -> Option<String> {
+    match &*slo.sli {
+        Sli::Unmeasured { needs } => Some(format!("Not measured. It needs: {}", escape(needs))),
+        Sli::AllOf(_) => Some("Not measured from metrics, which cannot tell whether the same request met each SLO. It needs request logs.".into()),
+        _ => None,
+    }
+}
+
+pub fn population(slo: &Slo) -> String {
+    let mut sentence = match slo.sli.counters() {
+        Some(counters) => format!("Everything counted by {}", names(counters)),
+        None => format!("All {}", events_noun(slo)),
+    };
+    if !slo.scope.matchers.is_empty() {
+        sentence += &format!(" with {}", code(join_matchers(&slo.scope.matchers)));
+    }
+    for join in &slo.scope.joins {
+        sentence += &format!(", whose {} is in {}", code(join.on.join(", ")), code(&*join.query));
+    }
+    sentence + "."
+}
+
+fn names(counters: &Counters) -> String {
+    counters.names.iter().map(code).collect::<Vec<_>>().join(" or ")
+}
+
+fn split(events: &Events) -> String {
+    match &events.split {
+        Some(Split::Good(good)) => format!("It matches {}.", code(join_matchers(good))),
+        Some(Split::Bad(bad)) => format!("It does not match {}.", code(join_matchers(bad))),
+        None => format!("It is counted by {}.", names(&events.counters)),
+    }
+}
+
+pub fn good_event(slo: &Slo) -> Option<String> {
+    let mut sentences = match &*slo.sli {
+        Sli::Events(events) => split(events),
+        Sli::Quality(events, run) => {
+            let [model, set, sampling, grader] =
+                [&run.model, &run.evaluation_set, &run.sampling, &run.grader]
+                    .map(|value| text(value));
+            format!(
+                "{} Model: {model}. Evaluation set: {set}. Sampling: {sampling}. Grader: {grader}.",
+                split(events)
+            )
+        }
+        Sli::Latency(latency) if latency.good.is_empty() => {
+            format!("It takes {} or less.", *latency.threshold)
+        }
+        Sli::Latency(latency) => format!(
+            "It takes {} or less and matches {}.",
+            *latency.threshold,
+            code(join_matchers(&latency.good))
+        ),
+        Sli::Ratio(ratio) => {
+            let (side, query) = ratio.split.key_and_value();
+            format!("The {side} events are {}, out of {}.", code(&**query), code(&*ratio.total))
+        }
+        Sli::Timeslice(timeslice) => {
+            let missing = if timeslice.missing == Missing::Skip {
+                "skipped"
+            } else {
+                timeslice.missing.word()
+            };
+            format!(
+                "A slice of {} in which {} holds. A slice with no data is {missing}.",
+                timeslice.slice,
+                code(&*timeslice.good)
+            )
+        }
+        Sli::AllOf(members) => format!(
+            "The same request is good in each of {}.",
+            members.iter().map(|name| code(&**name)).collect::<Vec<_>>().join(", ")
+        ),
+        Sli::Unmeasured { .. } => return None,
+    };
+    if let Some(counters) = slo.sli.counters().filter(|counters| !counters.also_bad.is_empty()) {
+        let failures: Vec<String> =
+            counters.also_bad.iter().map(|counter| code(&**counter)).collect();
+        sentences +=
+            &format!(" Everything counted by {} is an event too, and bad.", failures.join(" or "));
+    }
+    Some(sentences)
+}
+
+pub fn exclusion(exclusion: &Exclusion) -> String {
+    let what = match &exclusion.what {
+        Excluded::Matching(matchers) => code(join_matchers(matchers)),
+        Excluded::During { from, to } => {
+            format!("From {} to {}", format_instant(*from), format_instant(*to))
+        }
+        Excluded::Weekly { days, from, to } => {
+            let days: Vec<String> = days.iter().map(|day| format!("{day:?}")).collect();
+            format!(
+                "Every {} from {} to {} UTC",
+                days.join(", "),
+                format_clock(*from),
+                format_clock(*to)
+            )
+        }
+    };
+    format!("{what}: {}", text(&exclusion.reason))
+}
+
+pub fn budget(slo: &Slo) -> String {
+    let share = format!("{} of {} may be bad", percent(slo.allowed()), events_noun(slo));
+    match slo.allowed_slices().zip(slo.allowed_minutes()) {
+        Some((slices, minutes)) => format!(
+            "{share}: {} slices, or {} minutes, in {}.",
+            rounded(slices, 6),
+            rounded(minutes, 6),
+            slo.window
+        ),
+        None => format!(
+            "{share}: {} in a million.",
+            (slo.allowed() * crate::units::Decimal::from(1_000_000)).normalize()
+        ),
+    }
+}
+
+/// The user's limitations, then those that follow from the SLI.
+pub fn limitations(slo: &Slo) -> Vec<String> {
+    let mut limitations: Vec<String> =
+        slo.limitations.iter().map(|limitation| text(limitation)).collect();
+    if matches!(&*slo.sli, Sli::Latency(latency) if latency.native) {
+        limitations.push(
+            "Within the native bucket that holds the threshold, the share is interpolated.".into(),
+        );
+    }
+    if slo.sli.counters().is_some_and(|counters| counters.target_labels.is_none()) {
+        limitations.push("The value that a new series is born with is not counted.".into());
+    }
+    limitations
+}

@@ -1,0 +1,36 @@
+//! Queries over raw metrics, to paste anywhere.
+
+use serde_json::{Map, Value, json};
+
+use super::header::Header;
+use super::prose;
+use super::yaml::to_yaml;
+use crate::promql::Dialect;
+use crate::rules::Service;
+use crate::spec::Slo;
+use crate::units::percent;
+
+const GUIDE: &str = "\
+# These read raw metrics, so they work before any rule is loaded. threshold_fraction is the good
+# share of the last five minutes. Windows over a day are sampled every five minutes, so they are
+# estimates, and slow: the recorded series are exact and cheap.";
+
+pub fn render(service: Service<'_>, header: &Header) -> String {
+    let entry = |slo: &Slo| {
+        let mut entry = json!({"name": *slo.name, "target": percent(*slo.target), "window": slo.window.to_string()});
+        match service.subject(slo) {
+            Some(subject) => {
+                let queries = subject
+                    .raw_queries()
+                    .into_iter()
+                    .map(|(name, expr)| (name, expr.pretty(Dialect::Prometheus).into()));
+                entry["queries"] = Value::Object(queries.collect::<Map<_, _>>());
+            }
+            None => entry["gap"] = prose::gap(slo, str::to_owned).into(),
+        }
+        entry
+    };
+    let slos: Vec<Value> = service.spec.slos.iter().map(entry).collect();
+    let file = json!({"service": header.service, "version": header.version, "fingerprint": header.fingerprint, "slos": slos});
+    format!("# {header}\n{GUIDE}\n{}", to_yaml(&file))
+}

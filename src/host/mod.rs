@@ -1,0 +1,29 @@
+//! The file system. With `cli`, the only layer that touches the outside.
+
+pub mod files;
+pub mod origin;
+pub mod output;
+pub mod specs;
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, codes};
+
+/// Why a command could not do its work at all.
+pub type Failure = Box<Diagnostic>;
+
+pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Box::new(Diagnostic::error(
+        &codes::UNREADABLE,
+        format!("cannot read {}: {error}", path.display()),
+        "check the path and its permissions",
+    ))
+}
+
+pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Box::new(Diagnostic::error(
+        &codes::UNWRITABLE,
+        format!("cannot write {}: {error}", path.display()),
+        "check the folder's permissions and the free space",
+    ))
+}

@@ -1,0 +1,63 @@
+//! How a generated file names its spec, in a way that holds on every machine and from every
+//! working directory: from the project's root or, without one, from the output folder.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::files::folder_of;
+
+/// An absolute path without links or `..`, of which the end need not exist.
+pub fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let existing = absolute.ancestors().find_map(|ancestor| {
+        Some((ancestor.canonicalize().ok()?, absolute.strip_prefix(ancestor).ok()?))
+    });
+    let Some((mut resolved, rest)) = existing else { return absolute };
+    for component in rest.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+    }
+    resolved
+}
+
+/// The git work tree that `folder` is in or, outside git, the nearest folder with `slocc.yaml`.
+fn project_root(folder: &Path) -> Option<&Path> {
+    [".git", "slocc.yaml"]
+        .into_iter()
+        .find_map(|marker| folder.ancestors().find(|ancestor| ancestor.join(marker).exists()))
+}
+
+pub struct Origins {
+    out: PathBuf,
+}
+
+impl Origins {
+    pub fn new(out: &Path) -> Self {
+        Self { out: resolved(out) }
+    }
+
+    /// A name from the output folder starts with `./` or `../`, and one from the root never does.
+    pub fn name(&self, spec: &Path) -> String {
+        let spec = resolved(spec);
+        let root = project_root(folder_of(&spec));
+        let relative =
+            pathdiff::diff_paths(&spec, root.unwrap_or(&self.out)).unwrap_or_else(|| spec.clone());
+        let parts: Vec<_> =
+            relative.components().map(|part| part.as_os_str().to_string_lossy()).collect();
+        let prefix = if root.is_none() && !relative.starts_with("..") { "./" } else { "" };
+        format!("{prefix}{}", parts.join("/"))
+    }
+
+    /// Where the spec of that name would be. In an output folder outside every project, a name from
+    /// a root may be any project's, so nothing can be said.
+    pub fn locate(&self, name: &str) -> Option<PathBuf> {
+        let base = if name.starts_with("./") || name.starts_with("../") {
+            &self.out
+        } else {
+            project_root(&self.out)?
+        };
+        Some(resolved(&base.join(name)))
+    }
+}

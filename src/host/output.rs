@@ -1,0 +1,189 @@
+//! Brings an output folder in line with generated files, touching only what slocc wrote.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::files::{STAGING_PREFIX, write_all};
+use super::origin::Origins;
+use super::{Failure, specs, unreadable, unwritable};
+use crate::diagnostic::{Diagnostic, codes};
+use crate::emit::File;
+use crate::emit::header::Header;
+
+/// Far more than the longest header.
+const HEADER_BYTES: u64 = 16 << 10;
+
+/// Keeps a second build of the same folder waiting for as long as it lives.
+pub struct Guard(#[expect(dead_code, reason = "dropping it unlocks")] Option<fs::File>);
+
+impl Guard {
+    /// Where folders cannot be locked, atomic renames still keep each file whole.
+    pub fn acquire(out: &Path) -> Self {
+        Self(fs::File::open(out).ok().filter(|folder| folder.lock().is_ok()))
+    }
+}
+
+/// What a build would do. Paths include the output folder.
+#[derive(Default)]
+pub struct Changes {
+    pub write: Vec<(PathBuf, String)>,
+    pub remove: Vec<PathBuf>,
+    pub unchanged: usize,
+    /// Files in the way. With any, nothing may be applied.
+    pub conflicts: Vec<Diagnostic>,
+    /// What a killed build left behind.
+    leftovers: Vec<PathBuf>,
+}
+
+impl Changes {
+    /// `folders` are the parts of `out` that this build answers for.
+    pub fn plan(out: &Path, folders: &[&str], files: Vec<File>) -> Result<Self, Failure> {
+        let mut owners = Owners { origins: Origins::new(out), services: HashMap::new() };
+        let wanted: HashSet<PathBuf> = files.iter().map(|file| out.join(&file.path)).collect();
+        let compared: Vec<_> = files
+            .into_par_iter()
+            .map(|file| compare(out.join(file.path), file.text))
+            .collect::<Result<_, _>>()?;
+
+        let mut changes = Self::default();
+        for (path, text, existing) in compared {
+            let conflict = |message: String, help: &str| {
+                Diagnostic::error(
+                    &codes::FOREIGN_FILE,
+                    format!("{} {message}", path.display()),
+                    help,
+                )
+            };
+            match existing {
+                Existing::Same => changes.unchanged += 1,
+                Existing::Foreign => changes.conflicts.push(conflict(
+                    "was not written by slocc".into(),
+                    "move it away, or choose another `--out`",
+                )),
+                Existing::Generated(old)
+                    if Header::find(&text).is_some_and(|new| new.origin != old.origin)
+                        && owners.defines(&old) == Some(true) =>
+                {
+                    let message = format!(
+                        "belongs to {}, which also defines the service `{}`",
+                        old.origin, old.service
+                    );
+                    changes.conflicts.push(Diagnostic {
+                        code: &codes::DUPLICATE_SERVICE,
+                        ..conflict(message, "rename one of the two services")
+                    });
+                }
+                Existing::Nothing | Existing::Generated(_) => changes.write.push((path, text)),
+            }
+        }
+        for path in folders
+            .iter()
+            .flat_map(|folder| list(&out.join(folder)))
+            .filter(|path| !wanted.contains(path))
+        {
+            if path
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(STAGING_PREFIX))
+            {
+                changes.leftovers.push(path);
+            } else if own_header(&path).is_some_and(|header| owners.defines(&header) == Some(false))
+            {
+                changes.remove.push(path);
+            }
+        }
+        Ok(changes)
+    }
+
+    pub fn apply(&self) -> Result<(), Failure> {
+        // Only space is at stake, so a leftover that cannot be removed is no failure.
+        self.leftovers.iter().for_each(|path| drop(fs::remove_file(path)));
+        write_all(
+            &self
+                .write
+                .iter()
+                .map(|(path, text)| (path.clone(), text.as_bytes()))
+                .collect::<Vec<_>>(),
+        )?;
+        self.remove
+            .iter()
+            .try_for_each(|path| fs::remove_file(path).map_err(|error| unwritable(path, error)))
+    }
+}
+
+enum Existing {
+    Nothing,
+    Same,
+    Generated(Header),
+    Foreign,
+}
+
+fn compare(path: PathBuf, text: String) -> Result<(PathBuf, String, Existing), Failure> {
+    let existing = match fs::read(&path) {
+        Err(error)
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                && !path.is_symlink() =>
+        {
+            Existing::Nothing
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
+            Existing::Foreign
+        }
+        Err(error) => return Err(unreadable(&path, error)),
+        Ok(bytes) => match String::from_utf8_lossy(&bytes) {
+            // Git may have checked the file out with Windows line ends.
+            old if old == text || old.replace("\r\n", "\n") == text => {
+                return Ok((path, String::new(), Existing::Same));
+            }
+            old => Header::find(&old).map_or(Existing::Foreign, Existing::Generated),
+        },
+    };
+    Ok((path, text, existing))
+}
+
+fn list(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+        .map(|entry| entry.path())
+        .collect();
+    files.sort();
+    files
+}
+
+/// A copy that someone saved under another name is theirs.
+fn own_header(path: &Path) -> Option<Header> {
+    let mut start = Vec::new();
+    fs::File::open(path).ok()?.take(HEADER_BYTES).read_to_end(&mut start).ok()?;
+    let is_our_kind = path
+        .extension()
+        .is_some_and(|extension| ["yaml", "json", "md"].iter().any(|ours| extension == *ours));
+    Header::find(&String::from_utf8_lossy(&start)).filter(|header| {
+        is_our_kind && path.file_stem().is_some_and(|stem| stem == header.service.as_str())
+    })
+}
+
+struct Owners {
+    origins: Origins,
+    /// The services that each named spec defines, or `None` when that cannot be told.
+    services: HashMap<String, Option<Vec<String>>>,
+}
+
+impl Owners {
+    /// Whether the spec that `header` names still defines its service.
+    fn defines(&mut self, header: &Header) -> Option<bool> {
+        let services = self.services.entry(header.origin.clone()).or_insert_with(|| {
+            let path = self.origins.locate(&header.origin)?;
+            if !path.try_exists().ok()? {
+                return Some(Vec::new());
+            }
+            let (contents, diagnostics) = specs::read_file(&path);
+            (!diagnostics.iter().any(Diagnostic::is_error))
+                .then(|| contents.services.into_iter().map(|(name, _)| name).collect())
+        });
+        services.as_ref().map(|services| services.contains(&header.service))
+    }
+}

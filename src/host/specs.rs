@@ -1,0 +1,136 @@
+//! Finding and loading spec files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::files::read_source;
+use super::{Failure, unreadable};
+use crate::diagnostic::{Diagnostic, Report, Span, codes};
+use crate::spec::{self, Contents, Spec};
+use crate::version::fingerprint;
+
+/// A spec that has no error.
+pub struct Loaded {
+    pub path: PathBuf,
+    pub spec: Spec,
+    pub fingerprint: String,
+}
+
+pub struct Project {
+    /// In the order of their paths.
+    pub specs: Vec<Loaded>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn load(paths: &[PathBuf]) -> Result<Project, Failure> {
+    let files = discover(paths)?;
+    let read: Vec<(Contents, Vec<Diagnostic>)> =
+        files.par_iter().map(|path| read_file(path)).collect();
+    let duplicates =
+        spec::duplicate_services(read.iter().flat_map(|(contents, _)| &contents.services));
+    let (mut specs, mut diagnostics) = (Vec::new(), Vec::new());
+    for (path, (contents, found)) in files.iter().zip(read) {
+        specs.extend(contents.specs.into_iter().map(|spec| (path.clone(), spec)));
+        diagnostics.extend(found);
+    }
+    diagnostics.extend(duplicates);
+    let specs = specs
+        .into_par_iter()
+        .map(|(path, spec)| Loaded { path, fingerprint: fingerprint(&spec), spec })
+        .collect();
+    Ok(Project { specs, diagnostics })
+}
+
+pub fn read_file(path: &Path) -> (Contents, Vec<Diagnostic>) {
+    let mut report = match read_source(path) {
+        Ok(source) => Report::new(source),
+        Err(failure) => return (Contents::default(), vec![*failure]),
+    };
+    let contents = spec::read(&mut report);
+    if contents.specs.is_empty() && report.error_count() == 0 {
+        report.error(
+            &codes::NO_SPEC,
+            Span::default(),
+            "this file holds no spec",
+            "write one with `slocc init`, or remove the file",
+        );
+    }
+    (contents, report.finish())
+}
+
+pub fn is_spec_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.ends_with(".slo.yaml") || name.ends_with(".slo.yml")
+}
+
+/// Named files, and the spec files under named folders. A file that is reached twice counts once.
+pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.metadata().map_err(|error| unreadable(path, error))?.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let found = search(path)?;
+        if found.is_empty() {
+            let message =
+                format!("there is no `*.slo.yaml` or `*.slo.yml` file under {}", path.display());
+            return Err(Box::new(Diagnostic::error(
+                &codes::NO_SPEC,
+                message,
+                "name the spec's file, or write one with `slocc init`",
+            )));
+        }
+        files.extend(found);
+    }
+    // A real file before a link to it, so that headers do not depend on which sorts first.
+    files.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));
+    let mut seen = HashSet::new();
+    files.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    Ok(files)
+}
+
+fn search(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let mut visited = HashSet::new();
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_skipped = entry.depth() > 0 && (name.starts_with('.') || name == "node_modules");
+        // Links that fan out to one folder would otherwise be walked once for every route.
+        !is_skipped
+            && (!entry.path_is_symlink()
+                || !entry.file_type().is_dir()
+                || visited.insert(entry.path().canonicalize().ok()))
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
+        match entry {
+            Ok(entry)
+                if entry.file_type().is_file()
+                    && is_spec_name(&entry.file_name().to_string_lossy()) =>
+            {
+                files.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned());
+            }
+            Ok(_) => {}
+            Err(error) => {
+                // A looping or dangling link hides no spec, unless it is named like one.
+                let path = error.path().unwrap_or(folder);
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                if !path.is_symlink() || (is_spec_name(&name) && !name.starts_with('.')) {
+                    return Err(unreadable(
+                        path,
+                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,22 @@
+//! PromQL as structure. Users' queries are parsed once, rules are built with typed
+//! constructors, and one printer owns quoting and parentheses.
+
+mod ast;
+mod build;
+mod condition;
+mod guard;
+mod labels;
+mod matcher;
+mod parse;
+mod print;
+mod re2;
+mod string;
+
+pub use ast::{BinaryOp, Expr, LabelList, Lookback, Selector};
+pub use build::{aggregate, call, number, or_all};
+pub use matcher::{
+    MatchOp, Matcher, check_label_name, check_metric_name, join_matchers, parse_matchers,
+    parse_selector,
+};
+pub use parse::parse_query;
+pub use print::Dialect;

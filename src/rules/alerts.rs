@@ -1,0 +1,146 @@
+//! When each alert fires, and its labels.
+
+use super::template::{self, Usage};
+use super::timeslice::GROUP_MEMORY;
+use super::{Alerting, Count, Rule, Subject, names};
+use crate::budget::Tier;
+use crate::promql::{Expr, aggregate, or_all};
+use crate::spec::{BurnAlert, Labels, PolicyStep, Routing, Severity};
+use crate::units::{Duration, percent, to_f64};
+
+/// What sets one alert apart from the SLO's others.
+struct Alert<'a> {
+    name: &'a str,
+    severity: Severity,
+    expr: Expr,
+    pending: Duration,
+    routing: &'a Routing,
+    annotations: Labels,
+}
+
+impl Subject<'_> {
+    /// One alert per group, however many tiers hold. Its value is the first such tier's burn rate.
+    pub(super) fn burn_alert(&self, severity: Severity) -> Option<Rule> {
+        let settings = self.slo.alerts.burn(severity)?;
+        let tiers = self.slo.alerts.tiers.iter().filter(|tier| tier.severity == severity);
+        let holds = or_all(tiers.map(|tier| self.tier_holds(tier, settings)))?;
+        let expr = if severity == Severity::Ticket { self.if_reporting(holds) } else { holds };
+        let (pending, routing) = (settings.pending, &settings.routing);
+        Some(self.alert(Alert {
+            name: &self.slo.alerts.name,
+            severity,
+            expr,
+            pending,
+            routing,
+            annotations: self.burn_annotations(),
+        }))
+    }
+
+    fn tier_holds(&self, tier: &Tier, settings: &BurnAlert) -> Expr {
+        let threshold = to_f64(tier.threshold(self.slo.allowed()));
+        let burning = |window| self.recorded(&names::burn_rate(window)).instant().above(threshold);
+        let floors = [(Count::Bad, settings.min_bad_events), (Count::Events, settings.min_events)];
+        floors.into_iter().filter(|(_, floor)| *floor > 0).fold(
+            burning(tier.long).and(burning(tier.short)),
+            |holds, (count, floor)| {
+                // Counts made from rates are fractional: five events may come out as 4.98.
+                holds
+                    .and(self.count_over(count, tier.long).then("round").at_least(f64::from(floor)))
+                    .on(&self.by)
+            },
+        )
+    }
+
+    /// Keeps the groups that still report, so that a retired one does not haunt a whole window.
+    pub fn if_reporting(&self, groups: Expr) -> Expr {
+        let silence = self.slo.sli.usual_silence(self.slo.window);
+        groups
+            .and(self.recorded(names::EVENTS_RATE).over("present_over_time", silence))
+            .on(&self.by)
+    }
+
+    pub(super) fn budget_low_alert(&self, step: &PolicyStep) -> Rule {
+        let is_low = self.recorded(names::BUDGET_REMAINING).instant().below(to_f64(step.below));
+        let is_covered =
+            self.recorded(names::COVERAGE).instant().at_least(to_f64(self.slo.budget.min_coverage));
+        let mut rule = self.alert(Alert {
+            name: names::BUDGET_LOW_ALERT,
+            severity: Severity::Ticket,
+            expr: self.if_reporting(is_low.and(is_covered)),
+            pending: Duration::ZERO,
+            routing: &Routing::default(),
+            annotations: self.budget_low_annotations(step),
+        });
+        rule.labels.insert(names::BUDGET_BELOW.into(), percent(step.below));
+        rule
+    }
+
+    pub(super) fn absent_alert(&self) -> Option<Rule> {
+        let settings = self.slo.alerts.absent.as_ref()?;
+        let groups = |series| aggregate("group", &self.by, series);
+        // Without the aggregation, `absent` would copy the scope's labels onto the alert.
+        let mut missing = aggregate("group", &[""; 0], self.presence()).then("absent");
+        if settings.per_group && !self.by.is_empty() {
+            let known = groups(
+                self.recorded(names::EVENTS_RATE)
+                    .over("present_over_time", GROUP_MEMORY + settings.pending),
+            );
+            missing = missing.or(known.unless(self.presence()).on(&self.by));
+        }
+        if let Some(lacking) = self.lacking_bucket() {
+            missing = missing.or(groups(lacking));
+        }
+        let expr = if self.slo.excluded_times().is_empty() {
+            missing
+        } else {
+            self.masked(missing).above(0.0)
+        };
+        let (pending, routing) = (settings.pending, &settings.routing);
+        Some(self.alert(Alert {
+            name: &settings.name,
+            severity: Severity::Ticket,
+            expr,
+            pending,
+            routing,
+            annotations: self.absent_annotations(),
+        }))
+    }
+
+    fn alert(&self, alert: Alert<'_>) -> Rule {
+        let as_text = |(name, value): (String, String)| (name, template::text(&value));
+        let severity = alert.severity.word().to_owned();
+        let mut labels: Labels = self.slo.labels.clone().into_iter().map(as_text).collect();
+        labels.insert(names::SEVERITY.into(), severity.clone());
+
+        let mut annotations = alert.annotations;
+        let runbook = self.slo.runbook.clone().map(|link| ("runbook_url".to_owned(), link));
+        annotations.extend(
+            self.release_facts()
+                .into_iter()
+                .chain(runbook)
+                .chain([("target".to_owned(), self.objective())])
+                .map(as_text),
+        );
+
+        for routing in [&self.slo.alerts.routing, alert.routing] {
+            labels.extend(
+                routing.labels.iter().map(|(name, value)| {
+                    (name.clone(), template::with_actions(value, Usage::Label))
+                }),
+            );
+            annotations.extend(routing.annotations.iter().map(|(name, value)| {
+                (name.clone(), template::with_actions(value, Usage::Annotation))
+            }));
+        }
+        if labels[names::SEVERITY] != severity {
+            labels.insert(names::OWN_SEVERITY.into(), severity);
+        }
+        labels.extend(self.identity().into_iter().map(as_text));
+        Rule {
+            name: alert.name.to_owned(),
+            expr: alert.expr,
+            labels,
+            alert: Some(Alerting { pending: alert.pending, annotations }),
+        }
+    }
+}

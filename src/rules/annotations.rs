@@ -1,0 +1,107 @@
+//! What each alert tells the person who gets it.
+
+use super::{Subject, names, template};
+use crate::promql::{Expr, join_matchers};
+use crate::spec::{Labels, PolicyStep, Sli};
+use crate::units::percent;
+
+fn annotations(summary: String, description: String) -> Labels {
+    Labels::from([("summary".into(), summary), ("description".into(), description)])
+}
+
+impl Subject<'_> {
+    /// `api latency (model small)`.
+    fn title(&self) -> String {
+        let group = self.by.iter().map(|label| {
+            format!("{{{{ with $labels.{label} }}}} ({label} {{{{ . }}}}){{{{ end }}}}")
+        });
+        format!("{} {}{}", *self.service.spec.service, *self.slo.name, group.collect::<String>())
+    }
+
+    fn promise(&self) -> String {
+        let description =
+            self.slo.description.as_deref().map(|text| format!("{} ", template::text(text)));
+        format!("{}The target is {}.", description.unwrap_or_default(), self.objective())
+    }
+
+    /// A pipeline that asks Prometheus about the alerting group's budget. `query` gets the budget's
+    /// selector, and `more` holds the arguments of any verbs that it adds.
+    fn ask_about_budget(&self, query: impl Fn(String) -> String, more: &str) -> String {
+        let identity =
+            join_matchers(&self.recorded(names::BUDGET_REMAINING).matchers).replace('%', "%%");
+        let verbs: String = self.by.iter().map(|label| format!(", {label}=%q")).collect();
+        let values: String = self.by.iter().map(|label| format!(" $labels.{label}")).collect();
+        // A PromQL string is a Go string.
+        let format = Expr::Text(query(format!("{}{{{identity}{verbs}}}", names::BUDGET_REMAINING)));
+        format!("printf {format}{values}{more} | query")
+    }
+
+    pub(super) fn burn_annotations(&self) -> Labels {
+        let burn = r#"{{ $value | printf "%.1f" }}"#;
+        let left = self.ask_about_budget(|budget| budget, "");
+        let window = self.slo.window.as_secs();
+        let lasts = self.ask_about_budget(
+            |budget| format!("ceil(({budget} > 0) * {window} / %f / 60) * 60"),
+            " $value",
+        );
+        let description = [
+            format!(
+                "{} The error budget is being spent {burn} times as fast as that allows.",
+                self.promise()
+            ),
+            format!(
+                "{{{{ with {left} }}}} Budget left: {{{{ . | first | value | humanizePercentage }}}}."
+            ),
+            format!(
+                "{{{{ with {lasts} }}}} At this rate it runs out in {{{{ . | first | value | humanizeDuration }}}}."
+            ),
+            "{{ else }} It has run out.{{ end }}{{ end }}".into(),
+        ];
+        annotations(
+            format!(
+                "{} is burning its error budget at {burn} times the sustainable rate",
+                self.title()
+            ),
+            description.concat(),
+        )
+    }
+
+    pub(super) fn budget_low_annotations(&self, step: &PolicyStep) -> Labels {
+        let action = template::text(&step.action);
+        let summary = format!(
+            "{} has {{{{ $value | humanizePercentage }}}} of its error budget left",
+            self.title()
+        );
+        let blocked = if step.block { " Releases are blocked." } else { "" };
+        let mut annotations = annotations(
+            summary,
+            format!(
+                "{} Below {} the policy is: {action}{blocked}",
+                self.promise(),
+                percent(step.below)
+            ),
+        );
+        annotations.insert("action".into(), action);
+        annotations
+    }
+
+    pub(super) fn absent_annotations(&self) -> Labels {
+        let cause = match (&*self.slo.sli, self.slo.sli.counters()) {
+            (Sli::Latency(latency), Some(counters)) if !latency.native => {
+                format!(
+                    "{} is missing from the scope, or some of its series have no bucket at {}",
+                    counters.names.join(" or "),
+                    *latency.threshold
+                )
+            }
+            (_, Some(counters)) => {
+                format!("{} is missing from the scope", counters.names.join(" or "))
+            }
+            (_, None) => "The SLI's query returns nothing".into(),
+        };
+        let description = format!(
+            "{cause}. What is not measured cannot alert, so check the scrape, the metric's name and its labels."
+        );
+        annotations(format!("{} is not being measured", self.title()), description)
+    }
+}

@@ -1,0 +1,121 @@
+//! Which series count: the scope, its joins, and exclusions by matcher.
+
+use crate::budget::BASE_WINDOW;
+use crate::promql::{Expr, Matcher, Selector, or_all};
+use crate::rules::Subject;
+
+/// Selectors whose series together make one set. There is at least one.
+pub struct Alternatives(pub Vec<Selector>);
+
+impl Alternatives {
+    pub fn with(&self, matchers: &[Matcher]) -> Self {
+        Self(self.0.iter().map(|selector| selector.with(matchers)).collect())
+    }
+
+    /// The series that fail at least one of `matchers`.
+    pub fn failing(&self, matchers: &[Matcher]) -> Self {
+        Self(matchers.iter().flat_map(|matcher| self.with(&[matcher.negated()]).0).collect())
+    }
+
+    /// `or` keeps one of the series that differ only by name, so that none counts twice.
+    pub fn read(&self, read: impl Fn(Selector) -> Expr) -> Expr {
+        or_all(self.0.iter().cloned().map(read)).expect("a spec names at least one metric")
+    }
+
+    pub fn now(&self) -> Expr {
+        self.read(Selector::instant)
+    }
+
+    /// At the start of the base window.
+    pub fn earlier(&self) -> Expr {
+        self.read(|selector| selector.offset(BASE_WINDOW))
+    }
+
+    /// Includes series that have ended, which have a rate until they leave the window.
+    fn recent(&self) -> Expr {
+        self.read(|selector| selector.over("present_over_time", BASE_WINDOW))
+    }
+}
+
+pub struct Population {
+    /// For every selector.
+    pub matchers: Vec<Matcher>,
+    /// Series that meet all the matchers of one of these are removed. One selector cannot say that.
+    removed: Vec<Vec<Matcher>>,
+    joins: Vec<(Vec<String>, Expr)>,
+    is_lenient: bool,
+}
+
+impl Population {
+    fn unscoped(subject: &Subject<'_>, is_lenient: bool) -> Self {
+        let joins = subject
+            .slo
+            .scope
+            .joins
+            .iter()
+            .map(|join| (join.on.clone(), subject.filled(&join.query, BASE_WINDOW)));
+        Self {
+            matchers: subject.service.store.selector.clone(),
+            removed: Vec::new(),
+            joins: joins.collect(),
+            is_lenient,
+        }
+    }
+
+    pub fn main(subject: &Subject<'_>) -> Self {
+        let mut population = Self::unscoped(subject, false);
+        population.matchers.extend(subject.slo.scope.matchers.iter().cloned());
+        subject.slo.excluded_matchers().for_each(|matchers| population.remove(matchers.to_vec()));
+        population
+    }
+
+    /// For `also_bad`: a condition on a label that a series lacks does not remove it.
+    pub fn lenient(subject: &Subject<'_>) -> Self {
+        let mut population = Self::unscoped(subject, true);
+        for matcher in &subject.slo.scope.matchers {
+            match matcher.or_absent() {
+                Some(relaxed) => population.matchers.push(relaxed),
+                None if *matcher == Matcher::present(&matcher.label) => {}
+                None => population.remove(where_present(&[matcher.negated()])),
+            }
+        }
+        subject
+            .slo
+            .excluded_matchers()
+            .for_each(|matchers| population.remove(where_present(matchers)));
+        population
+    }
+
+    fn remove(&mut self, matchers: Vec<Matcher>) {
+        match &matchers[..] {
+            [only] => self.matchers.push(only.negated()),
+            _ => self.removed.push(matchers),
+        }
+    }
+
+    /// Applies what `self.matchers` could not. `values` has the labels of the series of `metric`.
+    pub fn filter(&self, mut values: Expr, metric: &Alternatives) -> Expr {
+        let metric = metric.with(&self.matchers);
+        for matchers in &self.removed {
+            values = values.unless(metric.with(matchers).recent());
+        }
+        for (on, members) in &self.joins {
+            values = if self.is_lenient {
+                let labelled = metric.with(&on.iter().map(Matcher::present).collect::<Vec<_>>());
+                values.unless(labelled.recent().unless(members.clone()).on(on))
+            } else {
+                values.and(members.clone()).on(on)
+            };
+        }
+        values
+    }
+}
+
+/// The same matchers, made to hold only for series that have all their labels.
+fn where_present(matchers: &[Matcher]) -> Vec<Matcher> {
+    let guards = matchers
+        .iter()
+        .filter(|matcher| matcher.matches_absent())
+        .map(|matcher| Matcher::present(&matcher.label));
+    matchers.iter().cloned().chain(guards).collect()
+}

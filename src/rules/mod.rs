@@ -1,0 +1,202 @@
+//! From an SLO to Prometheus rules. docs/numbers.md gives the reasoning.
+
+mod alerts;
+mod annotations;
+mod base;
+mod counters;
+mod mask;
+pub mod names;
+pub mod raw;
+pub mod template;
+mod timeslice;
+mod windows;
+
+use std::collections::BTreeSet;
+
+pub use windows::Count;
+
+use crate::budget::{BASE_WINDOW, STEP};
+use crate::promql::{Expr, Matcher, Selector, number};
+use crate::spec::{Labels, Severity, Slo, Spec};
+use crate::units::{Duration, percent, to_f64};
+
+/// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
+pub const SLOW_INTERVAL: Duration = Duration::minutes(3);
+
+/// What the rules must know about where they run. It is no part of a fingerprint.
+#[derive(Clone, Debug, Default)]
+pub struct Store {
+    /// Put on every recorded series and alert, to tell environments apart in one store.
+    pub series_labels: Labels,
+    /// Added to every selector of raw metrics.
+    pub selector: Vec<Matcher>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub interval: Duration,
+    /// Each rule reads only those before it, or an earlier group's.
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub expr: Expr,
+    pub labels: Labels,
+    /// `None` for a recording rule.
+    pub alert: Option<Alerting>,
+}
+
+/// An alert's labels and annotations are Go templates, already escaped.
+#[derive(Clone, Debug)]
+pub struct Alerting {
+    pub pending: Duration,
+    pub annotations: Labels,
+}
+
+/// A service with what its outputs need besides the spec.
+#[derive(Clone, Copy)]
+pub struct Service<'a> {
+    pub spec: &'a Spec,
+    pub fingerprint: &'a str,
+    pub store: &'a Store,
+}
+
+impl<'a> Service<'a> {
+    /// The SLOs that have rules.
+    pub fn measured(self) -> impl Iterator<Item = Subject<'a>> {
+        self.spec.slos.iter().filter_map(move |slo| self.subject(slo))
+    }
+
+    pub fn subject(self, slo: &'a Slo) -> Option<Subject<'a>> {
+        slo.sli.is_measured().then(|| Subject { service: self, slo, by: slo.group_labels() })
+    }
+
+    pub fn groups(self) -> impl Iterator<Item = Group> {
+        self.measured().flat_map(|subject| subject.groups())
+    }
+
+    /// One of the recorded series, for all of the service's SLOs.
+    pub fn recorded(self, name: &str) -> Selector {
+        let identity = [(names::SERVICE, self.spec.service.as_str())].into_iter();
+        let labels = identity.chain(
+            self.store.series_labels.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+        );
+        Selector {
+            matchers: labels.map(|(name, value)| Matcher::equal(name, value)).collect(),
+            ..Selector::new(name)
+        }
+    }
+}
+
+/// One measured SLO. The files of this module each add the expressions of one layer.
+pub struct Subject<'a> {
+    pub service: Service<'a>,
+    pub slo: &'a Slo,
+    pub by: Vec<&'a str>,
+}
+
+impl Subject<'_> {
+    pub fn recorded(&self, name: &str) -> Selector {
+        let mut selector = self.service.recorded(name);
+        selector.matchers.push(Matcher::equal(names::SLO, self.slo.name.as_str()));
+        selector
+    }
+
+    fn identity(&self) -> Labels {
+        self.recorded("")
+            .matchers
+            .into_iter()
+            .map(|matcher| (matcher.label, matcher.value))
+            .collect()
+    }
+
+    fn record(&self, name: &str, expr: Expr) -> Rule {
+        Rule { name: name.to_owned(), expr, labels: self.identity(), alert: None }
+    }
+
+    /// Every window for which a burn rate is recorded.
+    pub fn burn_windows(&self) -> BTreeSet<Duration> {
+        self.slo
+            .alerts
+            .tiers
+            .iter()
+            .flat_map(|tier| [tier.long, tier.short])
+            .chain([BASE_WINDOW])
+            .collect()
+    }
+
+    /// What pages is evaluated every minute; what reads days of history, less often.
+    pub fn groups(&self) -> [Group; 2] {
+        let pages =
+            || self.slo.alerts.active_tiers().filter(|(tier, _)| tier.severity == Severity::Page);
+        let is_urgent = |window: &Duration| {
+            *window == BASE_WINDOW
+                || pages().any(|(tier, _)| [tier.long, tier.short].contains(window))
+        };
+        let (urgent, patient): (Vec<_>, Vec<_>) =
+            self.burn_windows().into_iter().partition(is_urgent);
+        let burn_rate =
+            |window: Duration| self.record(&names::burn_rate(window), self.burn_rate(window));
+
+        let mut fast = vec![
+            self.record(names::EVENTS_RATE, self.events_rate()),
+            self.record(
+                names::BAD_RATE,
+                self.bad_rate(self.recorded(names::EVENTS_RATE).instant()),
+            ),
+        ];
+        fast.extend(Count::BOTH.map(|count| self.record(count.tile(), self.tile(count))));
+        fast.extend(urgent.into_iter().map(burn_rate));
+        fast.extend([
+            self.record(names::TARGET, number(to_f64(*self.slo.target)).then("vector")),
+            self.info(),
+        ]);
+        fast.extend(self.burn_alert(Severity::Page));
+        fast.extend(self.absent_alert());
+
+        let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
+        let mut slow = Count::BOTH
+            .map(|count| self.record(count.increase(), self.count_over(count, self.slo.window)))
+            .to_vec();
+        slow.extend([
+            self.record(names::COMPLIANCE, windows::compliance(bad.clone(), events.clone())),
+            self.record(names::BUDGET_REMAINING, self.budget_remaining(bad, events)),
+            self.record(names::COVERAGE, self.coverage()),
+        ]);
+        slow.extend(patient.into_iter().map(burn_rate));
+        slow.extend(self.burn_alert(Severity::Ticket));
+        slow.extend(self.slo.budget.policy.iter().map(|step| self.budget_low_alert(step)));
+
+        let name = format!("slo:{}:{}", *self.service.spec.service, *self.slo.name);
+        [
+            Group { name: format!("{name}:fast"), interval: STEP, rules: fast },
+            Group { name: format!("{name}:slow"), interval: SLOW_INTERVAL, rules: slow },
+        ]
+    }
+
+    /// What changes with a release. Only `slo:info` has these as labels.
+    fn release_facts(&self) -> Labels {
+        let spec = self.service.spec;
+        let facts = [
+            ("version", spec.version.to_string()),
+            ("fingerprint", self.service.fingerprint.to_owned()),
+            ("owner", spec.owner.clone()),
+        ];
+        facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
+    fn objective(&self) -> String {
+        format!("{} over {}", percent(*self.slo.target), self.slo.window)
+    }
+
+    fn info(&self) -> Rule {
+        let mut labels = self.slo.labels.clone();
+        labels.extend(self.release_facts());
+        labels.insert("window".into(), self.slo.window.to_string());
+        labels.extend(self.identity());
+        Rule { labels, ..self.record(names::INFO, number(1.0).then("vector")) }
+    }
+}

@@ -1,0 +1,80 @@
+//! Time slices as events: each aligned slice is one, good or bad.
+
+use super::Subject;
+use crate::budget::BASE_WINDOW;
+use crate::promql::{Expr, Lookback, aggregate, number};
+use crate::spec::{Missing, Timeslice};
+use crate::units::Duration;
+
+/// How long a silent group is still expected, so that a retired one does not fail for ever.
+pub const GROUP_MEMORY: Duration = Duration::days(1);
+
+/// The whole slices over which the base series spread each verdict.
+pub fn spread(slice: Duration) -> Duration {
+    BASE_WINDOW.round_up_to(slice)
+}
+
+pub struct Slices<'a> {
+    subject: &'a Subject<'a>,
+    timeslice: &'a Timeslice,
+    condition: Expr,
+}
+
+impl<'a> Slices<'a> {
+    pub fn new(subject: &'a Subject<'a>, timeslice: &'a Timeslice) -> Self {
+        // A sample on the border belongs to one slice, not to both.
+        Self {
+            subject,
+            timeslice,
+            condition: subject.filled(&timeslice.good, Lookback::left_open(timeslice.slice)),
+        }
+    }
+
+    fn per_group(&self, series: Option<Expr>) -> Expr {
+        aggregate(
+            "group",
+            &self.subject.by,
+            series.expect("the spec was checked to hold a condition"),
+        )
+    }
+
+    pub fn presence(&self) -> Expr {
+        self.per_group(self.condition.condition_data())
+    }
+
+    /// The groups that should have a verdict, with data or without.
+    fn expected(&self) -> Expr {
+        if self.subject.by.is_empty() {
+            return number(1.0).then("vector");
+        }
+        let step = self.timeslice.slice.max(Duration::minutes(15));
+        self.presence().or(self.presence().over_steps(
+            "present_over_time",
+            GROUP_MEMORY.max(step + step),
+            step,
+        ))
+    }
+
+    fn per_second(&self, slices: Expr) -> Expr {
+        let range = spread(self.timeslice.slice);
+        slices.over_steps("sum_over_time", range, self.timeslice.slice) / range.as_secs_f64()
+    }
+
+    pub fn events(&self) -> Expr {
+        self.per_second(if self.timeslice.missing == Missing::Skip {
+            self.presence()
+        } else {
+            self.expected()
+        })
+    }
+
+    /// A slice is bad when the condition fails for any series of the group.
+    pub fn bad(&self) -> Expr {
+        let failed = self.per_group(self.condition.condition_fails());
+        self.per_second(if self.timeslice.missing == Missing::Bad {
+            failed.or(self.expected().unless(self.presence()))
+        } else {
+            failed
+        })
+    }
+}

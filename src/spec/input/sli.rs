@@ -1,0 +1,118 @@
+//! The keys of each kind of SLI.
+
+use super::values::{Boundary, LabelName, Matchers, MetricName, Name, Query, Text};
+use crate::promql::Selector;
+use crate::spec::{Missing, TimeUnit};
+use crate::syntax::decode::{OneOrMany, Switch};
+use crate::syntax::record::record;
+use crate::units::{Duration, Seconds};
+
+record! {
+    /// What a good event is. Give exactly one kind.
+    pub struct Sli {
+        /// A counter that matchers split into good and bad.
+        optional events: Events,
+        /// The share of a histogram at or under a threshold.
+        optional latency: Latency,
+        /// Hand-written rates, for what the other kinds cannot say.
+        optional ratio: Ratio,
+        /// A condition that is judged once per slice of time.
+        optional timeslice: Timeslice,
+        /// Evaluation results. They never page.
+        optional quality: Quality,
+        /// Names of sibling SLOs that the same request must all meet. Metrics cannot tell this, so it has no rules.
+        optional all_of: OneOrMany<Name>,
+        /// An objective that has no telemetry yet.
+        optional unmeasured: Unmeasured,
+    }
+
+    /// A counter that matchers split into good and bad.
+    pub struct Events {
+        /// The counter's name, or a list of its alternative names.
+        required metric: OneOrMany<MetricName>,
+        /// Matchers of the good events. Give this or `bad`.
+        optional good: Matchers,
+        /// Matchers of the bad events. Give this or `good`.
+        optional bad: Matchers,
+        /// Counters of failures that never reach the metric. They add to bad and to total.
+        optional also_bad: OneOrMany<Selector>,
+        /// How the first value of a new series is counted, or `off`.
+        optional first_values: Switch<FirstValues>,
+    }
+
+    /// The share of a histogram at or under a threshold.
+    pub struct Latency {
+        /// The histogram's name without `_bucket`, or a list of its alternative names.
+        required histogram: OneOrMany<MetricName>,
+        /// The longest good duration, such as `500ms`. A classic histogram must have a bucket there.
+        required threshold: Seconds,
+        /// Matchers that a good event must also meet.
+        optional good: Matchers,
+        /// Counters of failures that never reach the histogram. They add to bad and to total.
+        optional also_bad: OneOrMany<Selector>,
+        /// The histogram's unit, where its name does not end in one.
+        optional unit: TimeUnit,
+        /// The histogram's boundaries, against which the threshold is checked.
+        optional buckets: Vec<Boundary>,
+        /// Whether it is a native histogram.
+        optional native: bool,
+        /// The column of a request log that holds this duration.
+        optional field: Text,
+        /// How the first value of a new series is counted, or `off`.
+        optional first_values: Switch<FirstValues>,
+    }
+
+    /// Counting the value that a series is born with, which `rate` misses.
+    pub struct FirstValues {
+        /// The labels that identify one process. The default is `[job, instance]`.
+        optional target_labels: OneOrMany<LabelName>,
+    }
+
+    /// Hand-written per-second rates over `{{window}}`. The scope goes where they say `{{scope}}`.
+    pub struct Ratio {
+        /// The rate of good events. Give this or `bad`.
+        optional good: Query,
+        /// The rate of bad events. Give this or `good`.
+        optional bad: Query,
+        /// The rate of all eligible events.
+        required total: Query,
+    }
+
+    /// A condition that is judged once per aligned slice of time.
+    pub struct Timeslice {
+        /// The length of a slice, such as `5m`.
+        required slice: Duration,
+        /// A PromQL comparison over `{{window}}` that holds in a good slice.
+        required good: Query,
+        /// How a slice with no data counts. The default is `skip`.
+        optional missing: Missing,
+    }
+
+    /// A counter of evaluation results.
+    pub struct Quality {
+        /// The counter's name, or a list of its alternative names.
+        required metric: OneOrMany<MetricName>,
+        /// Matchers of the passing results. Give this or `bad`.
+        optional good: Matchers,
+        /// Matchers of the failing results. Give this or `good`.
+        optional bad: Matchers,
+        /// Counters of failures that never reach the metric. They add to bad and to total.
+        optional also_bad: OneOrMany<Selector>,
+        /// How the first value of a new series is counted, or `off`.
+        optional first_values: Switch<FirstValues>,
+        /// The name and version of the cases that are evaluated.
+        required evaluation_set: Text,
+        /// How cases are chosen, and how often.
+        required sampling: Text,
+        /// The name and version of what judges an answer.
+        required grader: Text,
+        /// The model under evaluation.
+        required model: Text,
+    }
+
+    /// An objective that has no telemetry yet.
+    pub struct Unmeasured {
+        /// What must exist before it can be measured.
+        required needs: Text,
+    }
+}

@@ -1,0 +1,157 @@
+//! The scalars of the spec language, each checked as it is read.
+
+use crate::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
+use crate::diagnostic::{Problem, quoted};
+use crate::promql::{self, Expr, Matcher, Selector};
+use crate::spec::Version;
+use crate::syntax::decode::scalar;
+use crate::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
+
+macro_rules! wrappers {
+    ($($(#[$meta:meta])* $name:ident($inner:ty);)+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name(pub $inner);
+    )+};
+}
+
+wrappers! {
+    ApiVersion(());
+    /// Prose that is not empty.
+    Text(String);
+    /// Safe as a file name.
+    Name(String);
+    LabelName(String);
+    MetricName(String);
+    Matchers(Vec<Matcher>);
+    Query(Expr);
+    /// Strictly between 0 and 1.
+    Target(Decimal);
+    /// `25%`, `25` or `0.25`.
+    Share(Decimal);
+    /// `0.25` or `25%`, from 0 to 1.
+    Fraction(Decimal);
+    /// Not negative.
+    Amount(Decimal);
+    Instant(i64);
+    Clock(i64);
+}
+
+/// A bucket's boundary: a number in the histogram's unit, or a duration.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Boundary {
+    Number(Decimal),
+    Time(Seconds),
+    Infinite,
+}
+
+scalar!(ApiVersion, INVALID_VALUE, "slocc/v1", {"const": crate::spec::API_VERSION}, |_| Ok(ApiVersion(())));
+scalar!(Text, INVALID_VALUE, "some text", {"type": ["string", "number", "boolean"]}, |text| prose(text).map(Text));
+scalar!(Name, INVALID_VALUE, "chat-api", {"type": ["string", "integer"], "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$", "maxLength": 128}, |text| name(text).map(Name));
+scalar!(Version, INVALID_VALUE, "1.0.0", {"type": "string", "pattern": "^[0-9]+\\.[0-9]+\\.[0-9]+$"}, Version::parse);
+scalar!(LabelName, INVALID_VALUE, "model", {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"}, |text| promql::check_label_name(text).map(|()| LabelName(text.into())));
+scalar!(MetricName, INVALID_VALUE, "requests_total", {"type": "string", "pattern": "^[A-Za-z_:][A-Za-z0-9_:]*$"}, |text| promql::check_metric_name(text).map(|()| MetricName(text.into())));
+scalar!(Matchers, INVALID_PROMQL, "code=~\"5..\"", {"type": "string"}, |text| matchers(text).map(Matchers));
+scalar!(Selector, INVALID_PROMQL, "rejected_total{reason=\"full\"}", {"type": "string"}, promql::parse_selector);
+scalar!(Query, INVALID_PROMQL, "sum(rate(x[{{window}}]))", {"type": "string"}, |text| promql::parse_query(text).map(Query));
+scalar!(Target, INVALID_TARGET, "99.9%", {"type": ["string", "number"]}, |text| target(text).map(Target));
+scalar!(Share, INVALID_VALUE, "25%", {"type": ["string", "number"]}, |text| share(text).map(Share));
+scalar!(Fraction, INVALID_VALUE, "0.5", {"type": ["string", "number"]}, |text| fraction(text).map(Fraction));
+scalar!(Amount, INVALID_VALUE, "2.5", {"type": ["number", "string"]}, |text| amount(text).map(Amount));
+scalar!(Duration, INVALID_VALUE, "5m", {"anyOf": [{"type": "string"}, {"const": 0}]}, Duration::parse);
+scalar!(Seconds, INVALID_VALUE, "500ms", {"type": "string"}, Seconds::parse);
+scalar!(Instant, INVALID_VALUE, "2027-01-09T02:00:00Z", {"type": "string"}, |text| time::parse_instant(text).map(Instant));
+scalar!(Clock, INVALID_VALUE, "02:30", {"type": "string"}, |text| time::parse_clock(text).map(Clock));
+scalar!(Boundary, INVALID_VALUE, "2.5", {"type": ["number", "string"]}, boundary);
+
+fn refuse<T>(text: &str, what: &str, help: &str) -> Result<T, Problem> {
+    Err(Problem::new(format!("{} {what}", quoted(text)), help))
+}
+
+pub fn prose(text: &str) -> Result<String, Problem> {
+    match text.chars().find(|c| c.is_control() && !"\n\t".contains(*c)) {
+        Some(control) => refuse(
+            &control.to_string(),
+            "is a control character",
+            "remove it; inside double quotes, YAML reads `\\` as an escape",
+        ),
+        None if text.trim().is_empty() => {
+            Err(Problem::new("this text is empty", "write something, or remove the key"))
+        }
+        None => Ok(text.to_owned()),
+    }
+}
+
+pub fn name(text: &str) -> Result<String, Problem> {
+    let is_safe = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    if is_safe && text.len() <= 128 {
+        return Ok(text.to_owned());
+    }
+    refuse(
+        text,
+        "is not a name",
+        "use up to 128 letters, digits, `-`, `_` and `.`, starting with a letter or digit",
+    )
+}
+
+fn matchers(text: &str) -> Result<Vec<Matcher>, Problem> {
+    let matchers = promql::parse_matchers(text)?;
+    if matchers.is_empty() {
+        Err(Problem::new(
+            "there is no matcher here",
+            "write one, such as `env=\"prod\"`, or remove the key",
+        ))
+    } else {
+        Ok(matchers)
+    }
+}
+
+pub fn share(text: &str) -> Result<Decimal, Problem> {
+    let share = parse_percent(text).unwrap_or_else(|| match parse_decimal(text)? {
+        number if number.abs() == Decimal::ONE => {
+            refuse(text, "is ambiguous: it may be 1% or 100%", "write it with a percent sign")
+        }
+        number if number.abs() < Decimal::ONE => Ok(number),
+        number => Ok((number / Decimal::ONE_HUNDRED).normalize()),
+    })?;
+    if share.scale() > 12 {
+        refuse(text, "has too many decimals", "round it; a percentage may have ten")
+    } else {
+        Ok(share)
+    }
+}
+
+pub fn target(text: &str) -> Result<Decimal, Problem> {
+    match share(text)? {
+        target if target >= Decimal::ONE => {
+            refuse(text, "leaves no error budget", "choose a target under 100%, such as `99.9%`")
+        }
+        target if target <= Decimal::ZERO => {
+            refuse(text, "promises nothing", "choose a target above 0%, such as `99%`")
+        }
+        target => Ok(target),
+    }
+}
+
+fn fraction(text: &str) -> Result<Decimal, Problem> {
+    let fraction = parse_percent(text).unwrap_or_else(|| parse_decimal(text))?;
+    if (Decimal::ZERO..=Decimal::ONE).contains(&fraction) {
+        Ok(fraction)
+    } else {
+        refuse(text, "is not between 0 and 1", "write a fraction such as `0.5`, or `50%`")
+    }
+}
+
+fn amount(text: &str) -> Result<Decimal, Problem> {
+    let amount = parse_decimal(text)?;
+    if amount < Decimal::ZERO { refuse(text, "is negative", "write 0 or more") } else { Ok(amount) }
+}
+
+fn boundary(text: &str) -> Result<Boundary, Problem> {
+    match text.trim_start_matches(['+', '.']).to_ascii_lowercase().as_str() {
+        "inf" => Ok(Boundary::Infinite),
+        _ if text.ends_with(char::is_alphabetic) => Seconds::parse(text).map(Boundary::Time),
+        _ => amount(text).map(Boundary::Number),
+    }
+}

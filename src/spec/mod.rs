@@ -1,0 +1,96 @@
+//! The spec language. `input` is the file format, `model` is what it means, and `resolve`
+//! checks one into the other.
+
+mod alerts;
+mod exclusion;
+pub mod input;
+mod model;
+mod resolve;
+mod score;
+mod sli;
+
+use std::collections::HashMap;
+
+pub use alerts::*;
+pub use exclusion::*;
+pub use model::*;
+pub use score::*;
+pub use sli::*;
+
+use crate::diagnostic::{At, Diagnostic, Place, Report, codes};
+use crate::syntax::decode::Decode;
+use crate::syntax::tree;
+
+pub const API_VERSION: &str = "slocc/v1";
+
+/// What one file defines.
+#[derive(Default)]
+pub struct Contents {
+    /// The documents that have no error.
+    pub specs: Vec<Spec>,
+    /// Every service that is named, even by a document with errors.
+    pub services: Vec<(String, Place)>,
+}
+
+/// Reads every document of the report's source.
+pub fn read(report: &mut Report) -> Contents {
+    let documents = tree::parse(report);
+    let is_sound_yaml = report.error_count() == 0;
+    let mut contents = Contents::default();
+    for document in &documents {
+        let errors = report.error_count();
+        if is_foreign(document, report) {
+            continue;
+        }
+        let Some(input) = At::<input::Spec>::decode(document, report) else { continue };
+        contents
+            .services
+            .extend(input.service.at().map(|name| (name.0.clone(), report.place(name.span))));
+        let spec = resolve::spec(&input, report);
+        contents.specs.extend(spec.filter(|_| is_sound_yaml && report.error_count() == errors));
+    }
+    contents
+}
+
+/// Another tool's file, or a later format, gets one error and not one per key.
+fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
+    let sloth = document.get("version").filter(|version| version.text() == Some("prometheus/v1"));
+    let Some((node, format)) =
+        document.get("apiVersion").or(sloth).and_then(|node| Some((node, node.text()?)))
+    else {
+        return false;
+    };
+    if format.trim() == API_VERSION {
+        return false;
+    }
+    let message =
+        format!("{} is not a format that this slocc reads", crate::diagnostic::quoted(format));
+    let help = if format.starts_with("slocc/") {
+        "write `apiVersion: slocc/v1`, or upgrade slocc"
+    } else {
+        "a slocc spec starts with `apiVersion: slocc/v1`"
+    };
+    report.error(&codes::INVALID_VALUE, node.span, message, help);
+    true
+}
+
+/// Letter case is ignored, because it is on some file systems.
+pub fn duplicate_services<'a>(
+    services: impl IntoIterator<Item = &'a (String, Place)>,
+) -> Vec<Diagnostic> {
+    let mut first_seen: HashMap<String, &Place> = HashMap::new();
+    let mut found = Vec::new();
+    for (name, place) in services {
+        let first = *first_seen.entry(name.to_lowercase()).or_insert(place);
+        if !std::ptr::eq(first, place) {
+            let help = "rename one, or move its SLOs into the other; names that differ only in letter case count as one";
+            let error = Diagnostic::error(
+                &codes::DUPLICATE_SERVICE,
+                format!("the service `{name}` is defined twice"),
+                help,
+            );
+            found.push(error.at(place.clone()).with_related(first.clone(), "first defined here"));
+        }
+    }
+    found
+}

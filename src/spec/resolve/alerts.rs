@@ -1,0 +1,231 @@
+//! Alert settings: the defaults, then the spec's, then the SLO's.
+
+use super::exactly_one;
+use super::labels::{check_added_label, check_name};
+use crate::budget::{self, Tier};
+use crate::diagnostic::{At, Report, codes, quoted};
+use crate::rules::template::{self, Usage};
+use crate::spec::input::values::Text;
+use crate::spec::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, input};
+use crate::syntax::decode::{Pairs, Switch};
+use crate::syntax::record::Field;
+use crate::units::{Decimal, Duration};
+
+/// `sli` and `window` are `None` when they have errors of their own.
+pub fn alerts(
+    levels: [&Field<Switch<input::Alerts>>; 2],
+    sli: Option<&Sli>,
+    window: Option<Duration>,
+    by: &[At<String>],
+    report: &mut Report,
+) -> Alerts {
+    let unknown = Sli::Unmeasured { needs: String::new() };
+    let defaults = Alerts::defaults(sli.unwrap_or(&unknown), window.unwrap_or(DEFAULT_WINDOW));
+    if let (Some(Sli::Quality(..)), Some(Switch::On(own))) = (sli, levels[1].get())
+        && let (Some(key), Some(Switch::On(_))) = (own.page.key(), own.page.get())
+    {
+        report.error(
+            &codes::CONFLICTING_KEYS,
+            key,
+            "a `quality` SLO never pages",
+            "remove `page`; its ticket can be routed like any other",
+        );
+    }
+
+    let mut resolver = Resolver { by, report };
+    let mut alerts = defaults.clone();
+    let mut tiers = None;
+    for level in levels.into_iter().filter_map(Field::get) {
+        let Switch::On(input) = level else {
+            alerts = Alerts { page: None, ticket: None, absent: None, ..defaults.clone() };
+            tiers = None;
+            continue;
+        };
+        // `alerts: on` undoes the spec's `alerts: off`.
+        if matches!(levels[0].get(), Some(Switch::Off))
+            && !(input.page.is_given() || input.ticket.is_given() || input.absent.is_given())
+        {
+            alerts = defaults.clone();
+        }
+        set(&mut alerts.name, input.name.get().map(|name| &name.0));
+        resolver.routing(&mut alerts.routing, &input.labels, &input.annotations);
+        switch(&mut alerts.page, &input.page, &defaults.page, |alert, input| {
+            resolver.burn(alert, input)
+        });
+        switch(&mut alerts.ticket, &input.ticket, &defaults.ticket, |alert, input| {
+            resolver.burn(alert, input)
+        });
+        switch(&mut alerts.absent, &input.absent, &defaults.absent, |alert, input| {
+            resolver.absent(alert, input)
+        });
+        tiers = input.tiers.at().or(tiers);
+    }
+    if let (Some(written), Some(window)) = (tiers, window) {
+        alerts.tiers = custom_tiers(written, window, report);
+    }
+    let has_tier = |severity| alerts.tiers.iter().any(|tier| tier.severity == severity);
+    let (page, ticket) = (
+        alerts.page.take().filter(|_| has_tier(Severity::Page)),
+        alerts.ticket.take().filter(|_| has_tier(Severity::Ticket)),
+    );
+    Alerts { page, ticket, ..alerts }
+}
+
+fn set<T: Clone>(setting: &mut T, given: Option<&T>) {
+    if let Some(given) = given {
+        setting.clone_from(given);
+    }
+}
+
+fn switch<A: Clone, I>(
+    alert: &mut Option<A>,
+    field: &Field<Switch<I>>,
+    default: &Option<A>,
+    apply: impl FnOnce(&mut A, &I),
+) {
+    match field.get() {
+        Some(Switch::Off) => *alert = None,
+        Some(Switch::On(input)) => {
+            *alert = alert.take().or_else(|| default.clone());
+            if let Some(alert) = alert {
+                apply(alert, input);
+            }
+        }
+        None => {}
+    }
+}
+
+struct Resolver<'a> {
+    by: &'a [At<String>],
+    report: &'a mut Report,
+}
+
+impl Resolver<'_> {
+    fn burn(&mut self, alert: &mut BurnAlert, input: &input::BurnAlert) {
+        self.routing(&mut alert.routing, &input.labels, &input.annotations);
+        set(&mut alert.pending, input.pending.get());
+        set(&mut alert.min_bad_events, input.min_bad_events.get());
+        set(&mut alert.min_events, input.min_events.get());
+    }
+
+    fn absent(&mut self, alert: &mut AbsentAlert, input: &input::AbsentAlert) {
+        self.routing(&mut alert.routing, &input.labels, &input.annotations);
+        set(&mut alert.name, input.name.get().map(|name| &name.0));
+        set(&mut alert.pending, input.pending.get());
+        set(&mut alert.per_group, input.per_group.get());
+    }
+
+    fn routing(
+        &mut self,
+        routing: &mut Routing,
+        labels: &Field<Pairs<Text>>,
+        annotations: &Field<Pairs<Text>>,
+    ) {
+        for (name, value) in labels.get().iter().flat_map(|pairs| &pairs.0) {
+            check_added_label(name, self.by, self.report);
+            self.check_template(value, Usage::Label);
+            routing.labels.insert(name.value.clone(), value.0.clone());
+        }
+        for (name, value) in annotations.get().iter().flat_map(|pairs| &pairs.0) {
+            check_name(name, self.report);
+            if matches!(name.as_str(), "version" | "fingerprint") {
+                self.report.error(
+                    &codes::RESERVED_LABEL,
+                    name.span,
+                    format!("the annotation `{}` is reserved", name.value),
+                    "choose another name",
+                );
+            }
+            self.check_template(value, Usage::Annotation);
+            routing.annotations.insert(name.value.clone(), value.0.clone());
+        }
+    }
+
+    fn check_template(&mut self, value: &At<Text>, usage: Usage) {
+        if let Some(action) = template::first_unsupported(&value.0, usage) {
+            let help = "only `{{ $labels.name }}`, `{{ $externalLabels.name }}`, `{{ $externalURL }}` and, in annotations, `{{ $value }}` are expanded";
+            self.report.warning(
+                &codes::TEMPLATE_AS_TEXT,
+                value.span,
+                format!("{} is kept as text", quoted(action)),
+                help,
+            );
+        }
+    }
+}
+
+fn custom_tiers(
+    written: &At<Vec<At<input::Tier>>>,
+    window: Duration,
+    report: &mut Report,
+) -> Vec<Tier> {
+    if written.is_empty() {
+        report.error(
+            &codes::INVALID_VALUE,
+            written.span,
+            "there is no tier",
+            "remove `tiers` for the default ones, or write `page: off` and `ticket: off`",
+        );
+    }
+    budget::in_order(written.iter().filter_map(|tier| custom_tier(tier, window, report)).collect())
+}
+
+fn custom_tier(input: &At<input::Tier>, window: Duration, report: &mut Report) -> Option<Tier> {
+    let one_rate = exactly_one(
+        &[("budget", input.budget.key()), ("burn_rate", input.burn_rate.key())],
+        input.span,
+        report,
+    );
+    let long = lookback(input.long.at()?, window, "the SLO's window", report)?;
+    let short = match input.short.at() {
+        Some(short) => lookback(short, long, "`long`", report)?,
+        None => budget::usual_short_window(long),
+    };
+    one_rate?;
+    let burn_rate = match (input.budget.at(), input.burn_rate.at()) {
+        (Some(share), _) if share.0 > Decimal::ZERO && share.0 <= Decimal::ONE => {
+            budget::burn_rate(share.0, window, long)
+        }
+        (Some(share), _) => {
+            report.error(
+                &codes::INVALID_VALUE,
+                share.span,
+                "this is not a share of the budget",
+                "write more than `0%` and at most `100%`",
+            );
+            return None;
+        }
+        (_, Some(rate)) if rate.0 < Decimal::ONE => {
+            report.error(
+                &codes::INVALID_VALUE,
+                rate.span,
+                "a burn rate under 1 is within the budget",
+                "write 1 or more",
+            );
+            return None;
+        }
+        (_, rate) => rate?.0,
+    };
+    Some(Tier { severity: *input.severity.get()?, long, short, burn_rate })
+}
+
+fn lookback(
+    written: &At<Duration>,
+    longest: Duration,
+    limit: &str,
+    report: &mut Report,
+) -> Option<Duration> {
+    if (budget::BASE_WINDOW..=longest).contains(written)
+        && written.is_multiple_of(Duration::minutes(1))
+    {
+        return Some(written.value);
+    }
+    let help = format!("use whole minutes from `5m` up to {limit}, which is {longest}");
+    report.error(
+        &codes::INVALID_VALUE,
+        written.span,
+        format!("a tier cannot look back {}", written.value),
+        help,
+    );
+    None
+}

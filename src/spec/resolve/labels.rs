@@ -1,0 +1,90 @@
+//! The label names that users choose.
+
+use super::items;
+use crate::diagnostic::{At, Report, codes};
+use crate::promql::check_label_name;
+use crate::spec::Labels;
+use crate::spec::input::values::{LabelName, Text};
+use crate::syntax::decode::{OneOrMany, Pairs};
+use crate::syntax::record::Field;
+
+/// `slo:info` has these.
+const INFO_LABELS: [&str; 4] = ["version", "fingerprint", "owner", "window"];
+
+/// The labels that Prometheus or slocc sets on rules' results.
+pub fn is_reserved(name: &str) -> bool {
+    name.starts_with("__")
+        || name.starts_with("slo_")
+        || matches!(name, "alertname" | "alertstate" | "le" | "quantile")
+}
+
+pub fn group_labels(field: &Field<OneOrMany<LabelName>>, report: &mut Report) -> Vec<At<String>> {
+    let mut by: Vec<At<String>> =
+        items(field).iter().map(|label| At::new(label.0.clone(), label.span)).collect();
+    by.retain(|label| {
+        let is_free = !is_reserved(label) && label.value != "severity";
+        if !is_free {
+            report.error(
+                &codes::RESERVED_LABEL,
+                label.span,
+                format!("the label `{}` is reserved", label.value),
+                "group by another label",
+            );
+        }
+        is_free
+    });
+    by.sort_by(|a, b| a.value.cmp(&b.value));
+    by.dedup();
+    by
+}
+
+/// `labels` at the top of the spec, then on the SLO.
+pub fn user_labels(
+    levels: [&Field<Pairs<Text>>; 2],
+    by: &[At<String>],
+    report: &mut Report,
+) -> Labels {
+    let mut labels = Labels::new();
+    for (name, value) in levels.into_iter().filter_map(Field::get).flat_map(|pairs| &pairs.0) {
+        let help = match name.as_str() {
+            "severity" => Some("set it under `alerts.page.labels` or `alerts.ticket.labels`"),
+            name if INFO_LABELS.contains(&name) => {
+                Some("`slo:info` has it already; to route by it, put it under `alerts.labels`")
+            }
+            _ => None,
+        };
+        if let Some(help) = help {
+            report.error(
+                &codes::RESERVED_LABEL,
+                name.span,
+                format!("the label `{}` is reserved", name.value),
+                help,
+            );
+        }
+        check_added_label(name, by, report);
+        labels.insert(name.value.clone(), value.0.clone());
+    }
+    labels
+}
+
+pub fn check_name(name: &At<String>, report: &mut Report) {
+    if let Err(problem) = check_label_name(name) {
+        report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
+    }
+}
+
+/// A label that a rule sets replaces the result's own.
+pub fn check_added_label(name: &At<String>, by: &[At<String>], report: &mut Report) {
+    check_name(name, report);
+    if is_reserved(name) {
+        report.error(&codes::RESERVED_LABEL, name.span, format!("the label `{}` is reserved", name.value), "choose a name that does not start with `slo_` or `__` and that Prometheus does not set");
+    } else if let Some(group) = by.iter().find(|group| *group == name) {
+        report.error(
+            &codes::RESERVED_LABEL,
+            name.span,
+            format!("the label `{}` would overwrite the group's own", name.value),
+            "rename it, or remove it from `by`",
+        );
+        report.related(group.span, "the SLO is grouped by it here");
+    }
+}

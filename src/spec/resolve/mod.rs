@@ -1,0 +1,253 @@
+//! Applies inheritance and defaults, and checks what no single value can tell. Every part is
+//! checked before any is given up on, so that one run reports everything.
+
+mod alerts;
+mod budget;
+mod labels;
+mod queries;
+mod scope;
+mod score;
+mod sli;
+
+use std::collections::HashMap;
+
+use super::input::values::Text;
+use super::{DEFAULT_WINDOW, Panel, Sli, Slo, Spec, input};
+use crate::diagnostic::{At, Report, Span, codes, nearest, one_of};
+use crate::syntax::decode::OneOrMany;
+use crate::syntax::record::Field;
+use crate::units::Duration;
+
+pub fn spec(input: &input::Spec, report: &mut Report) -> Option<Spec> {
+    let score = input.score.get().and_then(|score| score::score(score, report));
+    let diagnostics = panels(&input.diagnostics, report);
+    if let Some(allowed) = input.budget.get().and_then(|budget| budget.allowed.key()) {
+        report.error(
+            &codes::UNKNOWN_KEY,
+            allowed,
+            "`allowed` belongs to one SLO's target",
+            "move it into that SLO's `budget`",
+        );
+    }
+    // An SLO that overrides these must not hide a mistake in them.
+    window(&input.window, report);
+    scope::exclusions(&input.exclusions, report);
+
+    let written = input.slos.at()?;
+    if written.is_empty() {
+        report.error(
+            &codes::MISSING_KEY,
+            written.span,
+            "the service has no SLO",
+            "add at least one",
+        );
+    }
+    check_unique_names(written, report);
+    let mut slos: Vec<Slo> =
+        written.iter().filter_map(|written| slo(written, input, report)).collect();
+    slos.sort_by(|a, b| a.name.value.cmp(&b.name.value));
+    check_all_of(&slos, written, report);
+
+    input.api_version.get()?;
+    Some(Spec {
+        source: report.source().clone(),
+        service: input.service.at().map(|name| At::new(name.0.clone(), name.span))?,
+        version: *input.version.at()?,
+        owner: text(&input.owner)?,
+        description: text(&input.description),
+        boundary: text(&input.boundary),
+        limitations: texts(&input.limitations),
+        diagnostics,
+        slos,
+        score,
+    })
+}
+
+fn slo(input: &At<input::Slo>, top: &input::Spec, report: &mut Report) -> Option<Slo> {
+    let window = window(input.window.or(&top.window), report);
+    let by = labels::group_labels(&input.by, report);
+    let labels = labels::user_labels([&top.labels, &input.labels], &by, report);
+    let (scope, exclusions) = scope::population(input, top, report);
+    let budget = budget::budget(input, top, report);
+    let sla = input.sla.get().and_then(|sla| budget::sla(sla, report));
+    let diagnostics = panels(&input.diagnostics, report);
+    let sli = input.sli.at().and_then(|sli| sli::sli(sli, window, report));
+    if let Some(sli) = input.sli.get() {
+        queries::check(sli, &by, &scope, &exclusions, report);
+    }
+    let alerts = alerts::alerts([&top.alerts, &input.alerts], sli.as_deref(), window, &by, report);
+
+    Some(Slo {
+        name: input.name.at().map(|name| At::new(name.0.clone(), name.span))?,
+        description: text(&input.description),
+        class: input.class.get().map(|class| class.0.clone()),
+        runbook: text(input.runbook.or(&top.runbook)),
+        target: input.target.at().map(|target| At::new(target.0, target.span))?,
+        window: window?,
+        by,
+        scope,
+        exclusions,
+        sli: sli?,
+        budget,
+        alerts,
+        sla,
+        labels,
+        limitations: texts(&input.limitations),
+        diagnostics,
+    })
+}
+
+fn window(field: &Field<Duration>, report: &mut Report) -> Option<Duration> {
+    let Some(window) = field.at() else {
+        return (!field.is_given()).then_some(DEFAULT_WINDOW);
+    };
+    if (Duration::hours(1)..=Duration::days(366)).contains(window)
+        && window.is_multiple_of(Duration::minutes(5))
+    {
+        return Some(window.value);
+    }
+    let help = "use a multiple of `5m` from `1h` to `366d`; `m` means minutes, so a month is `30d`";
+    report.error(
+        &codes::INVALID_VALUE,
+        window.span,
+        format!("a window of {} is not supported", window.value),
+        help,
+    );
+    None
+}
+
+fn check_unique_names(slos: &[At<input::Slo>], report: &mut Report) {
+    let mut first_seen: HashMap<&str, Span> = HashMap::new();
+    for (name, slo) in slos.iter().filter_map(|slo| Some((slo.name.at()?, slo.span))) {
+        if let Some(first) = first_seen.get(name.0.as_str()) {
+            // A merge key can bring the name from the first SLO's own line.
+            let span = if *first == name.span { slo } else { name.span };
+            report.error(
+                &codes::DUPLICATE_SLO,
+                span,
+                format!("the SLO `{}` is defined twice", name.0),
+                "rename one, or remove it",
+            );
+            report.related(*first, "first defined here");
+        } else {
+            first_seen.insert(&name.0, name.span);
+        }
+    }
+}
+
+/// `slos` is sorted by name, and lacks the SLOs of `written` that have errors.
+fn check_all_of(slos: &[Slo], written: &[At<input::Slo>], report: &mut Report) {
+    let names = || written.iter().filter_map(|slo| slo.name.get()).map(|name| name.0.as_str());
+    let members = slos
+        .iter()
+        .filter_map(|slo| if let Sli::AllOf(members) = &*slo.sli { Some(members) } else { None });
+    for member in members.flatten() {
+        match slos.binary_search_by(|slo| slo.name.cmp(member)).map(|index| &*slos[index].sli) {
+            Ok(Sli::Events(_) | Sli::Latency(_) | Sli::Quality(..) | Sli::Unmeasured { .. }) => {}
+            Ok(other) => {
+                let message = format!(
+                    "`{}` is a `{}` SLO, which does not judge single requests",
+                    member.value,
+                    other.kind()
+                );
+                report.error(
+                    &codes::UNKNOWN_SLO,
+                    member.span,
+                    message,
+                    "list `events`, `latency` or `quality` SLOs",
+                );
+            }
+            Err(_) if names().any(|name| name == member.value) => {}
+            Err(_) => {
+                let help = nearest(member, names()).map_or_else(
+                    || "name another SLO of this service".into(),
+                    |name| format!("did you mean `{name}`?"),
+                );
+                report.error(
+                    &codes::UNKNOWN_SLO,
+                    member.span,
+                    format!("there is no SLO named `{}`", member.value),
+                    help,
+                );
+            }
+        }
+    }
+}
+
+fn panels(field: &Field<Vec<At<input::Panel>>>, report: &mut Report) -> Vec<Panel> {
+    let panel = |panel: &At<input::Panel>| {
+        let queries = not_empty(&panel.query, report)?
+            .iter()
+            .map(|query| At::new(query.0.clone(), query.span))
+            .collect();
+        Some(Panel {
+            title: text(&panel.title)?,
+            description: text(&panel.description),
+            unit: text(&panel.unit),
+            queries,
+        })
+    };
+    field.get().into_iter().flatten().filter_map(panel).collect()
+}
+
+fn text(field: &Field<Text>) -> Option<String> {
+    field.get().map(|text| text.0.clone())
+}
+
+fn texts(field: &Field<OneOrMany<Text>>) -> Vec<String> {
+    items(field).iter().map(|text| text.0.clone()).collect()
+}
+
+fn items<T>(field: &Field<OneOrMany<T>>) -> &[At<T>] {
+    field.get().map_or(&[], |list| &list.0)
+}
+
+fn not_empty<'a, T>(field: &'a Field<OneOrMany<T>>, report: &mut Report) -> Option<&'a [At<T>]> {
+    let list = field.at()?;
+    if list.0.is_empty() {
+        report.error(
+            &codes::INVALID_VALUE,
+            list.span,
+            "this list is empty",
+            "give at least one item",
+        );
+        return None;
+    }
+    Some(&list.value.0)
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort();
+    items.dedup();
+    items
+}
+
+/// Reports unless exactly one of `keys` is given in the mapping at `span`.
+fn exactly_one(keys: &[(&str, Option<Span>)], span: Span, report: &mut Report) -> Option<()> {
+    let mut given: Vec<(Span, &str)> =
+        keys.iter().filter_map(|(key, span)| Some(((*span)?, *key))).collect();
+    given.sort();
+    match given[..] {
+        [_] => return Some(()),
+        [] => {
+            let choices = one_of(keys.iter().map(|(key, _)| *key));
+            report.error(
+                &codes::MISSING_KEY,
+                span,
+                format!("one of {choices} is needed"),
+                "add the one that fits",
+            );
+        }
+        [(first_span, first), (second_span, second), ..] => {
+            report.error(
+                &codes::CONFLICTING_KEYS,
+                second_span,
+                format!("`{first}` and `{second}` cannot both be given"),
+                "keep one",
+            );
+            report.related(first_span, format!("`{first}` is given here"));
+        }
+    }
+    None
+}

@@ -1,0 +1,125 @@
+//! Scopes and exclusions, which add up from the spec to the SLO.
+
+use super::{exactly_one, items, not_empty, sorted, text};
+use crate::diagnostic::{At, Report, codes};
+use crate::spec::{Excluded, Exclusion, Join, Scope, input};
+use crate::syntax::decode::Switch;
+use crate::syntax::record::Field;
+use crate::units::time::DAY;
+
+/// Each one lengthens the rules, and those by time make every window query read its series again.
+const MAX_EXCLUSIONS: usize = 100;
+
+pub fn population(
+    slo: &At<input::Slo>,
+    top: &input::Spec,
+    report: &mut Report,
+) -> (Scope, Vec<Exclusion>) {
+    let inherits = |key: fn(&input::Inherit) -> &Field<bool>| match slo.inherit.get() {
+        Some(Switch::Off) => false,
+        Some(Switch::On(inherit)) => key(inherit).get() != Some(&false),
+        None => true,
+    };
+    let inherited = top.scope.at().filter(|_| inherits(|inherit| &inherit.scope));
+    let mut scope = Scope::default();
+    for level in inherited.into_iter().chain(slo.scope.at()) {
+        scope
+            .matchers
+            .extend(level.0.matchers.get().into_iter().flat_map(|matchers| matchers.0.clone()));
+        scope.joins.extend(items(&level.0.join).iter().filter_map(|written| join(written, report)));
+        scope.span = Some(level.span);
+    }
+    scope.matchers = sorted(scope.matchers);
+    scope.joins.sort_by_cached_key(|join| (join.on.clone(), join.query.to_string()));
+    scope.joins.dedup();
+
+    let mut all = exclusions(&slo.exclusions, report);
+    if inherits(|inherit| &inherit.exclusions) {
+        all.extend(exclusions(&top.exclusions, report));
+    }
+    if let Some(extra) = all.get(MAX_EXCLUSIONS) {
+        report.error(
+            &codes::LIMIT,
+            extra.span,
+            format!("an SLO has more than {MAX_EXCLUSIONS} exclusions"),
+            "remove those that have left the window, and combine matchers into regexes",
+        );
+    }
+    all.sort_by(|a, b| (&a.what, &a.reason).cmp(&(&b.what, &b.reason)));
+    all.dedup_by(|a, b| (&a.what, &a.reason) == (&b.what, &b.reason));
+    (scope, all)
+}
+
+fn join(input: &input::Join, report: &mut Report) -> Option<Join> {
+    let (on, query) = (not_empty(&input.on, report)?, input.query.at()?);
+    for label in on.iter().filter(|label| !query.0.may_carry(&label.0)) {
+        let message = format!("the join's query drops the label `{}`", label.0);
+        report.error(
+            &codes::DROPPED_LABEL,
+            query.span,
+            message,
+            format!("keep it, as in `max by ({}) (…)`", label.0),
+        );
+    }
+    if query.0.uses_scope() {
+        report.error(
+            &codes::INVALID_PROMQL,
+            query.span,
+            "a join is part of the scope, so it cannot use `{{scope}}`",
+            "write the matchers out",
+        );
+    }
+    Some(Join {
+        on: sorted(on.iter().map(|label| label.0.clone())),
+        query: At::new(query.0.clone(), query.span),
+    })
+}
+
+pub fn exclusions(field: &Field<Vec<At<input::Exclusion>>>, report: &mut Report) -> Vec<Exclusion> {
+    let exclusion = |input: &At<input::Exclusion>| {
+        Some(Exclusion {
+            what: excluded(input, report)?,
+            reason: text(&input.reason)?,
+            span: input.span,
+        })
+    };
+    field.get().into_iter().flatten().filter_map(exclusion).collect()
+}
+
+fn excluded(input: &At<input::Exclusion>, report: &mut Report) -> Option<Excluded> {
+    exactly_one(
+        &[
+            ("match", input.matchers.key()),
+            ("during", input.during.key()),
+            ("weekly", input.weekly.key()),
+        ],
+        input.span,
+        report,
+    )?;
+    if let Some(during) = input.during.get() {
+        let (from, to) = (during.from.get()?.0, during.to.at()?);
+        if to.0 <= from {
+            report.error(
+                &codes::INVALID_VALUE,
+                to.span,
+                "the exclusion does not end after it starts",
+                "make `to` later than `from`; a bare date is the midnight that starts it",
+            );
+        }
+        return Some(Excluded::During { from, to: to.0 });
+    }
+    if let Some(weekly) = input.weekly.at() {
+        let days = sorted(not_empty(&weekly.days, report)?.iter().map(|day| day.value));
+        let (from, to) = (weekly.from.get()?.0, weekly.to.get()?.0);
+        if from == to || from == DAY {
+            report.error(
+                &codes::INVALID_VALUE,
+                weekly.span,
+                "the slot is empty or starts at `24:00`",
+                "for a whole day write `from: 00:00` and `to: 24:00`",
+            );
+        }
+        return Some(Excluded::Weekly { days, from, to: if to == 0 { DAY } else { to } });
+    }
+    input.matchers.get().map(|matchers| Excluded::Matching(matchers.0.clone()))
+}

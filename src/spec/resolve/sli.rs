@@ -1,0 +1,284 @@
+//! Each kind of SLI.
+
+use super::{exactly_one, items, not_empty, sorted, text};
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::promql::{Matcher, Selector};
+use crate::spec::input::values::{Boundary, Matchers, MetricName, Query};
+use crate::spec::{
+    Counters, DEFAULT_TARGET_LABELS, Evaluation, Events, Latency, Missing, Ratio, Sli, Split,
+    TimeUnit, Timeslice, input,
+};
+use crate::syntax::decode::{OneOrMany, Switch};
+use crate::syntax::record::Field;
+use crate::units::{Decimal, Duration, Seconds};
+
+/// Rules repeat every selector for each name and each `also_bad` counter.
+const MAX_METRICS: usize = 20;
+
+pub fn sli(
+    input: &At<input::Sli>,
+    window: Option<Duration>,
+    report: &mut Report,
+) -> Option<At<Sli>> {
+    let kinds = [
+        ("events", input.events.key()),
+        ("latency", input.latency.key()),
+        ("ratio", input.ratio.key()),
+        ("timeslice", input.timeslice.key()),
+        ("quality", input.quality.key()),
+        ("all_of", input.all_of.key()),
+        ("unmeasured", input.unmeasured.key()),
+    ];
+    exactly_one(&kinds, input.span, report)?;
+    let sli = if let Some(written) = input.events.at() {
+        Sli::Events(events(written, written.span, report)?)
+    } else if let Some(written) = input.latency.get() {
+        Sli::Latency(latency(written, report)?)
+    } else if let Some(written) = input.ratio.at() {
+        Sli::Ratio(ratio(written, report)?)
+    } else if let Some(written) = input.timeslice.get() {
+        Sli::Timeslice(timeslice(written, window, report)?)
+    } else if let Some(written) = input.quality.at() {
+        quality(written, report)?
+    } else if let Some(written) = input.all_of.at() {
+        let mut members: Vec<_> =
+            written.0.iter().map(|name| At::new(name.0.clone(), name.span)).collect();
+        members.sort_by(|a, b| a.value.cmp(&b.value));
+        members.dedup();
+        if members.len() < 2 {
+            report.error(
+                &codes::INVALID_VALUE,
+                written.span,
+                "`all_of` needs at least two SLOs",
+                "list their names, as in `[success, first-token]`",
+            );
+        }
+        Sli::AllOf(members)
+    } else {
+        Sli::Unmeasured { needs: text(&input.unmeasured.get()?.needs)? }
+    };
+    Some(At::new(sli, input.span))
+}
+
+fn events(input: &input::Events, span: Span, report: &mut Report) -> Option<Events> {
+    let counters = counters(&input.metric, &input.also_bad, &input.first_values, "", report);
+    let counts_successes =
+        !input.good.is_given() && !input.bad.is_given() && !items(&input.also_bad).is_empty();
+    let matchers = |written: &At<Matchers>| At::new(written.0.clone(), written.span);
+    let split = if counts_successes {
+        None
+    } else {
+        Some(split(&input.good, &input.bad, matchers, span, report)?)
+    };
+    Some(Events { counters: counters?, split })
+}
+
+fn quality(input: &At<input::Quality>, report: &mut Report) -> Option<Sli> {
+    let input::Quality {
+        metric,
+        good,
+        bad,
+        also_bad,
+        first_values,
+        evaluation_set,
+        sampling,
+        grader,
+        model,
+    } = input.value.clone();
+    let events =
+        events(&input::Events { metric, good, bad, also_bad, first_values }, input.span, report)?;
+    let evaluation = Evaluation {
+        evaluation_set: text(&evaluation_set)?,
+        sampling: text(&sampling)?,
+        grader: text(&grader)?,
+        model: text(&model)?,
+    };
+    Some(Sli::Quality(events, evaluation))
+}
+
+fn split<T, U>(
+    good: &Field<T>,
+    bad: &Field<T>,
+    convert: impl Fn(&At<T>) -> U,
+    span: Span,
+    report: &mut Report,
+) -> Option<Split<U>> {
+    exactly_one(&[("good", good.key()), ("bad", bad.key())], span, report)?;
+    good.at()
+        .map(|good| Split::Good(convert(good)))
+        .or_else(|| bad.at().map(|bad| Split::Bad(convert(bad))))
+}
+
+/// `suffix` turns a name into that of the series that counts events.
+fn counters(
+    names: &Field<OneOrMany<MetricName>>,
+    also_bad: &Field<OneOrMany<Selector>>,
+    first_values: &Field<Switch<input::FirstValues>>,
+    suffix: &str,
+    report: &mut Report,
+) -> Option<Counters> {
+    let target_labels = match first_values.get() {
+        Some(Switch::Off) => None,
+        Some(Switch::On(set)) if set.target_labels.is_given() => {
+            Some(sorted(not_empty(&set.target_labels, report)?.iter().map(|label| label.0.clone())))
+        }
+        _ => Some(DEFAULT_TARGET_LABELS.map(String::from).to_vec()),
+    };
+    let names = At::new(
+        sorted(not_empty(names, report)?.iter().map(|name| name.0.clone())),
+        names.at()?.span,
+    );
+    let mut also_bad = items(also_bad).to_vec();
+    if names.len() + also_bad.len() > MAX_METRICS {
+        report.error(
+            &codes::LIMIT,
+            names.span,
+            format!("this SLI reads more than {MAX_METRICS} metrics"),
+            "add them up in a recording rule of your own",
+        );
+        return None;
+    }
+    for (index, counter) in also_bad.iter().enumerate() {
+        let covers = |wide: &[Matcher], narrow: &[Matcher]| {
+            wide.iter().all(|matcher| narrow.contains(matcher))
+        };
+        let overlaps = |other: &&At<Selector>| {
+            other.metric == counter.metric
+                && (covers(&other.matchers, &counter.matchers)
+                    || covers(&counter.matchers, &other.matchers))
+        };
+        if names.iter().any(|name| counter.metric == Some(format!("{name}{suffix}"))) {
+            report.error(
+                &codes::DOUBLE_COUNT,
+                counter.span,
+                "`also_bad` names the SLI's own metric",
+                "describe those events with `good` or `bad`",
+            );
+        } else if let Some(other) = also_bad[..index].iter().find(overlaps) {
+            report.error(
+                &codes::DOUBLE_COUNT,
+                counter.span,
+                "two `also_bad` selectors overlap",
+                "keep the wider one",
+            );
+            report.related(other.span, "the other is here");
+        }
+    }
+    also_bad.sort_by(|a, b| a.value.cmp(&b.value));
+    Some(Counters { names, also_bad, target_labels })
+}
+
+fn latency(input: &input::Latency, report: &mut Report) -> Option<Latency> {
+    let counters =
+        counters(&input.histogram, &input.also_bad, &input.first_values, "_count", report)?;
+    for name in items(&input.histogram) {
+        if let Some(base) =
+            ["_bucket", "_count", "_sum"].iter().find_map(|suffix| name.0.strip_suffix(suffix))
+        {
+            report.error(
+                &codes::INVALID_VALUE,
+                name.span,
+                format!("`{}` is one series of a histogram", name.0),
+                format!("write `{base}`"),
+            );
+            return None;
+        }
+    }
+    let unit = input.unit.get().copied().or_else(|| TimeUnit::from_names(&counters.names));
+    if unit.is_none() && !input.unit.is_given() {
+        report.error(
+            &codes::MISSING_KEY,
+            counters.names.span,
+            "the histogram's name does not tell its unit",
+            "add `unit: seconds` or `unit: milliseconds`",
+        );
+    }
+    let threshold = *input.threshold.at()?;
+    if threshold.0.is_zero() {
+        report.error(
+            &codes::INVALID_VALUE,
+            threshold.span,
+            "nothing is faster than a threshold of zero",
+            "write the longest good duration, such as `500ms`",
+        );
+    }
+    let native = input.native.get() == Some(&true);
+    if let Some(buckets) = input.buckets.get() {
+        check_bucket(threshold, buckets, unit?, report);
+    }
+    let good = input.good.get().map_or_else(Vec::new, |matchers| matchers.0.clone());
+    Some(Latency { counters, threshold, unit: unit?, good, native, field: text(&input.field) })
+}
+
+fn check_bucket(threshold: At<Seconds>, buckets: &[Boundary], unit: TimeUnit, report: &mut Report) {
+    let seconds = |boundary: &Boundary| match boundary {
+        Boundary::Number(number) => Some(Seconds(number * unit.seconds())),
+        Boundary::Time(seconds) => Some(*seconds),
+        Boundary::Infinite => None,
+    };
+    let boundaries =
+        sorted(buckets.iter().filter_map(seconds).filter(|boundary| boundary.0 > Decimal::ZERO));
+    let Err(index) = boundaries.binary_search(&threshold) else { return };
+    let help = match (index.checked_sub(1).map(|below| boundaries[below]), boundaries.get(index)) {
+        (Some(below), Some(above)) => {
+            format!("use {below} or {above}, or add the bucket to the server")
+        }
+        (Some(last), None) => {
+            format!("use the highest boundary, {last}, or add the bucket to the server")
+        }
+        (None, Some(first)) => {
+            format!("use the lowest boundary, {first}, or add the bucket to the server")
+        }
+        (None, None) => "list the histogram's boundaries in `buckets`, or remove the key".into(),
+    };
+    report.error(
+        &codes::NOT_A_BUCKET,
+        threshold.span,
+        format!("the histogram has no bucket at {}", threshold.value),
+        help,
+    );
+}
+
+fn ratio(input: &At<input::Ratio>, report: &mut Report) -> Option<Ratio> {
+    let query = |written: &At<Query>| At::new(written.0.clone(), written.span);
+    Some(Ratio {
+        split: split(&input.good, &input.bad, query, input.span, report)?,
+        total: query(input.total.at()?),
+    })
+}
+
+fn timeslice(
+    input: &input::Timeslice,
+    window: Option<Duration>,
+    report: &mut Report,
+) -> Option<Timeslice> {
+    let slice = input.slice.at()?;
+    let minute = Duration::minutes(1);
+    // Counts are summed in one-minute steps, which must see every slice equally often.
+    let fits_steps = slice.value >= Duration::seconds(10)
+        && (slice.is_multiple_of(minute) || minute.is_multiple_of(slice.value));
+    if !fits_steps
+        || !slice.is_multiple_of(Duration::seconds(1))
+        || !Duration::days(1).is_multiple_of(slice.value)
+    {
+        report.error(
+            &codes::INVALID_VALUE,
+            slice.span,
+            format!("a slice of {} is not supported", slice.value),
+            "use whole minutes that divide a day, or 10s, 15s, 20s or 30s",
+        );
+    } else if let Some(window) = window.filter(|window| !window.is_multiple_of(slice.value)) {
+        report.error(
+            &codes::INVALID_VALUE,
+            slice.span,
+            format!("slices of {} do not fill the window of {window}", slice.value),
+            "choose a slice that divides the window",
+        );
+    }
+    let good = input.good.at()?;
+    Some(Timeslice {
+        slice: slice.value,
+        good: At::new(good.0.clone(), good.span),
+        missing: input.missing.get().copied().unwrap_or(Missing::Skip),
+    })
+}

@@ -1,0 +1,6 @@
+//! From bytes to typed values that remember where they were written.
+
+pub mod decode;
+pub mod encoding;
+pub mod record;
+pub mod tree;
