@@ -1,0 +1,57 @@
+//! What the test programs share. Each includes it with `#[path = "../support/mod.rs"] pub mod support;`.
+
+pub mod engine;
+pub mod sandbox;
+pub mod server;
+
+use std::path::{Path, PathBuf};
+
+pub use engine::{Engine, RuleTest};
+pub use sandbox::{Run, Sandbox};
+pub use server::Prometheus;
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Where `tests/run` puts the tools that it fetches.
+pub fn tools_folder() -> PathBuf {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = || {
+        variable("XDG_CACHE_HOME")
+            .or_else(|| Some(variable("HOME")?.join(".cache")))
+            .unwrap_or_default()
+    };
+    variable("SLOCC_TEST_TOOLS").unwrap_or_else(|| cache().join("slocc-tests"))
+}
+
+/// A tool from `tests/run` or from PATH. A missing one fails the test.
+pub fn tool(name: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut folders = [tools_folder().join("bin")].into_iter().chain(std::env::split_paths(&path));
+    folders
+        .find_map(|folder| Some(folder.join(name)).filter(|tool| tool.is_file()))
+        .unwrap_or_else(|| panic!("{name} is missing; run the tests with tests/run"))
+}
+
+/// A spec of the service `api` with these lines after its required keys.
+pub fn spec(rest: &str) -> String {
+    format!(
+        "apiVersion: slocc/v1\nservice: api\nversion: 1.0.0\nowner: platform\n{}\n",
+        rest.trim_start_matches('\n').trim_end()
+    )
+}
+
+/// Fails unless the committed file has this text. With `SLOCC_BLESS=1` it is rewritten instead.
+pub fn assert_committed(path: &str, text: &str) {
+    if std::env::var_os("SLOCC_BLESS").is_some() {
+        std::fs::write(repository(path), text).unwrap();
+    }
+    let committed = std::fs::read_to_string(repository(path)).unwrap_or_default();
+    assert!(committed == text, "{path} is stale; refresh it with `SLOCC_BLESS=1 tests/run`");
+}
+
+pub fn parse_yaml(text: &str) -> serde_json::Value {
+    serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
