@@ -15,6 +15,8 @@ use crate::host::output::{Changes, Guard};
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
+    #[command(flatten)]
+    target: super::target::TargetArgs,
     /// The folder to write into
     #[arg(long, short, value_name = "DIR", default_value = "generated")]
     out: PathBuf,
@@ -24,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
+    let project = checked!(args.specs, &args.target);
     let outputs: Vec<Output> = Output::value_variants()
         .iter()
         .copied()

@@ -1,12 +1,29 @@
 //! The command line. Each command has a file with its arguments and a `run`.
 
+mod audit;
+mod backfill;
+mod backtest;
 mod build;
+mod bump;
+mod compare;
 mod completions;
+mod diff;
+mod explain;
+mod export;
 mod fingerprint;
+mod import;
 mod init;
+mod plan;
+mod presets;
 mod project;
+mod reality;
+mod report;
 mod schema;
+mod server;
+mod simulate;
 mod snippet;
+mod status;
+mod target;
 mod terminal;
 mod validate;
 
@@ -39,6 +56,20 @@ enum Command {
     Validate(validate::Args),
     Build(build::Args),
     Fingerprint(fingerprint::Args),
+    Diff(diff::Args),
+    Bump(bump::Args),
+    Explain(explain::Args),
+    Presets(presets::Args),
+    Import(import::Args),
+    Export(export::Args),
+    Status(status::Args),
+    Backtest(backtest::Args),
+    Backfill(backfill::Args),
+    Simulate(simulate::Args),
+    Report(report::Args),
+    Compare(compare::Args),
+    Plan(plan::Args),
+    Audit(audit::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -50,6 +81,20 @@ impl Command {
             Self::Validate(args) => validate::run(args),
             Self::Build(args) => build::run(args),
             Self::Fingerprint(args) => fingerprint::run(args),
+            Self::Diff(args) => diff::run(args),
+            Self::Bump(args) => bump::run(args),
+            Self::Explain(args) => explain::run(args),
+            Self::Presets(args) => presets::run(args),
+            Self::Import(args) => import::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Status(args) => status::run(args),
+            Self::Backtest(args) => backtest::run(args),
+            Self::Backfill(args) => backfill::run(args),
+            Self::Simulate(args) => simulate::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Compare(args) => compare::run(args),
+            Self::Plan(args) => plan::run(args),
+            Self::Audit(args) => audit::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -5,15 +5,19 @@ pub struct Code {
     pub name: &'static str,
     /// What would go wrong in production, in one sentence.
     pub harm: &'static str,
+    /// Markdown for `slocc explain` and the docs: what is found, an example and the fix.
+    pub page: &'static str,
 }
 
-/// Declares one static [`Code`] per line.
+/// Declares a static [`Code`] for each `CONSTANT "name" "harm" "page";`, and `CODES`, which lists them.
 macro_rules! codes {
-    ($($constant:ident $name:literal $harm:literal;)*) => {
+    ($($constant:ident $name:literal $harm:literal $($page:literal)?;)*) => {
         $(pub static $constant: $crate::diagnostic::Code =
-            $crate::diagnostic::Code { name: $name, harm: $harm };)*
+            $crate::diagnostic::Code { name: $name, harm: $harm, page: concat!("" $(, $page)?) };)*
+        pub static CODES: &[&$crate::diagnostic::Code] = &[$(&$constant),*];
     };
 }
+pub(crate) use codes;
 
 codes! {
     UNREADABLE "unreadable" "What cannot be read cannot be checked, so any result would be incomplete.";

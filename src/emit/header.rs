@@ -29,6 +29,14 @@ impl Header {
         }
     }
 
+    /// Whether slocc would give a file with this header that name.
+    pub fn belongs_at(&self, path: &std::path::Path) -> bool {
+        let is_our_kind = path
+            .extension()
+            .is_some_and(|extension| ["yaml", "json", "md"].iter().any(|ours| extension == *ours));
+        is_our_kind && path.file_stem().is_some_and(|stem| stem == self.service.as_str())
+    }
+
     /// Looks only where slocc puts it, so that a file that merely quotes a header is not ours.
     pub fn find(text: &str) -> Option<Self> {
         let mut lines = text.trim_start_matches('\u{feff}').lines();

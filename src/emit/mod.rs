@@ -3,12 +3,13 @@
 mod dashboard;
 mod document;
 pub mod header;
-mod markdown;
-mod prose;
+pub mod markdown;
+pub mod prose;
 mod queries;
 mod rule_file;
+mod rule_tests;
 pub mod starter;
-mod yaml;
+pub mod yaml;
 
 use std::path::PathBuf;
 
@@ -22,6 +23,7 @@ pub enum Output {
     Dashboards,
     Queries,
     Docs,
+    Tests,
 }
 
 impl Output {
@@ -31,6 +33,7 @@ impl Output {
             Self::Dashboards => "dashboards",
             Self::Queries => "queries",
             Self::Docs => "docs",
+            Self::Tests => "tests",
         }
     }
 }
@@ -49,6 +52,7 @@ pub fn files(output: Output, service: Service<'_>, origin: &str) -> Vec<File> {
         Output::Dashboards => ("json", dashboard::render(service, &header)),
         Output::Queries => ("yaml", queries::render(service, &header)),
         Output::Docs => ("md", document::render(service, &header)),
+        Output::Tests => ("yaml", rule_tests::render(service, &header)),
     };
     vec![File {
         path: [output.folder(), &format!("{}.{extension}", *service.spec.service)].iter().collect(),

@@ -1,9 +1,18 @@
 //! The file system. With `cli`, the only layer that touches the outside.
 
+pub mod bundle;
 pub mod files;
+pub mod git;
+pub mod imports;
+pub mod lock;
+pub mod logs;
 pub mod origin;
 pub mod output;
+pub mod presets;
+pub mod prometheus;
+pub mod settings;
 pub mod specs;
+pub mod sweep;
 
 use std::path::Path;
 

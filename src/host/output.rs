@@ -158,12 +158,7 @@ fn list(folder: &Path) -> Vec<PathBuf> {
 fn own_header(path: &Path) -> Option<Header> {
     let mut start = Vec::new();
     fs::File::open(path).ok()?.take(HEADER_BYTES).read_to_end(&mut start).ok()?;
-    let is_our_kind = path
-        .extension()
-        .is_some_and(|extension| ["yaml", "json", "md"].iter().any(|ours| extension == *ours));
-    Header::find(&String::from_utf8_lossy(&start)).filter(|header| {
-        is_our_kind && path.file_stem().is_some_and(|stem| stem == header.service.as_str())
-    })
+    Header::find(&String::from_utf8_lossy(&start)).filter(|header| header.belongs_at(path))
 }
 
 struct Owners {

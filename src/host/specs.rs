@@ -25,7 +25,10 @@ pub struct Project {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn load(paths: &[PathBuf]) -> Result<Project, Failure> {
+pub fn load(
+    paths: &[PathBuf],
+    _settings: &super::settings::SettingsFile,
+) -> Result<Project, Failure> {
     let files = discover(paths)?;
     let read: Vec<(Contents, Vec<Diagnostic>)> =
         files.par_iter().map(|path| read_file(path)).collect();

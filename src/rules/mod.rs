@@ -7,6 +7,7 @@ mod counters;
 mod mask;
 pub mod names;
 pub mod raw;
+mod sloth;
 pub mod template;
 mod timeslice;
 mod windows;
@@ -30,6 +31,7 @@ pub struct Store {
     pub series_labels: Labels,
     /// Added to every selector of raw metrics.
     pub selector: Vec<Matcher>,
+    pub deployment: crate::deploy::Deployment,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +77,8 @@ impl<'a> Service<'a> {
     }
 
     pub fn groups(self) -> impl Iterator<Item = Group> {
-        self.measured().flat_map(|subject| subject.groups())
+        self.measured()
+            .flat_map(|subject| subject.groups().into_iter().chain(subject.sloth_groups()))
     }
 
     /// One of the recorded series, for all of the service's SLOs.

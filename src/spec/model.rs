@@ -23,6 +23,7 @@ pub struct Spec {
     pub boundary: Option<String>,
     pub limitations: Vec<String>,
     pub diagnostics: Vec<Panel>,
+    pub sloth_series: bool,
     pub slos: Vec<Slo>,
     pub score: Option<Score>,
 }

@@ -64,6 +64,7 @@ pub fn slo_spec(spec: &Spec) -> Value {
         ("boundary", maybe(&spec.boundary)),
         ("limitations", texts(&spec.limitations)),
         ("diagnostics", list(&spec.diagnostics, panel)),
+        ("sloth_series", unless_default(spec.sloth_series, false, Value::Bool)),
         ("slos", list(&spec.slos, slo)),
     ])
 }

@@ -51,6 +51,8 @@ record! {
         optional limitations: OneOrMany<Text>,
         /// Dashboard panels for the whole service. They never alert.
         optional diagnostics: Vec<At<Panel>>,
+        /// Also record the series that Sloth would, so that dashboards built on them keep working.
+        optional sloth_series: bool,
         /// The objectives, at least one.
         required slos: Vec<At<Slo>>,
         /// The ScoreSpec, by which a load test or a canary is scored.

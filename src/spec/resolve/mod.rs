@@ -58,6 +58,7 @@ pub fn spec(input: &input::Spec, report: &mut Report) -> Option<Spec> {
         boundary: text(&input.boundary),
         limitations: texts(&input.limitations),
         diagnostics,
+        sloth_series: input.sloth_series.get() == Some(&true),
         slos,
         score,
     })

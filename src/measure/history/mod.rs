@@ -1,0 +1,1 @@
+crate::diagnostic::codes::codes! {}

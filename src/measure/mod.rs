@@ -1,0 +1,6 @@
+//! Judging real events by a spec: from history, from request logs and from load tests.
+
+pub mod figures;
+pub mod history;
+pub mod plan;
+pub mod requests;
