@@ -25,7 +25,42 @@ pub struct Matcher {
     pub value: String,
 }
 
+/// A matcher made ready to judge many values.
+#[derive(Clone, Debug)]
+pub struct ValueTest {
+    wanted: Wanted,
+    is_negated: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Wanted {
+    Text(String),
+    Pattern(regex::Regex),
+}
+
+impl ValueTest {
+    /// Whether Prometheus would select a series with this value. A missing label is `""`.
+    pub fn matches(&self, value: &str) -> bool {
+        let found = match &self.wanted {
+            Wanted::Text(text) => text == value,
+            Wanted::Pattern(regex) => regex.is_match(value),
+        };
+        found != self.is_negated
+    }
+}
+
 impl Matcher {
+    /// `None` for a Grafana variable, and for the rare RE2 pattern that only Prometheus can run.
+    pub fn value_test(&self) -> Option<ValueTest> {
+        let wanted = match self.op {
+            MatchOp::Equal | MatchOp::NotEqual => Wanted::Text(self.value.clone()),
+            MatchOp::Regex | MatchOp::NotRegex => Wanted::Pattern(re2::compile(&self.value)?),
+            MatchOp::Variable => return None,
+        };
+        let is_negated = matches!(self.op, MatchOp::NotEqual | MatchOp::NotRegex);
+        Some(ValueTest { wanted, is_negated })
+    }
+
     pub fn new(label: impl Into<String>, op: MatchOp, value: impl Into<String>) -> Self {
         Self { label: label.into(), op, value: value.into() }
     }

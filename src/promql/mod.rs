@@ -12,11 +12,11 @@ mod print;
 mod re2;
 mod string;
 
-pub use ast::{BinaryOp, Expr, LabelList, Lookback, Selector};
+pub use ast::{Anchor, Binary, BinaryOp, Expr, LabelList, Lookback, Many, Selector, Shift};
 pub use build::{aggregate, call, number, or_all};
 pub use matcher::{
-    MatchOp, Matcher, check_label_name, check_metric_name, join_matchers, parse_matchers,
-    parse_selector,
+    MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,
+    parse_matchers, parse_selector,
 };
 pub use parse::parse_query;
 pub use print::Dialect;

@@ -14,6 +14,7 @@ mod windows;
 
 use std::collections::BTreeSet;
 
+pub use counters::bucket_matcher;
 pub use windows::Count;
 
 use crate::budget::{BASE_WINDOW, STEP};

@@ -4,7 +4,7 @@ mod bucket;
 mod first_value;
 mod population;
 
-use bucket::bucket_matcher;
+pub use bucket::bucket_matcher;
 use first_value::Reading;
 use population::{Alternatives, Population};
 
