@@ -1,0 +1,135 @@
+//! `init`, `fingerprint`, `schema` and `completions`, and the specs in the manual.
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::support::{Engine, Sandbox, assert_committed, parse_yaml, repository};
+
+#[test]
+fn init_writes_a_spec_that_builds_and_never_overwrites() {
+    let sandbox = Sandbox::default();
+    sandbox.slocc(&["init", "1.10", "--owner", "no: #team"]).succeeds();
+    assert_eq!(sandbox.slocc(&["build"]).succeeds().stderr, "");
+    Engine::Prometheus2.check_rules(&sandbox, "generated/rules/1.10.yaml");
+    assert!(sandbox.read("generated/rules/1.10.yaml").contains("no: #team"));
+
+    sandbox.write("1.10.slo.yaml", "mine");
+    sandbox.slocc(&["init", "1.10"]).exits(2).says("already exists");
+    assert_eq!(sandbox.read("1.10.slo.yaml"), "mine");
+    sandbox.slocc(&["init", "../escape"]).exits(2);
+}
+
+#[test]
+fn the_fingerprint_is_the_hash_of_the_canonical_form_which_reads_back() {
+    for example in ["chat-api", "flexinfer", "http-api"] {
+        let sandbox = Sandbox::with_spec(
+            fs::read(repository(&format!("examples/{example}.slo.yaml"))).unwrap(),
+        );
+        let fingerprint = sandbox.slocc(&["fingerprint"]).succeeds().stdout;
+        let canonical = sandbox.slocc(&["fingerprint", "--canonical"]).succeeds().stdout;
+        assert_eq!(
+            Sha256::digest(&canonical).iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+            fingerprint.trim()
+        );
+
+        let parts: Vec<Value> = serde_json::Deserializer::from_str(&canonical)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect();
+        let [mut spec, score] = parts.try_into().unwrap();
+        spec["version"] = "9.0.0".into();
+        if score != serde_json::json!({}) {
+            spec["score"] = score;
+        }
+        assert_eq!(
+            Sandbox::with_spec(spec.to_string()).slocc(&["fingerprint"]).succeeds().stdout,
+            fingerprint
+        );
+    }
+}
+
+/// The examples, the scenarios' specs, and each whole spec in the README and docs/.
+fn known_good_specs() -> Vec<String> {
+    let files = ["examples", "tests/cases", "docs", "README.md"]
+        .into_iter()
+        .flat_map(|root| walkdir::WalkDir::new(repository(root)))
+        .flatten();
+    let specs_in = |file: walkdir::DirEntry| match file.file_name().to_str().unwrap() {
+        name if name.ends_with(".slo.yaml") => vec![fs::read_to_string(file.path()).unwrap()],
+        name if name.ends_with(".md") && name != "diagnostics.md" => {
+            let text = fs::read_to_string(file.path()).unwrap();
+            let blocks = text
+                .split("```yaml\n")
+                .skip(1)
+                .map(|rest| rest.split("```").next().unwrap().to_owned());
+            blocks
+                .filter(|block| block.contains("apiVersion: slocc/v1") && block.contains("\nslos:"))
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    files.flat_map(specs_in).collect()
+}
+
+#[test]
+fn the_schema_is_fresh_and_agrees_with_the_compiler() {
+    let run = Sandbox::default().slocc(&["schema"]).succeeds();
+    assert_committed("schemas/spec.schema.json", &run.stdout);
+    let validator = jsonschema::validator_for(&run.json()).unwrap();
+    let specs = known_good_specs();
+    assert!(specs.len() > 33, "no spec was found in the manual");
+    for text in specs {
+        Sandbox::with_spec(&text).slocc(&["validate"]).succeeds();
+        validator.validate(&parse_yaml(&text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        for (key, mistake) in [("target:", "traget:"), ("owner:", "x-owner:"), ("sli:", "slis:")] {
+            assert!(!validator.is_valid(&parse_yaml(&text.replace(key, mistake))), "{mistake}");
+        }
+    }
+}
+
+#[test]
+fn every_key_has_a_description_and_is_in_the_manual() {
+    let schema = Sandbox::default().slocc(&["schema"]).json();
+    let pages = fs::read_dir(repository("docs"))
+        .unwrap()
+        .flatten()
+        .filter_map(|page| fs::read_to_string(page.path()).ok());
+    let manual: String = pages.collect();
+    let objects = schema["definitions"].as_object().unwrap().values().chain([&schema]);
+    for (key, property) in
+        objects.flat_map(|object| object["properties"].as_object().into_iter().flatten())
+    {
+        assert!(property["description"].as_str().is_some_and(|text| text.ends_with('.')), "{key}");
+        assert!(
+            manual.contains(&format!("`{key}`")) || manual.contains(&format!("{key}:")),
+            "docs/ does not mention `{key}`"
+        );
+    }
+}
+
+#[test]
+fn completions_know_the_commands() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        Sandbox::default().slocc(&["completions", shell]).succeeds().says("fingerprint");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_not_a_failure() {
+    for arguments in [&["schema"][..], &["completions", "bash"], &["--help"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = Sandbox::default()
+            .slocc_command()
+            .current_dir("/")
+            .args(arguments)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+}

@@ -1,0 +1,102 @@
+//! `ratio` and `timeslice`, whose queries are the user's.
+
+use crate::support::RuleTest;
+use crate::{hour_of, one_slo};
+
+fn ratio(side: &str, query: &str) -> RuleTest {
+    let total = "rate(all_total{ {{scope}} }[{{window}}])";
+    RuleTest::new(&one_slo(&format!(
+        "target: 99%\nby: [model]\nscope: env=\"prod\"\nsli:\n  ratio:\n    {side}: {query}\n    total: {total}"
+    )))
+}
+
+fn slices(keys: &str, slice: &str, good: &str, missing: &str) -> RuleTest {
+    RuleTest::new(&one_slo(&format!(
+        "target: 99%\n{keys}\nsli:\n  timeslice:\n    slice: {slice}\n    good: {good}\n    missing: {missing}"
+    )))
+}
+
+fn three_models(test: &mut RuleTest) -> &mut RuleTest {
+    for model in ["some", "none", "more"] {
+        test.series(&format!(r#"all_total{{env="prod",model="{model}"}}"#), &hour_of(10));
+    }
+    test.series(r#"all_total{env="dev",model="some"}"#, &hour_of(99))
+        .series(r#"part_total{env="prod",model="some"}"#, &hour_of(1))
+        .series(r#"part_total{env="prod",model="more"}"#, &hour_of(15))
+        .near("slo:events:increase", 90, 1800.0, 1.0)
+}
+
+#[test]
+fn a_missing_side_and_an_oversized_one_stay_within_the_total() {
+    for (side, bad) in [("bad", [60.0, 0.0, 600.0]), ("good", [540.0, 600.0, 0.0])] {
+        let mut test = ratio(side, "sum by (model) (rate(part_total{{{scope}}}[{{window}}]))");
+        for (model, bad) in ["some", "none", "more"].into_iter().zip(bad) {
+            test.near(&format!("slo:bad_events:increase{{model=\"{model}\"}}"), 90, bad, 1.0);
+        }
+        three_models(&mut test).passes();
+    }
+}
+
+#[test]
+fn a_query_that_is_nan_while_idle_spoils_nothing() {
+    let rate = |name: &str| format!("rate({name}{{{{{{scope}}}}}}[{{{{window}}}}])");
+    let mut test = ratio("bad", &format!("{} / {1} * {1}", rate("part_total"), rate("all_total")));
+    three_models(&mut test).near("slo:bad_events:increase", 90, 660.0, 1.0).passes();
+}
+
+#[test]
+fn slices_of_any_length_count_once() {
+    // Down from 01:01 to 02:00.
+    for (slice, bad) in [("1m", 60.0), ("2m", 30.0), ("5m", 12.0), ("15m", 4.0), ("1h", 1.0)] {
+        slices("", slice, "min_over_time(up[{{window}}]) == 1", "skip")
+            .series("up", "1x60 0x59 1x119")
+            .near("slo:bad_events:increase", 240, bad, 0.001)
+            .passes();
+    }
+    slices("", "30s", "min_over_time(up[{{window}}]) == bool 1", "skip")
+        .intervals("15s", "1m")
+        .series("up", "1x40 0x39 1x79")
+        .near("slo:bad_events:increase", 40, 20.0, 0.001)
+        .passes();
+}
+
+#[test]
+fn slices_without_data_are_skipped_bad_or_good() {
+    for by in ["", "by: [job]"] {
+        for (missing, events, bad) in [("skip", 18.2, 0.0), ("good", 24.2, 0.0), ("bad", 24.2, 6.0)]
+        {
+            slices(by, "5m", "min_over_time(up[{{window}}]) == 1", missing)
+                .series(r#"up{job="a"}"#, "1x30 _x30 1x59")
+                .near("slo:events:increase", 120, events, 0.001)
+                .near("slo:bad_events:increase", 120, bad, 0.001)
+                .fires(r#"alertname="SLOMetricAbsent""#, 55)
+                .passes();
+        }
+    }
+}
+
+#[test]
+fn a_slice_is_bad_when_any_series_or_any_part_of_the_condition_fails() {
+    slices(
+        "",
+        "5m",
+        "min_over_time(up[{{window}}]) == 1 and max_over_time(lag[{{window}}]) < 10",
+        "skip",
+    )
+    .series(r#"up{instance="a"}"#, "1x120")
+    .series(r#"up{instance="b"}"#, "1x20 0x9 1x89")
+    .series(r#"lag{instance="a"}"#, "1x60 99x4 1x54")
+    .series(r#"lag{instance="b"}"#, "1x120")
+    .near("slo:bad_events:increase", 120, 3.0, 0.001)
+    .passes();
+}
+
+#[test]
+fn an_idle_slice_is_no_data_and_not_a_failure() {
+    slices("", "5m", "rate(errors_total[{{window}}]) / rate(all_total[{{window}}]) < 0.5", "skip")
+        .series("errors_total", &hour_of(1))
+        .series("all_total", &hour_of(10))
+        .near("slo:events:increase", 90, 12.0, 0.001)
+        .near("slo:bad_events:increase", 90, 0.0, 0.0)
+        .passes();
+}
