@@ -47,8 +47,9 @@ impl Counted<'_> {
         }
     }
 
-    /// The series that are new on a target where an older series is still being scraped. Comparing
-    /// timestamps matters after a relabelling, when the old series linger without new samples.
+    /// The series that are new, or were at zero a window ago, where `rate` will not extrapolate, on
+    /// a target where an older series is still being scraped. Comparing timestamps matters after a
+    /// relabelling, when the old series linger without new samples.
     fn newborn(&self, series: &Alternatives, target: &[String]) -> Expr {
         let is_of_target = |matcher: &&Matcher| {
             target.contains(&matcher.label) || USUAL_TARGET_LABELS.contains(&matcher.label.as_str())
@@ -61,7 +62,7 @@ impl Counted<'_> {
             |series: &Alternatives| series.read(|selector| selector.instant().then("timestamp"));
         let older = aggregate("max", target, scraped(&siblings).and(siblings.earlier()));
         scraped(series)
-            .unless(series.earlier())
+            .unless(self.as_count(series, series.earlier()).above(0.0))
             .unless(self.returning(series))
             .at_most(older)
             .on(target)
@@ -73,6 +74,6 @@ impl Counted<'_> {
         let before = series.read(|selector| {
             selector.offset(BASE_WINDOW).over_steps("last_over_time", MEMORY, MEMORY_STEP)
         });
-        self.as_count(series, before).at_most(self.count_of(series, Reading::Current))
+        self.as_count(series, before).above(0.0).at_most(self.count_of(series, Reading::Current))
     }
 }
