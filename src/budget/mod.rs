@@ -1,8 +1,10 @@
 //! Budget arithmetic and alert tiers. Rules, documents and reports all take them from here.
 
+mod counts;
 mod outage;
 mod tiers;
 
+pub use counts::Counts;
 pub use tiers::{Tier, burn_rate, default_tiers, in_order, usual_short_window};
 
 use crate::spec::{Sli, Slo};

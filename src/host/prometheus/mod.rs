@@ -1,1 +1,176 @@
-crate::diagnostic::codes::codes! {}
+//! A client for the query API of Prometheus, Mimir, Thanos and VictoriaMetrics. It gives a whole
+//! answer or a failure.
+
+pub mod codes;
+mod connection;
+mod transport;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::sync::{Mutex, PoisonError};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub use connection::{Connection, read_secret};
+use transport::{CHECK_URL, Refusal, Turnstile};
+
+use super::Failure;
+use crate::diagnostic::{Diagnostic, Level};
+use crate::spec::Labels;
+use crate::units::Duration;
+
+/// Prometheus refuses more than 11,000.
+const MOST_POINTS: i64 = 10_080;
+/// A range that is too large even at this many points is given up.
+const FEWEST_POINTS: i64 = 10;
+
+pub struct Client {
+    connection: Connection,
+    agent: ureq::Agent,
+    turnstile: Turnstile,
+    warnings: Mutex<BTreeSet<String>>,
+}
+
+/// The value may be NaN or infinite.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub labels: Labels,
+    pub value: f64,
+}
+
+/// Each series' Unix times and values, in order of time.
+pub type Matrix = BTreeMap<Labels, Vec<(i64, f64)>>;
+
+#[derive(Deserialize)]
+struct Data {
+    #[serde(rename = "resultType")]
+    kind: String,
+    result: Option<Vec<Series>>,
+}
+
+#[derive(Deserialize)]
+struct Series {
+    #[serde(default)]
+    metric: Labels,
+    value: Option<Point>,
+    #[serde(default)]
+    values: Vec<Point>,
+}
+
+#[derive(Deserialize)]
+struct Point(f64, Number);
+
+/// Values are strings, so that they can be `NaN` or `+Inf`.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Number(f64);
+
+impl TryFrom<String> for Number {
+    type Error = std::num::ParseFloatError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+impl Client {
+    pub fn new(connection: Connection) -> Self {
+        let timeout = std::time::Duration::from_millis(connection.timeout.as_millis());
+        let agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(timeout))
+            // A kept connection that the server has closed meanwhile would fail a sound query.
+            .max_idle_connections(0)
+            .user_agent(concat!("slocc/", env!("CARGO_PKG_VERSION")))
+            .tls_config(connection.tls.clone())
+            .build()
+            .into();
+        Self { connection, agent, turnstile: Turnstile::default(), warnings: Mutex::default() }
+    }
+
+    /// Without credentials.
+    pub fn url(&self) -> &str {
+        &self.connection.url
+    }
+
+    /// An instant vector at a Unix time, or at the server's now.
+    pub fn query(&self, query: impl Display, time: Option<i64>) -> Result<Vec<Sample>, Failure> {
+        let (query, time) = (query.to_string(), time.map(|time| time.to_string()));
+        let mut form = vec![("query", query.as_str())];
+        form.extend(time.as_deref().map(|time| ("time", time)));
+        let series = self.results("query", &form, "vector")?;
+        // A native histogram has no `value`, and is there all the same.
+        let sample = |series: Series| Sample {
+            labels: series.metric,
+            value: series.value.map_or(f64::NAN, |point| point.1.0),
+        };
+        Ok(series.into_iter().map(sample).collect())
+    }
+
+    /// The values at `from`, `from + step` and so on up to `to`, in as many requests as it takes.
+    pub fn query_range(
+        &self,
+        query: impl Display,
+        from: i64,
+        to: i64,
+        step: Duration,
+    ) -> Result<Matrix, Failure> {
+        let (query, step) = (query.to_string(), step.as_secs().max(1) as i64);
+        let (mut matrix, mut start, mut points) = (Matrix::new(), from, MOST_POINTS);
+        while start <= to {
+            points = points.min((to - start) / step + 1);
+            let end = start + (points - 1) * step;
+            let [first, last, every] = [start, end, step].map(|number| number.to_string());
+            let form = [("query", &*query), ("start", &first), ("end", &last), ("step", &every)];
+            match self.results("query_range", &form, "matrix") {
+                Err(refusal) if refusal.is_too_large && points > FEWEST_POINTS => points /= 2,
+                answer => {
+                    for series in answer? {
+                        let values = series.values.iter();
+                        let values = values.map(|point| (point.0.round() as i64, point.1.0));
+                        let asked = values.filter(|(time, _)| (start..=end).contains(time));
+                        matrix.entry(series.metric).or_default().extend(asked);
+                    }
+                    start = end + step;
+                }
+            }
+        }
+        matrix.retain(|_, points| !points.is_empty());
+        Ok(matrix)
+    }
+
+    /// The `data` of any other endpoint under `/api/v1/`, such as `series` or `metadata`.
+    pub fn api(&self, path: &str, parameters: &[(&str, &str)]) -> Result<Value, Failure> {
+        Ok(self.call(path, parameters)?)
+    }
+
+    /// What the server warned of since the last call, each once.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let warning = |text| Diagnostic {
+            level: Level::Warning,
+            ..Diagnostic::error(
+                &codes::SERVER_WARNING,
+                format!("the server warns: {text}"),
+                "check that it does not bear on these figures",
+            )
+        };
+        std::mem::take(&mut *warnings).into_iter().map(warning).collect()
+    }
+
+    fn results(
+        &self,
+        path: &str,
+        form: &[(&str, &str)],
+        kind: &str,
+    ) -> Result<Vec<Series>, Refusal> {
+        let data: Data = self.call(path, form)?;
+        let series = data.result.unwrap_or_default();
+        if data.kind != kind && !series.is_empty() {
+            return Err(self.refusal(format!("did not answer with a {kind}"), CHECK_URL));
+        }
+        Ok(series)
+    }
+}
