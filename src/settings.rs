@@ -1,12 +1,41 @@
 //! slocc.yaml. Flags override it, and it is no part of a fingerprint.
 
-use crate::spec::input::values::Text;
-use crate::syntax::decode::OneOrMany;
-use crate::syntax::record::record;
+use crate::diagnostic::{Diagnostic, Report, codes, quoted};
+use crate::promql::{Matcher, check_label_name};
+use crate::spec::input::values::{ApiVersion, Matchers, Text};
+use crate::spec::{API_VERSION, Labels};
+use crate::syntax::decode::{Decode, OneOrMany, Pairs};
+use crate::syntax::record::{json_schema_of, record};
+use crate::syntax::tree;
+
+/// Alerts or `slo:info` have these already, or Prometheus gives them a meaning.
+const TAKEN_LABELS: [&str; 9] = [
+    "alertname",
+    "alertstate",
+    "fingerprint",
+    "le",
+    "owner",
+    "quantile",
+    "severity",
+    "version",
+    "window",
+];
 
 record! {
     /// Project settings. Paths are relative to this file.
     pub struct Settings {
+        /// The format of this file: `slocc/v1`.
+        optional api_version as "apiVersion": ApiVersion,
+        /// The spec files, or folders of them, that a command reads when it is given no PATH.
+        optional paths: OneOrMany<Text>,
+        /// The folder that `slocc build` writes into.
+        optional out: Text,
+        /// The git branch that changes are compared with, as with `--base`.
+        optional base: Text,
+        /// Labels put on every recorded series and alert, to tell environments apart in one store.
+        optional series_labels: Pairs<Text>,
+        /// Matchers added to every selector of raw metrics, such as `env="staging"`.
+        optional selector: Matchers,
         /// The engine or wrapper that rules are written for.
         optional target: crate::deploy::TargetSetting,
         /// Options of the deployment target.
@@ -16,4 +45,70 @@ record! {
         /// The team's own preset files, or folders of them.
         optional presets: OneOrMany<Text>,
     }
+}
+
+pub fn schema() -> String {
+    json_schema_of::<Settings>()
+}
+
+impl Settings {
+    /// A file with nothing but comments gives the defaults.
+    pub fn read(report: &mut Report) -> Self {
+        let documents = tree::parse(report);
+        if let Some(second) = documents.get(1) {
+            let message = "the settings hold a second YAML document";
+            report.error(&codes::YAML_SYNTAX, second.span, message, "remove the `---` line");
+        }
+        let Some(document) = documents.first() else { return Self::default() };
+        if let Some(node) = document.get("apiVersion")
+            && let Some(format) = node.text().filter(|format| format.trim() != API_VERSION)
+        {
+            let message = format!("{} is not a format that this slocc reads", quoted(format));
+            let help = format!("write `apiVersion: {API_VERSION}`, or upgrade slocc");
+            report.error(&codes::INVALID_VALUE, node.span, message, help);
+            return Self::default();
+        }
+        let settings = Self::decode(document, report).unwrap_or_default();
+        settings.check_series_labels(report);
+        settings
+    }
+
+    fn check_series_labels(&self, report: &mut Report) {
+        for (name, _) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
+            let is_taken = name.starts_with("__")
+                || name.starts_with("slo_")
+                || TAKEN_LABELS.contains(&name.as_str());
+            if let Err(problem) = check_label_name(name) {
+                report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
+            } else if is_taken {
+                let message = format!("the label `{}` is reserved", name.value);
+                let help = "choose another name, such as `env`";
+                report.error(&codes::RESERVED_LABEL, name.span, message, help);
+            }
+        }
+    }
+
+    pub fn series_labels(&self) -> Labels {
+        let pairs = self.series_labels.get().into_iter().flat_map(|pairs| &pairs.0);
+        pairs.map(|(name, value)| (name.value.clone(), value.0.clone())).collect()
+    }
+
+    pub fn selector(&self) -> Vec<Matcher> {
+        self.selector.get().map(|matchers| matchers.0.clone()).unwrap_or_default()
+    }
+}
+
+/// A series label would overwrite a `by` label of the same name, and so merge the groups.
+pub fn label_clashes(series_labels: &Labels, spec: &crate::spec::Spec) -> Vec<Diagnostic> {
+    let mut report = Report::new(spec.source.clone());
+    let groups = spec.slos.iter().flat_map(|slo| &slo.by);
+    for label in groups.filter(|label| series_labels.contains_key(label.as_str())) {
+        report.error(
+            &codes::RESERVED_LABEL,
+            label.span,
+            format!("`series_labels` in the settings would overwrite the label `{}`", label.value),
+            "remove it from `by`, or give the series label another name",
+        );
+    }
+    report.finish()
 }

@@ -17,9 +17,9 @@ pub struct Args {
     specs: SpecArgs,
     #[command(flatten)]
     target: super::target::TargetArgs,
-    /// The folder to write into
-    #[arg(long, short, value_name = "DIR", default_value = "generated")]
-    out: PathBuf,
+    /// The folder to write into [default: generated]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Write only these outputs
     #[arg(long, value_name = "OUTPUTS", value_delimiter = ',')]
     only: Vec<Output>,
@@ -32,16 +32,17 @@ pub fn run(args: Args) -> Outcome {
         .copied()
         .filter(|output| args.only.is_empty() || args.only.contains(output))
         .collect();
-    let origins = Origins::new(&args.out);
+    let out = args.out.unwrap_or_else(|| project.settings.out());
+    let origins = Origins::new(&out);
     let files = project.specs.par_iter().flat_map(|loaded| {
         let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
         outputs.par_iter().flat_map_iter(move |output| emit::files(*output, service, &origin))
     });
     let files = files.collect();
 
-    let _guard = Guard::acquire(&args.out);
+    let _guard = Guard::acquire(&out);
     let changes = Changes::plan(
-        &args.out,
+        &out,
         &outputs.iter().map(|output| output.folder()).collect::<Vec<_>>(),
         files,
     )?;
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Outcome {
         (counted(project.specs.len(), "service"), counted(changes.write.len(), "file"));
     print(&format!(
         "Built {services} in {}: {written} written, {} unchanged, {} removed.\n",
-        args.out.display(),
+        out.display(),
         changes.unchanged,
         changes.remove.len()
     ))?;

@@ -4,52 +4,109 @@ use std::path::PathBuf;
 
 use super::target::TargetArgs;
 use super::{Status, terminal};
+use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
+use crate::host::git::Commit;
 use crate::host::settings::SettingsFile;
 use crate::host::specs::{self, Loaded};
 use crate::rules::{Service, Store};
+use crate::settings::label_clashes;
 
 #[derive(clap::Args)]
 pub struct SpecArgs {
     /// Spec files, or folders to search for *.slo.yaml and *.slo.yml [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// The project's settings [default: the nearest slocc.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 /// Specs without errors, and where their rules run.
+#[derive(Default)]
 pub struct Checked {
+    /// Where the specs were looked for.
+    pub paths: Vec<PathBuf>,
     pub specs: Vec<Loaded>,
     pub store: Store,
     pub settings: SettingsFile,
 }
 
 impl Checked {
+    fn read(
+        paths: &[PathBuf],
+        settings: SettingsFile,
+        target: &TargetArgs,
+    ) -> Result<(Self, Vec<Diagnostic>), Failure> {
+        let paths = settings.spec_paths(paths);
+        let specs::Project { specs, mut diagnostics, .. } = specs::load(&paths, &settings)?;
+        let store = store_for(&settings, target)?;
+        diagnostics.extend(
+            specs.iter().flat_map(|loaded| label_clashes(&store.series_labels, &loaded.spec)),
+        );
+        let checked = Self { paths, specs, store, settings };
+        diagnostics.extend(crate::deploy::findings(
+            &checked.specs.iter().map(|loaded| checked.service(loaded)).collect::<Vec<_>>(),
+        ));
+        Ok((checked, diagnostics))
+    }
+
+    /// The same paths where `HEAD` branched from `reference`, with the settings of that time.
+    pub fn at(&self, reference: &str, target: &TargetArgs) -> Result<Self, Failure> {
+        self.in_commit(&Commit::base_of(&self.paths[0], reference)?, target)
+    }
+
+    pub fn in_commit(&self, commit: &Commit, target: &TargetArgs) -> Result<Self, Failure> {
+        let services: Vec<&str> =
+            self.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
+        let (specs, settings) = commit.specs(&self.paths, &services, &self.settings)?;
+        let store = store_for(&settings, target)?;
+        Ok(Self { paths: self.paths.clone(), specs, store, settings })
+    }
+
     pub fn service<'a>(&'a self, loaded: &'a Loaded) -> Service<'a> {
         Service { spec: &loaded.spec, fingerprint: &loaded.fingerprint, store: &self.store }
     }
 }
 
+fn store_for(file: &SettingsFile, target: &TargetArgs) -> Result<Store, Failure> {
+    Ok(Store {
+        series_labels: file.settings.series_labels(),
+        selector: file.settings.selector(),
+        deployment: target.deployment(&file.settings)?,
+    })
+}
+
 impl SpecArgs {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// Loads the specs and shows their findings. With any error, gives the status to exit with.
     pub fn load(&self) -> Result<Result<Checked, Status>, Failure> {
         self.load_for(&TargetArgs::default())
     }
 
     pub fn load_for(&self, target: &TargetArgs) -> Result<Result<Checked, Status>, Failure> {
-        let (here, settings) = ([PathBuf::from(".")], SettingsFile::default());
-        let mut project =
-            specs::load(if self.paths.is_empty() { &here } else { &self.paths }, &settings)?;
-        let store =
-            Store { deployment: target.deployment(&settings.settings)?, ..Store::default() };
-        let checked = Checked { specs: project.specs, store, settings };
-        project.diagnostics.extend(crate::deploy::findings(
-            &checked.specs.iter().map(|loaded| checked.service(loaded)).collect::<Vec<_>>(),
-        ));
-        terminal::show(&project.diagnostics);
-        Ok(match Status::of(&project.diagnostics) {
+        let (checked, diagnostics) = self.read(&self.paths, target);
+        terminal::show(&diagnostics);
+        Ok(match Status::of(&diagnostics) {
             Status::Fine => Ok(checked),
             status => Err(status),
         })
+    }
+
+    /// The specs at `paths` that have no error, and the findings about all of them.
+    pub fn read(&self, paths: &[PathBuf], target: &TargetArgs) -> (Checked, Vec<Diagnostic>) {
+        match self.settings(paths) {
+            Ok(settings) => Checked::read(paths, settings, target)
+                .unwrap_or_else(|failure| (Checked::default(), vec![*failure])),
+            Err(errors) => (Checked::default(), errors),
+        }
+    }
+
+    pub fn settings(&self, paths: &[PathBuf]) -> Result<SettingsFile, Vec<Diagnostic>> {
+        self.config.as_deref().map_or_else(|| SettingsFile::find(paths), SettingsFile::read)
     }
 }
 

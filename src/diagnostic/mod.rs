@@ -40,6 +40,10 @@ impl Diagnostic {
         self
     }
 
+    pub fn into_warning(self) -> Self {
+        Self { level: Level::Warning, ..self }
+    }
+
     pub fn is_error(&self) -> bool {
         self.level == Level::Error
     }
@@ -109,7 +113,7 @@ impl Report {
         help: impl Into<String>,
     ) {
         let error = Diagnostic::error(code, message, help).at(self.place(span));
-        self.push(Diagnostic { level: Level::Warning, ..error });
+        self.push(error.into_warning());
     }
 
     /// Points the latest finding at a second place.
@@ -143,7 +147,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .into_iter()
         .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, candidate)| *distance <= (candidate.len().max(word.len()) + 1) / 3)
-        .min_by_key(|(distance, _)| *distance)
+        .min_by_key(|(distance, candidate)| (*distance, !candidate.starts_with(&word)))
         .map(|(_, candidate)| candidate)
 }
 

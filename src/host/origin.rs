@@ -22,10 +22,21 @@ pub fn resolved(path: &Path) -> PathBuf {
     resolved
 }
 
+/// A resolved path as the user would type it in the working directory.
+pub fn as_typed(path: &Path) -> PathBuf {
+    pathdiff::diff_paths(path, resolved(Path::new("."))).unwrap_or_else(|| path.to_owned())
+}
+
+/// With `/` on every system.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// The git work tree that `folder` is in or, outside git, the nearest folder with `slocc.yaml`.
 fn project_root(folder: &Path) -> Option<&Path> {
-    [".git", "slocc.yaml"]
+    [".git"]
         .into_iter()
+        .chain(super::settings::FILE_NAMES)
         .find_map(|marker| folder.ancestors().find(|ancestor| ancestor.join(marker).exists()))
 }
 
@@ -44,10 +55,8 @@ impl Origins {
         let root = project_root(folder_of(&spec));
         let relative =
             pathdiff::diff_paths(&spec, root.unwrap_or(&self.out)).unwrap_or_else(|| spec.clone());
-        let parts: Vec<_> =
-            relative.components().map(|part| part.as_os_str().to_string_lossy()).collect();
         let prefix = if root.is_none() && !relative.starts_with("..") { "./" } else { "" };
-        format!("{prefix}{}", parts.join("/"))
+        format!("{prefix}{}", with_slashes(&relative))
     }
 
     /// Where the spec of that name would be. In an output folder outside every project, a name from
