@@ -1,0 +1,151 @@
+//! Collects the files of a bundle, and finds those that do not belong with the specs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{MAX_BYTES, MAX_FILES, portable, too_large};
+use crate::audit::{self, ServiceEntry, holds_private_key, stale_report};
+use crate::diagnostic::{Diagnostic, Level, codes};
+use crate::emit::File;
+use crate::host::files::folder_of;
+use crate::host::origin::resolved;
+use crate::host::specs::Loaded;
+use crate::host::{Failure, unreadable};
+use crate::version::canonical_text;
+
+#[derive(Default)]
+pub struct Evidence {
+    pub services: Vec<ServiceEntry>,
+    /// By their paths in the bundle.
+    pub files: BTreeMap<String, Vec<u8>>,
+    pub findings: Vec<Diagnostic>,
+    bytes_read: u64,
+}
+
+impl Evidence {
+    /// The specs with their locks, and the canonical forms that their fingerprints are hashes of.
+    pub fn add_specs(&mut self, specs: &[Loaded]) -> Result<(), Failure> {
+        let folders: Vec<_> = specs.iter().map(|spec| resolved(folder_of(&spec.path))).collect();
+        let root = common_folder(&folders);
+        for (loaded, folder) in specs.iter().zip(&folders) {
+            let service = loaded.spec.service.as_str();
+            let inside = Path::new("specs").join(folder.strip_prefix(root).unwrap_or(folder));
+            let name = |path: &Path| portable(&inside.join(path.file_name().unwrap_or_default()));
+            self.copy(&loaded.path, name(&loaded.path))?;
+            self.files
+                .insert(format!("canonical/{service}.txt"), canonical_text(&loaded.spec).into());
+            self.services.push(ServiceEntry {
+                service: service.into(),
+                version: loaded.spec.version.to_string(),
+                fingerprint: loaded.fingerprint.clone(),
+            });
+            let lock = loaded.path.with_file_name(format!("{service}.slo.lock"));
+            if lock.exists() {
+                self.copy(&lock, name(&lock))?;
+            } else {
+                let message = format!("{} does not exist, so it is not bundled", lock.display());
+                let error = Diagnostic::error(&audit::MISSING_LOCK, message, "run `slocc build`");
+                self.findings.push(Diagnostic { level: Level::Warning, ..error });
+            }
+        }
+        Ok(())
+    }
+
+    /// Freshly compiled files. Where `folder` holds one too, that is what ships, so it must agree.
+    pub fn add_outputs(&mut self, folder: &Path, files: Vec<File>) -> Result<(), Failure> {
+        for file in files {
+            let (path, name) =
+                (folder.join(&file.path), format!("outputs/{}", portable(&file.path)));
+            if !path.exists() {
+                self.files.insert(name, file.text.into());
+            } else if String::from_utf8_lossy(self.copy(&path, name)?).replace("\r\n", "\n")
+                != file.text
+            {
+                self.stale(
+                    format!("{} is not what the spec compiles to", path.display()),
+                    "run `slocc build`, or give `audit` the target flags that `build` had",
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// A file, or a folder's files apart from hidden ones and the bundle that is being replaced.
+    pub fn add_reports(&mut self, path: &Path, bundle: &Path) -> Result<(), Failure> {
+        let (root, bundle) = (resolved(path), resolved(bundle));
+        let named = pathdiff::diff_paths(&root, folder_of(&root)).unwrap_or_default();
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let is_hidden =
+                entry.depth() > 0 && entry.file_name().to_string_lossy().starts_with('.');
+            !is_hidden && resolved(entry.path()) != bundle
+        };
+        let mut is_empty = true;
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_wanted) {
+            let entry = entry.map_err(|error| unreadable(path, error))?;
+            if entry.file_type().is_file() {
+                let inner = entry.path().strip_prefix(path).unwrap_or(entry.path());
+                let name = portable(&named.join(inner));
+                // `--reports reports` should not give `reports/reports/`.
+                let name = name.strip_prefix("reports/").unwrap_or(&name);
+                self.add_report(entry.path(), format!("reports/{name}"))?;
+                is_empty = false;
+            }
+        }
+        if is_empty {
+            return Err(unreadable(path, "it holds no report"));
+        }
+        Ok(())
+    }
+
+    fn add_report(&mut self, path: &Path, name: String) -> Result<(), Failure> {
+        self.copy(path, name.clone())?;
+        if let Some(fingerprint) = stale_report(&name, &self.files[&name], &self.services) {
+            self.stale(
+                format!(
+                    "{} was made from another spec, with fingerprint {fingerprint}",
+                    path.display()
+                ),
+                "make the report again, or bundle it with the spec that it was made from",
+            );
+        }
+        Ok(())
+    }
+
+    pub fn copy(&mut self, path: &Path, name: String) -> Result<&[u8], Failure> {
+        let refuse = |code, problem: &str, help: &str| {
+            Err(Box::new(Diagnostic::error(code, format!("{} {problem}", path.display()), help)))
+        };
+        let metadata = path.metadata().map_err(|error| unreadable(path, error))?;
+        if !metadata.is_file() {
+            return Err(unreadable(path, "only regular files can be bundled"));
+        }
+        self.bytes_read += metadata.len();
+        if self.bytes_read > MAX_BYTES || self.files.len() >= MAX_FILES {
+            return refuse(&codes::LIMIT, "does not fit", &too_large());
+        }
+        let bytes = fs::read(path).map_err(|error| unreadable(path, error))?;
+        if holds_private_key(&bytes) {
+            let help = "a bundle is for handing out: keep keys out of the folders that go into it";
+            return refuse(&audit::SSH_KEY, "holds a private key", help);
+        }
+        if self.files.get(&name).is_some_and(|other| *other != bytes) {
+            let problem = format!("and another file would both be {name} in the bundle");
+            return refuse(&codes::USAGE, &problem, "name a folder that holds both, or rename one");
+        }
+        Ok(self.files.entry(name).or_insert(bytes))
+    }
+
+    pub fn stale(&mut self, message: String, help: &str) {
+        self.findings.push(Diagnostic::error(&audit::STALE_EVIDENCE, message, help));
+    }
+}
+
+fn common_folder(folders: &[PathBuf]) -> &Path {
+    let mut candidates = folders.iter().take(1).flat_map(|first| first.ancestors());
+    candidates
+        .find(|root| folders.iter().all(|folder| folder.starts_with(root)))
+        .unwrap_or(Path::new(""))
+}
