@@ -1,0 +1,79 @@
+//! slocc beside slokit and Sloth. Run it with `benches/run`; docs/performance.md has the figures.
+
+#[path = "../../tests/support/mod.rs"]
+pub mod support;
+
+mod compile_speed;
+mod rule_cost;
+
+use std::path::PathBuf;
+
+fn peer(name: &str) -> PathBuf {
+    support::tools_folder().join("peers/bin").join(name)
+}
+
+/// The optimised binary, which `benches/run` builds.
+fn slocc() -> PathBuf {
+    std::env::var_os("SLOCC").expect("run this with benches/run").into()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// One SLO on a counter in Sloth's format, which slokit reads too.
+fn sloth_slo(name: &str, metric: &str, by: &str) -> String {
+    format!(
+        "  - name: {name}
+    objective: 99.9
+    sli:
+      events:
+        error_query: sum {by} (rate({metric}{{job=\"api\", status=\"error\"}}[{{{{.window}}}}]))
+        total_query: sum {by} (rate({metric}{{job=\"api\"}}[{{{{.window}}}}]))
+    alerting:
+      name: Burn
+"
+    )
+}
+
+/// The same SLO for slocc.
+fn slocc_slo(name: &str, metric: &str, by: &str) -> String {
+    format!(
+        "  - name: {name}
+    target: 99.9%
+    by: [{by}]
+    scope: job=\"api\"
+    sli:
+      events:
+        metric: {metric}
+        bad: status=\"error\"
+"
+    )
+}
+
+fn sloth_spec(service: &str, slos: &str) -> String {
+    format!("version: prometheus/v1\nservice: {service}\nslos:\n{slos}")
+}
+
+fn slocc_spec(service: &str, slos: &str) -> String {
+    support::spec(&format!("runbook: https://example.com/runbook\nslos:\n{slos}"))
+        .replace("service: api", &format!("service: {service}"))
+}
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let is_chosen =
+        |name: &str| chosen.is_empty() || chosen.iter().any(|word| name.contains(word.as_str()));
+    for (name, series, groups) in
+        [("rules-small", 200, 1), ("rules-large", 2000, 1), ("rules-grouped", 200, 100)]
+    {
+        if is_chosen(name) {
+            rule_cost::measure(series, groups);
+        }
+    }
+    if is_chosen("compile") {
+        compile_speed::measure();
+    }
+}
