@@ -145,7 +145,8 @@ slos:
     let fingerprint = test.sandbox.slocc(&["fingerprint"]).stdout;
     let model = "a\"b";
     let series = |status: &str| format!("requests_total{{model={model:?},status=\"{status}\"}}");
-    // Earlier history of 988,000 good events; then 12,000 events, of which 2,400 are bad, by 02:00.
+    // History of 988,000 good events. By 02:05 the rules have counted 11,850 more, of which 2,370 are
+    // bad: 23.7% of the budget. The rest lasts 76.3% of 30 days at a twentieth of the pace.
     test.series(
         &format!(r#"slo:events:increase5m{{slo_service="api",slo_name="slo",model={model:?}}}"#),
         "988000 stale",
@@ -158,7 +159,7 @@ slos:
     );
     test.alerts("ApiBurn", 127, json!([{"exp_labels": labels, "exp_annotations": {
         "summary": "api slo (model a\"b) is burning its error budget at 20.0 times the sustainable rate",
-        "description": format!("{description}76.4%. At this rate it runs out in 1d 3h 31m 0s."),
+        "description": format!("{description}76.3%. At this rate it runs out in 1d 3h 29m 0s."),
         "now": "20 times",
         "runbook_url": "https://example.com/?a={{b}}",
         "owner": "platform",

@@ -137,7 +137,7 @@ fn first_values_can_be_tied_to_other_labels_or_turned_off() {
 }
 
 #[test]
-fn counts_do_not_depend_on_the_evaluation_interval() {
+fn steady_counts_do_not_depend_on_the_evaluation_interval() {
     for interval in ["15s", "30s", "2m", "5m"] {
         success("")
             .intervals("15s", interval)

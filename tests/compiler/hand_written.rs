@@ -92,6 +92,32 @@ fn a_slice_is_bad_when_any_series_or_any_part_of_the_condition_fails() {
 }
 
 #[test]
+fn joined_conditions_need_not_share_labels() {
+    let up = |selector: &str| format!("min_over_time({selector}[{{{{window}}}}]) == 1");
+    let (primary, standby) = (up(r#"up{job="primary"}"#), up(r#"up{job="standby"}"#));
+    for (condition, bad) in [
+        (format!("{primary} or {standby}"), 1.0),
+        (format!("{primary} or on () {standby}"), 1.0),
+        (format!("{primary} and {standby}"), 5.0),
+        (format!("{primary} and on () {}", up("up")), 5.0),
+        // The gauge vanishes in the outage.
+        (format!("{primary} and {}", up("serving")), 2.0),
+        // Each series that is down is excused by its own twin.
+        (format!("{} or {}", up("up"), up("draining")), 2.0),
+    ] {
+        slices("", "5m", &condition, "skip")
+            .series(r#"up{job="primary"}"#, "1x20 0x9 1x59")
+            .series(r#"up{job="standby"}"#, "1x25 0x19 1x44")
+            .series(r#"serving{job="primary"}"#, "1x20 _x10 1x59")
+            .series(r#"draining{job="primary"}"#, "0x90")
+            .series(r#"draining{job="standby"}"#, "1x50 0x39")
+            .near("slo:bad_events:increase", 90, bad, 0.001)
+            .near("slo:events:increase", 90, 18.2, 0.001)
+            .passes();
+    }
+}
+
+#[test]
 fn an_idle_slice_is_no_data_and_not_a_failure() {
     slices("", "5m", "rate(errors_total[{{window}}]) / rate(all_total[{{window}}]) < 0.5", "skip")
         .series("errors_total", &hour_of(1))

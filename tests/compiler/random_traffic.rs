@@ -1,7 +1,8 @@
 //! Random traffic, counted directly and by the rules.
 //!
 //! `rate` extrapolates where a series starts, ends or has a gap, so each such edge may move a count
-//! by a scrape or two of that series. The tolerance is 1% of the count, plus two events.
+//! by a scrape of that series, and a series that is born again after a restart can lose its first
+//! value. The tolerance is 1% of all events, and 2% of the bad ones plus two.
 
 use std::collections::BTreeMap;
 
@@ -116,12 +117,12 @@ fn check(seed: u64, sli: &str, is_bad: impl Fn(&Event) -> bool) {
         let total = events.iter().filter(|event| event.model == model).count() as f64;
         let bad =
             events.iter().filter(|event| event.model == model && is_bad(event)).count() as f64;
-        let tolerance = |count: f64| count / 100.0 + 2.0;
-        let ratio_tolerance = (tolerance(bad) + bad / 100.0) / total;
+        let bad_tolerance = bad / 50.0 + 2.0;
+        let ratio_tolerance = (bad_tolerance + bad / 100.0) / total;
         let series =
             |name: &str| format!("slo:{name}{{model=\"{model}\", slo_name!=\"seed {seed}\"}}");
-        test.near(&series("events:increase"), 120, total, tolerance(total))
-            .near(&series("bad_events:increase"), 120, bad, tolerance(bad))
+        test.near(&series("events:increase"), 120, total, total / 100.0)
+            .near(&series("bad_events:increase"), 120, bad, bad_tolerance)
             .near(&series("compliance:ratio"), 120, 1.0 - bad / total, ratio_tolerance)
             .near(
                 &series("budget_remaining:ratio"),
