@@ -1,18 +1,140 @@
-use crate::diagnostic::Diagnostic;
-use crate::rules::Service;
-use crate::spec::input::values::Text;
+//! Where the outputs run: the engine, its limits, and the objects that wrap rules and dashboards.
 
-crate::diagnostic::codes::codes! {}
+mod findings;
+pub mod kubernetes;
+pub mod packing;
+mod settings;
+
+pub use findings::{CODES, findings};
+pub use settings::DeploySetting;
+
+use crate::rules::Service;
+use crate::spec::Labels;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Target {
+    /// A rule file for Prometheus 2.42 or 3
+    #[default]
+    Prometheus,
+    /// PrometheusRule objects
+    #[value(aliases = ["prometheus-rule", "prometheusrule"])]
+    PrometheusOperator,
+    /// A rule file for mimirtool, packed into few groups
+    Mimir,
+    /// A rule file for Thanos Ruler
+    Thanos,
+    /// PrometheusRule objects for a ThanosRuler
+    ThanosOperator,
+    /// A rule file for vmalert
+    #[value(name = "victoriametrics", aliases = ["vmalert", "victoria-metrics"])]
+    VictoriaMetrics,
+    /// VMRule objects
+    #[value(name = "vmrule", aliases = ["vm-rule", "victoriametrics-operator"])]
+    VmRule,
+}
 
 /// `target` in slocc.yaml.
-pub type TargetSetting = Text;
-/// `deploy` in slocc.yaml.
-pub type DeploySetting = Text;
+pub type TargetSetting = Target;
+
+impl Target {
+    pub fn is_thanos(self) -> bool {
+        matches!(self, Self::Thanos | Self::ThanosOperator)
+    }
+
+    pub fn is_victoria_metrics(self) -> bool {
+        matches!(self, Self::VictoriaMetrics | Self::VmRule)
+    }
+
+    /// Whether a rule sees what the rule before it recorded in the same evaluation.
+    pub fn chains_rules(self) -> bool {
+        !self.is_thanos() && !self.is_victoria_metrics()
+    }
+
+    /// The Kubernetes object that holds the rules, if any.
+    pub fn rule_object(self) -> Option<kubernetes::Kind> {
+        match self {
+            Self::PrometheusOperator | Self::ThanosOperator => Some(kubernetes::PROMETHEUS_RULE),
+            Self::VmRule => Some(kubernetes::VM_RULE),
+            Self::Prometheus | Self::Mimir | Self::Thanos | Self::VictoriaMetrics => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum DashboardFormat {
+    /// The dashboard's JSON alone
+    #[default]
+    Json,
+    /// The JSON, and a file that has Grafana load it from disk
+    Provisioning,
+    /// A ConfigMap for the Helm chart's sidecar
+    #[value(name = "configmap", aliases = ["config-map", "sidecar"])]
+    ConfigMap,
+    /// A GrafanaDashboard object
+    #[value(aliases = ["grafana-dashboard", "grafanadashboard"])]
+    GrafanaOperator,
+}
+
+impl DashboardFormat {
+    pub fn is_object(self) -> bool {
+        matches!(self, Self::ConfigMap | Self::GrafanaOperator)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Deployment {
+    pub target: Target,
+    /// False for commands that only measure, which the target's limits do not concern.
+    pub is_checked: bool,
+    pub namespace: Option<String>,
+    /// For every Kubernetes object.
+    pub labels: Labels,
+    /// Mimir's limits. `None` is no limit.
+    pub rules_per_group: Option<usize>,
+    pub groups_per_tenant: Option<usize>,
+    /// What the rulers add to alerts to tell one cluster's from another's.
+    pub external_labels: Vec<String>,
+    pub dashboards: Dashboards,
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct Deployment {}
+pub struct Dashboards {
+    pub format: DashboardFormat,
+    pub folder: Option<String>,
+    /// Where Grafana finds the JSON files.
+    pub path: Option<String>,
+    /// The labels by which the sidecar finds a ConfigMap, or the operator a Grafana.
+    pub selector: Option<Labels>,
+}
 
-/// What the deployment target has against these services.
-pub fn findings(_services: &[Service<'_>]) -> Vec<Diagnostic> {
-    Vec::new()
+impl Default for Deployment {
+    fn default() -> Self {
+        Self {
+            target: Target::default(),
+            is_checked: false,
+            namespace: None,
+            labels: Labels::new(),
+            rules_per_group: Some(20),
+            groups_per_tenant: Some(70),
+            external_labels: Vec::new(),
+            dashboards: Dashboards::default(),
+        }
+    }
+}
+
+impl Deployment {
+    /// Whether promtool can test the deployed file itself, by the groups' usual names.
+    pub fn is_tested_in_place(&self) -> bool {
+        self.target == Target::Prometheus
+    }
+
+    /// The rule file that the generated tests load, from their own folder.
+    pub fn tested_rules(&self, service: Service<'_>) -> String {
+        let name = &*service.spec.service;
+        if self.is_tested_in_place() {
+            format!("../rules/{name}.yaml")
+        } else {
+            format!("{name}.rules")
+        }
+    }
 }

@@ -31,9 +31,9 @@ impl Header {
 
     /// Whether slocc would give a file with this header that name.
     pub fn belongs_at(&self, path: &std::path::Path) -> bool {
-        let is_our_kind = path
-            .extension()
-            .is_some_and(|extension| ["yaml", "json", "md"].iter().any(|ours| extension == *ours));
+        let is_our_kind = path.extension().is_some_and(|extension| {
+            ["yaml", "json", "md", "rules"].iter().any(|ours| extension == *ours)
+        });
         is_our_kind && path.file_stem().is_some_and(|stem| stem == self.service.as_str())
     }
 

@@ -1,12 +1,14 @@
 //! The generated files, as values. The same spec gives the same bytes.
 
 mod dashboard;
+pub mod dashboard_files;
 mod document;
 pub mod header;
+mod inhibition;
 pub mod markdown;
 pub mod prose;
 mod queries;
-mod rule_file;
+pub mod rule_file;
 mod rule_tests;
 pub mod starter;
 pub mod yaml;
@@ -24,6 +26,7 @@ pub enum Output {
     Queries,
     Docs,
     Tests,
+    Alertmanager,
 }
 
 impl Output {
@@ -34,6 +37,7 @@ impl Output {
             Self::Queries => "queries",
             Self::Docs => "docs",
             Self::Tests => "tests",
+            Self::Alertmanager => "alertmanager",
         }
     }
 }
@@ -44,18 +48,32 @@ pub struct File {
     pub text: String,
 }
 
+/// A file's extension and text.
+type Part = (&'static str, String);
+
 /// The files of one kind for one service. `origin` is how their headers name the spec.
 pub fn files(output: Output, service: Service<'_>, origin: &str) -> Vec<File> {
     let header = Header::new(service, origin);
-    let (extension, text) = match output {
-        Output::Rules => ("yaml", rule_file::render(service, &header)),
-        Output::Dashboards => ("json", dashboard::render(service, &header)),
-        Output::Queries => ("yaml", queries::render(service, &header)),
-        Output::Docs => ("md", document::render(service, &header)),
-        Output::Tests => ("yaml", rule_tests::render(service, &header)),
+    let parts = match output {
+        Output::Rules => vec![("yaml", rule_file::render(service, &header))],
+        Output::Dashboards => dashboard_files::render(service, &header),
+        Output::Queries => vec![("yaml", queries::render(service, &header))],
+        Output::Docs => vec![("md", document::render(service, &header))],
+        Output::Tests => tests(service, &header),
+        Output::Alertmanager => vec![("yaml", inhibition::render(service, &header))],
     };
-    vec![File {
+    let file = |(extension, text): Part| File {
         path: [output.folder(), &format!("{}.{extension}", *service.spec.service)].iter().collect(),
         text,
-    }]
+    };
+    parts.into_iter().map(file).collect()
+}
+
+/// A copy of the rules is not named `.yaml`, so that `tests/*.yaml` is only tests.
+fn tests(service: Service<'_>, header: &Header) -> Vec<Part> {
+    let mut parts = vec![("yaml", rule_tests::render(service, header))];
+    if !service.store.deployment.is_tested_in_place() {
+        parts.push(("rules", rule_file::render_for_tests(service, header)));
+    }
+    parts
 }

@@ -100,27 +100,34 @@ pub enum BinaryOp {
     Mod,
     Atan2,
     Pow,
+    /// This and the next two are MetricsQL.
+    Default,
+    If,
+    IfNot,
 }
 
 impl BinaryOp {
     /// Each operator's symbol and precedence, in the order of the variants.
-    const TABLE: [(Self, &'static str, u8); 16] = [
-        (Self::Or, "or", 1),
-        (Self::And, "and", 2),
-        (Self::Unless, "unless", 2),
-        (Self::Eq, "==", 3),
-        (Self::Ne, "!=", 3),
-        (Self::Lt, "<", 3),
-        (Self::Le, "<=", 3),
-        (Self::Gt, ">", 3),
-        (Self::Ge, ">=", 3),
-        (Self::Add, "+", 4),
-        (Self::Sub, "-", 4),
-        (Self::Mul, "*", 5),
-        (Self::Div, "/", 5),
-        (Self::Mod, "%", 5),
-        (Self::Atan2, "atan2", 5),
-        (Self::Pow, "^", 6),
+    const TABLE: [(Self, &'static str, u8); 19] = [
+        (Self::Or, "or", 3),
+        (Self::And, "and", 4),
+        (Self::Unless, "unless", 4),
+        (Self::Eq, "==", 5),
+        (Self::Ne, "!=", 5),
+        (Self::Lt, "<", 5),
+        (Self::Le, "<=", 5),
+        (Self::Gt, ">", 5),
+        (Self::Ge, ">=", 5),
+        (Self::Add, "+", 6),
+        (Self::Sub, "-", 6),
+        (Self::Mul, "*", 7),
+        (Self::Div, "/", 7),
+        (Self::Mod, "%", 7),
+        (Self::Atan2, "atan2", 7),
+        (Self::Pow, "^", 8),
+        (Self::Default, "default", 1),
+        (Self::If, "if", 2),
+        (Self::IfNot, "ifnot", 2),
     ];
 
     pub fn from_symbol(symbol: &str) -> Option<Self> {
@@ -137,6 +144,10 @@ impl BinaryOp {
 
     pub fn is_set(self) -> bool {
         self.precedence() < Self::Eq.precedence()
+    }
+
+    pub fn is_metricsql(self) -> bool {
+        self.precedence() < Self::Or.precedence()
     }
 
     pub fn is_comparison(self) -> bool {

@@ -6,7 +6,7 @@ impl Expr {
     /// The series for which this condition can be judged, true or not; `None` if it is no condition.
     pub fn condition_data(&self) -> Option<Expr> {
         let Self::Binary(binary) = self else { return None };
-        if self.is_scalar() {
+        if self.is_scalar() || binary.op.is_metricsql() {
             return None;
         }
         let mut binary = binary.clone();

@@ -1,7 +1,7 @@
 //! Makes a user's query safe to hand to `promql-parser`, which panics on huge numbers, overflows
 //! the stack on deep nesting, and has its own idea of strings and regexes.
 
-use super::string;
+use super::{BinaryOp, string};
 use crate::diagnostic::{Problem, quoted};
 use crate::units::Duration;
 
@@ -172,7 +172,8 @@ impl Guarded {
                 ));
             }
         }
-        self.operators += usize::from(is_keyword(word));
+        let is_operator = BinaryOp::from_symbol(&word.to_ascii_lowercase()).is_some();
+        self.operators += usize::from(is_operator || is_keyword(word));
         self.text.push_str(word);
         Ok(rest)
     }

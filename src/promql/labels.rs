@@ -1,6 +1,7 @@
 //! Which labels survive an expression.
 
 use super::ast::Many;
+use super::metricsql::SELECTIONS;
 use super::{BinaryOp, Expr, LabelList};
 
 impl LabelList {
@@ -22,6 +23,14 @@ impl Expr {
             Self::Instant(..) | Self::Range(..) => true,
             Self::Subquery { inner, .. } | Self::Negate(inner) => inner.may_carry(label),
             Self::Call("label_replace" | "label_join", args) if names_label(args.get(1)) => true,
+            Self::Call("label_set" | "label_copy" | "label_move", args)
+                if args.iter().any(|arg| names_label(Some(arg))) =>
+            {
+                true
+            }
+            Self::Aggregate { op, args, .. } if SELECTIONS.split(' ').any(|name| name == *op) => {
+                args.iter().any(|arg| arg.may_carry(label))
+            }
             Self::Aggregate { op: "count_values", args, .. } if names_label(args.first()) => true,
             Self::Call(_, args) | Self::Aggregate { op: "topk" | "bottomk", args, .. } => {
                 args.iter().any(|arg| arg.may_carry(label))
@@ -34,8 +43,8 @@ impl Expr {
                 let copies = |copied: &[String]| copied.iter().any(|name| name == label);
                 match (&binary.many, binary.op) {
                     _ if binary.left.is_scalar() => right,
-                    (_, BinaryOp::Or) => left || right,
-                    (_, BinaryOp::And | BinaryOp::Unless) => left,
+                    (_, BinaryOp::Or | BinaryOp::Default) => left || right,
+                    (_, BinaryOp::And | BinaryOp::Unless | BinaryOp::If | BinaryOp::IfNot) => left,
                     (Some(Many::Left(copied)), _) => {
                         if copies(copied) {
                             right

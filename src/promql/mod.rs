@@ -7,6 +7,7 @@ mod condition;
 mod guard;
 mod labels;
 mod matcher;
+mod metricsql;
 mod parse;
 mod print;
 mod re2;
@@ -18,5 +19,6 @@ pub use matcher::{
     MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,
     parse_matchers, parse_selector,
 };
+pub use metricsql::parse_metricsql;
 pub use parse::parse_query;
 pub use print::Dialect;

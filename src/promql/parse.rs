@@ -16,23 +16,20 @@ use super::{
 use crate::diagnostic::{Problem, nearest, quoted};
 use crate::units::Duration;
 
-const FUNCTIONS: &str = "abs absent absent_over_time acos acosh asin asinh atan atanh avg_over_time ceil \
+pub(super) const FUNCTIONS: &str = "abs absent absent_over_time acos acosh asin asinh atan atanh avg_over_time ceil \
     changes clamp clamp_max clamp_min cos cosh count_over_time day_of_month day_of_week day_of_year \
     days_in_month deg delta deriv exp floor histogram_count histogram_fraction histogram_quantile \
     histogram_sum hour idelta increase irate label_join label_replace last_over_time ln log10 log2 \
     max_over_time min_over_time minute month pi predict_linear present_over_time quantile_over_time \
     rad rate resets round scalar sgn sin sinh sort sort_desc sqrt stddev_over_time stdvar_over_time \
     sum_over_time tan tanh time timestamp vector year";
-const AGGREGATIONS: &str =
+pub(super) const AGGREGATIONS: &str =
     "sum min max avg group stddev stdvar count count_values bottomk topk quantile";
 
 /// Reads a query that gives an instant vector. It may hold `{{window}}` and `{{scope}}`.
 pub fn parse_query(text: &str) -> Result<Expr, Problem> {
     let guarded = Guarded::new(text)?;
-    let parsed = std::panic::catch_unwind(|| theirs::parse(&guarded.text));
-    let parsed = parsed
-        .unwrap_or_else(|_| Err("it cannot be parsed".into()))
-        .map_err(|reason| syntax_problem(&reason))?;
+    let parsed = parse_guarded(&guarded.text)?;
     let help = match parsed.value_type() {
         ValueType::Vector => return guarded.convert(&parsed),
         ValueType::Matrix => "wrap the range in a function such as `rate`",
@@ -42,6 +39,13 @@ pub fn parse_query(text: &str) -> Result<Expr, Problem> {
         format!("this query gives a {}, not an instant vector", parsed.value_type()),
         help,
     ))
+}
+
+/// `text` must come from [`Guarded`].
+pub(super) fn parse_guarded(text: &str) -> Result<theirs::Expr, Problem> {
+    std::panic::catch_unwind(|| theirs::parse(text))
+        .unwrap_or_else(|_| Err("it cannot be parsed".into()))
+        .map_err(|reason| syntax_problem(&reason))
 }
 
 fn syntax_problem(reason: &str) -> Problem {
@@ -98,7 +102,7 @@ fn shift(offset: &Option<theirs::Offset>, at: &Option<theirs::AtModifier>) -> Sh
 }
 
 impl Guarded {
-    fn convert(&self, expr: &theirs::Expr) -> Result<Expr, Problem> {
+    pub(super) fn convert(&self, expr: &theirs::Expr) -> Result<Expr, Problem> {
         Ok(match expr {
             theirs::Expr::Paren(paren) => self.convert(&paren.expr)?,
             theirs::Expr::NumberLiteral(literal) => Expr::Number(literal.val),
@@ -185,7 +189,7 @@ impl Guarded {
         })))
     }
 
-    fn labels(&self, names: &[String]) -> Result<Vec<String>, Problem> {
+    pub(super) fn labels(&self, names: &[String]) -> Result<Vec<String>, Problem> {
         let mut names: Vec<String> = names.iter().map(|name| self.string(name)).collect();
         names.iter().try_for_each(|name| check_label_name(name))?;
         names.sort();

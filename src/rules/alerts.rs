@@ -20,7 +20,7 @@ struct Alert<'a> {
 
 impl Subject<'_> {
     /// One alert per group, however many tiers hold. Its value is the first such tier's burn rate.
-    pub(super) fn burn_alert(&self, severity: Severity) -> Option<Rule> {
+    pub fn burn_alert(&self, severity: Severity) -> Option<Rule> {
         let settings = self.slo.alerts.burn(severity)?;
         let tiers = self.slo.alerts.tiers.iter().filter(|tier| tier.severity == severity);
         let holds = or_all(tiers.map(|tier| self.tier_holds(tier, settings)))?;

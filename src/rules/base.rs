@@ -1,16 +1,29 @@
 //! The two base series, and everything else that reads raw metrics.
 
-use super::Subject;
 use super::counters::Counted;
 use super::timeslice::Slices;
+use super::{Subject, names};
 use crate::budget::BASE_WINDOW;
+use crate::diagnostic::At;
 use crate::promql::{Expr, Lookback};
-use crate::spec::{Ratio, Sli, Split};
+use crate::spec::{Ratio, Sli, Slo, Split};
 
 enum Source<'a> {
     Counted(Counted<'a>),
     Ratio(&'a Ratio),
     Slices(Slices<'a>),
+}
+
+impl Slo {
+    /// The hand-written queries that go into its rules.
+    pub fn written_queries(&self) -> impl Iterator<Item = &At<Expr>> {
+        let own = match &*self.sli {
+            Sli::Ratio(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
+            Sli::Timeslice(timeslice) => vec![&timeslice.good],
+            _ => Vec::new(),
+        };
+        own.into_iter().chain(self.scope.joins.iter().map(|join| &join.query))
+    }
 }
 
 impl Subject<'_> {
@@ -45,6 +58,15 @@ impl Subject<'_> {
             Source::Ratio(ratio) => self.finite_rate(&ratio.total),
             Source::Slices(slices) => slices.events(),
         })
+    }
+
+    /// Where rules do not chain, the recorded events are a minute old. That will do to name the
+    /// groups, but a `ratio` subtracts from them, and would read any fall in traffic as errors.
+    pub(super) fn events_for_bad_rate(&self) -> Expr {
+        match self.source() {
+            Source::Ratio(_) if !self.target().chains_rules() => self.events_rate(),
+            _ => self.recorded(names::EVENTS_RATE).instant(),
+        }
     }
 
     /// Bad events per second, for every group of `events`. That is the recorded series in a rule,

@@ -8,7 +8,7 @@ use crate::units::Duration;
 
 impl Subject<'_> {
     /// When a base series, or one that trails it by `lag`, reflects excluded time. The ends are clean.
-    fn tainted(&self, lag: Duration) -> Vec<TimeSpan> {
+    pub fn tainted(&self, lag: Duration) -> Vec<TimeSpan> {
         let (grain, reach) = match &*self.slo.sli {
             Sli::Timeslice(timeslice) => (timeslice.slice, timeslice::spread(timeslice.slice)),
             _ => (Duration::seconds(1), BASE_WINDOW),

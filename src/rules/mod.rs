@@ -7,7 +7,7 @@ mod counters;
 mod mask;
 pub mod names;
 pub mod raw;
-mod sloth;
+pub mod sloth;
 pub mod template;
 mod timeslice;
 mod windows;
@@ -15,9 +15,10 @@ mod windows;
 use std::collections::BTreeSet;
 
 pub use counters::bucket_matcher;
-pub use windows::Count;
+pub use windows::{Count, is_tiled};
 
 use crate::budget::{BASE_WINDOW, STEP};
+use crate::deploy::Target;
 use crate::promql::{Expr, Matcher, Selector, number};
 use crate::spec::{Labels, Severity, Slo, Spec};
 use crate::units::{Duration, percent, to_f64};
@@ -78,8 +79,7 @@ impl<'a> Service<'a> {
     }
 
     pub fn groups(self) -> impl Iterator<Item = Group> {
-        self.measured()
-            .flat_map(|subject| subject.groups().into_iter().chain(subject.sloth_groups()))
+        self.measured().flat_map(|subject| subject.all_groups())
     }
 
     /// One of the recorded series, for all of the service's SLOs.
@@ -109,6 +109,15 @@ impl Subject<'_> {
         selector
     }
 
+    fn target(&self) -> Target {
+        self.service.store.deployment.target
+    }
+
+    /// Whether promtool would refuse this SLO's rules.
+    pub fn uses_metricsql(&self) -> bool {
+        self.slo.written_queries().any(|query| query.needs_metricsql())
+    }
+
     fn identity(&self) -> Labels {
         self.recorded("")
             .matchers
@@ -132,6 +141,11 @@ impl Subject<'_> {
             .collect()
     }
 
+    /// With the groups that record another tool's series.
+    pub fn all_groups(&self) -> Vec<Group> {
+        self.groups().into_iter().chain(self.sloth_groups()).collect()
+    }
+
     /// What pages is evaluated every minute; what reads days of history, less often.
     pub fn groups(&self) -> [Group; 2] {
         let pages =
@@ -147,10 +161,7 @@ impl Subject<'_> {
 
         let mut fast = vec![
             self.record(names::EVENTS_RATE, self.events_rate()),
-            self.record(
-                names::BAD_RATE,
-                self.bad_rate(self.recorded(names::EVENTS_RATE).instant()),
-            ),
+            self.record(names::BAD_RATE, self.bad_rate(self.events_for_bad_rate())),
         ];
         fast.extend(Count::BOTH.map(|count| self.record(count.tile(), self.tile(count))));
         fast.extend(urgent.into_iter().map(burn_rate));

@@ -30,6 +30,10 @@ impl Count {
     }
 }
 
+pub fn is_tiled(window: Duration) -> bool {
+    window > LONGEST_STEPPED && window.is_multiple_of(BASE_WINDOW)
+}
+
 /// Absent, not NaN, while there are no events.
 pub fn error_ratio(bad: Expr, events: Expr) -> Expr {
     bad / events.above(0.0)
@@ -52,7 +56,7 @@ impl Subject<'_> {
 
     /// Events in `window`, per group. The sum carries history over when a `by` label is removed.
     pub fn count_over(&self, count: Count, window: Duration) -> Expr {
-        let events = if window > LONGEST_STEPPED && window.is_multiple_of(BASE_WINDOW) {
+        let events = if is_tiled(window) {
             self.history(self.recorded(count.tile()), BASE_WINDOW).over_steps(
                 "sum_over_time",
                 window,

@@ -20,6 +20,10 @@ pub enum Reading {
     /// All that the counter has counted.
     Current,
     Rate,
+    /// The rate on VictoriaMetrics. Its `rate` is a slope, which overcounts series that begin or end
+    /// inside the window. Its `increase` is exact, but guesses by size whether a first value counts,
+    /// and may guess differently for a bucket and its count, so only older series are left to it.
+    Growth,
 }
 
 impl Reading {
@@ -27,6 +31,12 @@ impl Reading {
         match self {
             Self::Current => series.now(),
             Self::Rate => series.read(|selector| selector.over("rate", BASE_WINDOW)),
+            Self::Growth => {
+                let over = |function| series.read(|selector| selector.over(function, BASE_WINDOW));
+                let since_first_sample = over("last_over_time") - over("min_over_time");
+                over("increase").and(series.earlier()).or(since_first_sample)
+                    / BASE_WINDOW.as_secs_f64()
+            }
         }
     }
 }
@@ -39,11 +49,13 @@ impl Counted<'_> {
         series: &Alternatives,
         value: impl Fn(Reading) -> Expr,
     ) -> Expr {
+        let is_victoria_metrics = self.subject.target().is_victoria_metrics();
+        let rate = value(if is_victoria_metrics { Reading::Growth } else { Reading::Rate });
         match &self.counters.target_labels {
             Some(target) => (value(Reading::Current).and(self.newborn(series, target))
                 / BASE_WINDOW.as_secs_f64())
-            .or(value(Reading::Rate)),
-            None => value(Reading::Rate),
+            .or(rate),
+            None => rate,
         }
     }
 

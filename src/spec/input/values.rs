@@ -1,10 +1,12 @@
 //! The scalars of the spec language, each checked as it is read.
 
 use crate::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
-use crate::diagnostic::{Problem, quoted};
+use crate::diagnostic::{Problem, Report, quoted};
 use crate::promql::{self, Expr, Matcher, Selector};
 use crate::spec::Version;
-use crate::syntax::decode::scalar;
+use crate::syntax::decode::{Decode, decode_scalar, inline_schema, scalar};
+use crate::syntax::record::Keys;
+use crate::syntax::tree::Node;
 use crate::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
 
 macro_rules! wrappers {
@@ -24,6 +26,7 @@ wrappers! {
     LabelName(String);
     MetricName(String);
     Matchers(Vec<Matcher>);
+    /// PromQL, or `{metricsql: …}`.
     Query(Expr);
     /// Strictly between 0 and 1.
     Target(Decimal);
@@ -53,7 +56,6 @@ scalar!(LabelName, INVALID_VALUE, "model", {"type": "string", "pattern": "^[A-Za
 scalar!(MetricName, INVALID_VALUE, "requests_total", {"type": "string", "pattern": "^[A-Za-z_:][A-Za-z0-9_:]*$"}, |text| promql::check_metric_name(text).map(|()| MetricName(text.into())));
 scalar!(Matchers, INVALID_PROMQL, "code=~\"5..\"", {"type": "string"}, |text| matchers(text).map(Matchers));
 scalar!(Selector, INVALID_PROMQL, "rejected_total{reason=\"full\"}", {"type": "string"}, promql::parse_selector);
-scalar!(Query, INVALID_PROMQL, "sum(rate(x[{{window}}]))", {"type": "string"}, |text| promql::parse_query(text).map(Query));
 scalar!(Target, INVALID_TARGET, "99.9%", {"type": ["string", "number"]}, |text| target(text).map(Target));
 scalar!(Share, INVALID_VALUE, "25%", {"type": ["string", "number"]}, |text| share(text).map(Share));
 scalar!(Fraction, INVALID_VALUE, "0.5", {"type": ["string", "number"]}, |text| fraction(text).map(Fraction));
@@ -63,6 +65,42 @@ scalar!(Seconds, INVALID_VALUE, "500ms", {"type": "string"}, Seconds::parse);
 scalar!(Instant, INVALID_VALUE, "2027-01-09T02:00:00Z", {"type": "string"}, |text| time::parse_instant(text).map(Instant));
 scalar!(Clock, INVALID_VALUE, "02:30", {"type": "string"}, |text| time::parse_clock(text).map(Clock));
 scalar!(Boundary, INVALID_VALUE, "2.5", {"type": ["number", "string"]}, boundary);
+
+const METRICSQL: &str = "metricsql";
+
+impl Decode for Query {
+    fn decode(node: &Node, report: &mut Report) -> Option<Self> {
+        let example = "sum(rate(x[{{window}}]))";
+        let query = match node.get(METRICSQL) {
+            Some(text) => {
+                Keys::open(node, &[METRICSQL], report)?;
+                decode_scalar(text, report, &INVALID_PROMQL, example, promql::parse_metricsql)
+            }
+            None => decode_scalar(node, report, &INVALID_PROMQL, example, portable_query),
+        };
+        query.map(Self)
+    }
+}
+inline_schema!([] Query, |_| schemars::json_schema!({"anyOf": [
+    {"type": "string"},
+    {
+        "type": "object",
+        "properties": {METRICSQL: {"type": "string", "description": "A query that only VictoriaMetrics runs."}},
+        "required": [METRICSQL],
+        "patternProperties": {"^x-": true},
+        "additionalProperties": false,
+    },
+]}));
+
+fn portable_query(text: &str) -> Result<Expr, Problem> {
+    promql::parse_query(text).map_err(|problem| {
+        if !promql::parse_metricsql(text).is_ok_and(|query| query.has_metricsql_words()) {
+            return problem;
+        }
+        let help = format!("this is MetricsQL: for VictoriaMetrics, put it under the key `{METRICSQL}`; for Prometheus, write it another way");
+        Problem { help, ..problem }
+    })
+}
 
 fn refuse<T>(text: &str, what: &str, help: &str) -> Result<T, Problem> {
     Err(Problem::new(format!("{} {what}", quoted(text)), help))

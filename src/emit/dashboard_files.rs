@@ -1,0 +1,83 @@
+//! The ways in which a dashboard reaches Grafana.
+
+use serde_json::{Value, json};
+
+use super::header::Header;
+use super::yaml::to_yaml;
+use super::{Part, dashboard};
+use crate::deploy::DashboardFormat;
+use crate::deploy::kubernetes::{
+    APPLIED_BYTES, CONFIG_MAP, GRAFANA_DASHBOARD, applied_bytes, identifier,
+};
+use crate::rules::Service;
+use crate::spec::Labels;
+
+/// Grafana reads only YAML from here, so the one generated folder can be mounted at it.
+const DEFAULT_PATH: &str = "/etc/grafana/provisioning/dashboards";
+
+pub(super) fn render(service: Service<'_>, header: &Header) -> Vec<Part> {
+    let json = dashboard::render(service, header);
+    let yaml = |content: Value| ("yaml", format!("# {header}\n{}", to_yaml(&content)));
+    match service.store.deployment.dashboards.format {
+        DashboardFormat::Json => vec![("json", json)],
+        DashboardFormat::Provisioning => vec![("json", json), yaml(provider(service))],
+        DashboardFormat::ConfigMap => vec![yaml(config_map(service, embedded(json)))],
+        DashboardFormat::GrafanaOperator => vec![yaml(operator_object(service, embedded(json)))],
+    }
+}
+
+/// What the dashboard adds to an object's size.
+pub fn embedded_bytes(service: Service<'_>) -> usize {
+    applied_bytes(&embedded(dashboard::render(service, &Header::new(service, ""))))
+}
+
+/// Indentation makes small diffs, and is given up only for room.
+fn embedded(json: String) -> String {
+    if applied_bytes(&json) <= APPLIED_BYTES {
+        return json;
+    }
+    serde_json::from_str::<Value>(&json).map_or(json, |dashboard| dashboard.to_string())
+}
+
+fn selector(service: Service<'_>, name: &str, value: &str) -> Labels {
+    let chosen = service.store.deployment.dashboards.selector.clone();
+    chosen.unwrap_or_else(|| Labels::from([(name.to_owned(), value.to_owned())]))
+}
+
+/// The path is one file, so that each service's provider answers for its own dashboard alone.
+fn provider(service: Service<'_>) -> Value {
+    let settings = &service.store.deployment.dashboards;
+    let directory = settings.path.as_deref().unwrap_or(DEFAULT_PATH).trim_end_matches('/');
+    let path = format!("{directory}/{}.json", *service.spec.service);
+    let mut provider = json!({"name": identifier(service), "type": "file"});
+    if let Some(folder) = &settings.folder {
+        // Grafana expands environment variables in these files.
+        provider["folder"] = json!(folder.replace('$', "$$"));
+    }
+    provider["options"] = json!({"path": path});
+    json!({"apiVersion": 1, "providers": [provider]})
+}
+
+fn config_map(service: Service<'_>, dashboard: String) -> Value {
+    let mut object = CONFIG_MAP.object(service, 1);
+    for (name, value) in selector(service, "grafana_dashboard", "1") {
+        object["metadata"]["labels"][name] = json!(value);
+    }
+    if let Some(folder) = &service.store.deployment.dashboards.folder {
+        object["metadata"]["annotations"]["grafana_folder"] = json!(folder);
+    }
+    // The sidecar writes every ConfigMap's files into one folder.
+    object["data"] = json!({format!("{}.json", identifier(service)): dashboard});
+    object
+}
+
+fn operator_object(service: Service<'_>, dashboard: String) -> Value {
+    let mut object = GRAFANA_DASHBOARD.object(service, 1);
+    let grafana = selector(service, "dashboards", "grafana");
+    object["spec"] = json!({"instanceSelector": {"matchLabels": grafana}});
+    if let Some(folder) = &service.store.deployment.dashboards.folder {
+        object["spec"]["folder"] = json!(folder);
+    }
+    object["spec"]["json"] = json!(dashboard);
+    object
+}

@@ -1,0 +1,53 @@
+//! Alertmanager's rules by which a page holds back the ticket for the same burn.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::header::Header;
+use super::yaml::to_yaml;
+use crate::rules::{Service, Subject, names};
+use crate::spec::Severity;
+
+const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
+
+#[derive(Serialize)]
+struct InhibitRule {
+    source_matchers: Vec<String>,
+    target_matchers: Vec<String>,
+    equal: BTreeSet<String>,
+}
+
+pub fn render(service: Service<'_>, header: &Header) -> String {
+    let rules: Vec<InhibitRule> = service.measured().filter_map(|subject| rule(&subject)).collect();
+    format!("# {header}\n{GUIDE}\n{}", to_yaml(&json!({"inhibit_rules": rules})))
+}
+
+/// `None` unless the SLO has both alerts.
+fn rule(subject: &Subject<'_>) -> Option<InhibitRule> {
+    let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| subject.burn_alert(kind));
+    let (page, ticket) = (page?, ticket?);
+    let is_replaced = [&page, &ticket].map(|alert| alert.labels.contains_key(names::OWN_SEVERITY));
+    // Every value here is a checked name, which needs no escaping.
+    let matchers = |severity: Severity, is_replaced: bool, is_other_replaced: bool| {
+        let label = if is_replaced { names::OWN_SEVERITY } else { names::SEVERITY };
+        let mut pairs = vec![
+            ("alertname", page.name.as_str()),
+            (names::SERVICE, subject.service.spec.service.as_str()),
+            (names::SLO, subject.slo.name.as_str()),
+            (label, severity.word()),
+        ];
+        // The other alert may have been given this one's severity.
+        pairs.extend((is_other_replaced && !is_replaced).then_some((names::OWN_SEVERITY, "")));
+        pairs.into_iter().map(|(name, value)| format!("{name}=\"{value}\"")).collect()
+    };
+    let store = subject.service.store;
+    let places = store.series_labels.keys().chain(&store.deployment.external_labels);
+    let equal = [names::SERVICE, names::SLO].into_iter().chain(subject.by.iter().copied());
+    Some(InhibitRule {
+        source_matchers: matchers(Severity::Page, is_replaced[0], is_replaced[1]),
+        target_matchers: matchers(Severity::Ticket, is_replaced[1], is_replaced[0]),
+        equal: equal.chain(places.map(String::as_str)).map(str::to_owned).collect(),
+    })
+}
