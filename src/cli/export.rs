@@ -1,8 +1,60 @@
-use super::Outcome;
+use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::project::{SpecArgs, checked};
+use super::terminal::{counted, note, print, print_json};
+use super::{Format, Outcome, Status};
+use crate::host::imports::save_exports;
+use crate::interop::export::export;
+use crate::interop::{render_json, render_text};
+
+/// Write specs as OpenSLO v1, and report what is lost
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    /// The folder to write SERVICE.openslo.yaml into [default: print the documents]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let project = checked!(args.specs);
+    let services: Vec<_> = project.specs.iter().map(|loaded| project.service(loaded)).collect();
+    let (mut accounts, mut texts, mut paths) = (Vec::new(), Vec::new(), Vec::new());
+    for mut exported in export(&services) {
+        let path =
+            args.out.as_ref().map(|out| out.join(format!("{}.openslo.yaml", exported.service)));
+        let file = path.as_ref().map(|path| path.display().to_string());
+        exported.accounts.iter_mut().for_each(|account| account.file.clone_from(&file));
+        accounts.extend(exported.accounts);
+        texts.push(exported.text);
+        paths.extend(path);
+    }
+    let files: Vec<_> = paths.iter().cloned().zip(texts.iter().map(String::as_bytes)).collect();
+    save_exports(&files)?;
+
+    let documents = args.out.is_none().then(|| texts.join("---\n"));
+    let files: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+    match (args.format, documents) {
+        (Format::Json, documents) => {
+            print_json(
+                &json!({"files": files, "slos": render_json(&accounts), "openslo": documents}),
+            )?;
+        }
+        (Format::Text, Some(documents)) => {
+            print(&documents)?;
+            note(render_text(&accounts).trim_end());
+        }
+        (Format::Text, None) => {
+            let list: String = files.iter().map(|file| format!("  {file}\n")).collect();
+            let services = counted(files.len(), "service");
+            print(&format!("{}Exported {services}:\n{list}", render_text(&accounts)))?;
+        }
+    }
+    Ok(Status::Fine)
 }

@@ -1,8 +1,86 @@
-use super::Outcome;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
+use serde_json::{Value, json};
+
+use super::terminal::{self, counted, print, print_json};
+use super::{Format, Outcome, Status};
+use crate::diagnostic::{Diagnostic, codes};
+use crate::host::imports;
+use crate::interop::import::{Options, import};
+use crate::interop::{render_json, render_text};
+use crate::spec::input::values;
+use crate::units::Duration;
+
+/// Turn Sloth, Pyrra and OpenSLO files into specs, and report what will differ
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Files, or folders to search for YAML and JSON files of those tools
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The folder to write SERVICE.slo.yaml into. No file is ever overwritten
+    #[arg(long, short, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+    /// The window of SLOs that give none: Sloth's --default-slo-period [default: 30d]
+    #[arg(long, value_name = "DURATION", value_parser = Duration::parse)]
+    window: Option<Duration>,
+    /// The owner of services that have no `owner` or `team` label
+    #[arg(long, value_name = "TEAM", value_parser = values::prose)]
+    owner: Option<String>,
+    /// Put every SLO into this one service
+    #[arg(long, value_name = "NAME", value_parser = values::name)]
+    service: Option<String>,
+    /// Also record Sloth's series, so that dashboards built on them keep working
+    #[arg(long)]
+    sloth_series: bool,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let Args { paths, out, window, owner, service, sloth_series, format } = args;
+    let (inputs, mut diagnostics) = imports::read(&paths)?;
+    let imported = import(&inputs, &Options { window, owner, service, sloth_series });
+    diagnostics.extend(imported.diagnostics);
+    let mut status = Status::of(&diagnostics);
+    if imported.specs.is_empty() && status == Status::Fine {
+        let help = "name the files or folders that hold your Sloth, Pyrra or OpenSLO objectives";
+        diagnostics.push(Diagnostic::error(&codes::NO_SPEC, "there is no SLO to import", help));
+        status = Status::Trouble;
+    }
+
+    let (mut accounts, mut files) = (Vec::new(), Vec::new());
+    for mut spec in imported.specs {
+        let path = out.join(format!("{}.slo.yaml", spec.service));
+        if let Err(failure) = imports::save_spec(&path, &spec.text) {
+            diagnostics.push(*failure);
+            status = Status::Trouble;
+            continue;
+        }
+        let file = path.display().to_string();
+        spec.accounts.iter_mut().for_each(|account| account.file = Some(file.clone()));
+        accounts.extend(spec.accounts);
+        files.push(file);
+    }
+
+    if format == Format::Json {
+        let errors = diagnostics.iter().filter(|found| found.is_error());
+        let errors: Value = errors.map(not_imported).collect();
+        print_json(
+            &json!({"files": files, "slos": render_json(&accounts), "not_imported": errors}),
+        )?;
+    } else if !files.is_empty() {
+        let distinct: HashSet<_> = accounts.iter().map(|it| (&it.service, &it.name)).collect();
+        let (slos, specs) = (counted(distinct.len(), "SLO"), counted(files.len(), "spec"));
+        let list: String = files.iter().map(|file| format!("  {file}\n")).collect();
+        print(&format!("{}Imported {slos} into {specs}:\n{list}", render_text(&accounts)))?;
+    }
+    terminal::show(&diagnostics);
+    Ok(status)
+}
+
+fn not_imported(error: &Diagnostic) -> Value {
+    let source = error.place.as_ref().map(ToString::to_string);
+    json!({"source": source, "code": error.code.name, "message": error.message, "help": error.help})
 }

@@ -1,0 +1,76 @@
+//! Which of another tool's labels and annotations a spec can hold, and where.
+
+use super::draft::prose;
+use crate::diagnostic::quoted;
+use crate::interop::Notes;
+use crate::rules::{names, template};
+use crate::spec::Labels;
+
+fn is_reserved(name: &str) -> bool {
+    name.starts_with("__")
+        || name.starts_with("slo_")
+        || matches!(name, "alertname" | "alertstate" | "le" | "quantile")
+}
+
+/// `slo:info` has these already.
+const ONLY_ON_ALERTS: [&str; 5] = [names::SEVERITY, "version", "fingerprint", "owner", "window"];
+
+pub fn can_group_by(label: &str) -> bool {
+    !is_reserved(label) && label != names::SEVERITY
+}
+
+/// The labels that can stand under `labels`, and as templates those that only alerts can have.
+pub fn divided(labels: &Labels, by: &[String], notes: &mut Notes) -> (Labels, Labels) {
+    let (for_alerts, own): (Labels, Labels) = usable_labels(labels, by, notes)
+        .into_iter()
+        .partition(|(name, _)| is_reserved(name) || ONLY_ON_ALERTS.contains(&name.as_str()));
+    (own, for_alerts.into_iter().map(|(name, value)| (name, template::text(&value))).collect())
+}
+
+pub fn usable_labels(labels: &Labels, by: &[String], notes: &mut Notes) -> Labels {
+    let mut usable = with_valid_names(labels, "label", is_reserved, notes);
+    for group in by {
+        let Some(value) = usable.remove(group) else { continue };
+        if value.replace(' ', "") != format!("{{{{$labels.{group}}}}}") {
+            let message = format!(
+                "The SLO is grouped by `{group}`, so that label has the group's value and not {}.",
+                quoted(&value)
+            );
+            notes.add("labels", message);
+        }
+    }
+    usable
+}
+
+pub fn usable_annotations(annotations: &Labels, notes: &mut Notes) -> Labels {
+    let is_reserved = |name: &str| matches!(name, "version" | "fingerprint");
+    with_valid_names(annotations, "annotation", is_reserved, notes)
+}
+
+/// Prometheus treats an empty value as no label, so those are left out.
+fn with_valid_names(
+    pairs: &Labels,
+    what: &str,
+    is_reserved: fn(&str) -> bool,
+    notes: &mut Notes,
+) -> Labels {
+    let mut valid = Labels::new();
+    for (written, value) in pairs.iter().filter(|(_, value)| !prose(value).is_empty()) {
+        let mut name = written.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        if is_reserved(&name) || !name.starts_with(|first: char| !first.is_ascii_digit()) {
+            name.insert_str(0, "imported_");
+        }
+        while name != *written && (pairs.contains_key(&name) || valid.contains_key(&name)) {
+            name.push('_');
+        }
+        if name != *written {
+            let message = format!(
+                "The {what} {} is now `{name}`, since its name is reserved or not valid. Change what reads it.",
+                quoted(written)
+            );
+            notes.add("labels", message);
+        }
+        valid.insert(name, prose(value));
+    }
+    valid
+}

@@ -1,0 +1,252 @@
+//! OpenSLO's indicators. It does not say what a query gives, so each tool has its convention.
+
+use super::Reader;
+use crate::budget::STEP;
+use crate::diagnostic::quoted;
+use crate::interop::Notes;
+use crate::interop::import::indicator::Indicator;
+use crate::interop::import::item::{Item, Read};
+use crate::interop::import::query;
+use crate::interop::shape::result_labels;
+use crate::promql::{BinaryOp, Expr, Lookback, call, number};
+use crate::spec::Split;
+use crate::units::{Decimal, Duration, to_f64};
+
+/// Parts of the names of data sources that speak PromQL.
+const PROMQL_SOURCES: [&str; 7] =
+    ["prom", "mimir", "thanos", "cortex", "victoria", "sloth", "chronosphere"];
+
+#[derive(Clone, Copy)]
+enum Method {
+    Occurrences,
+    /// A slice is good when this share of it is.
+    Timeslices(Duration, Decimal),
+    RatioTimeslices,
+}
+
+impl<'a> Reader<'_, 'a> {
+    pub(super) fn indicator(&self, objective: Item<'a>, notes: &mut Notes) -> Read<Indicator> {
+        let method = self.method(objective, notes)?;
+        if let Some(ratio) = objective.first_of(&["ratioMetrics", "ratioMetric"]) {
+            return self.ratio(ratio, method, notes);
+        }
+        let keys = ["indicator", "indicatorRef"];
+        let written = objective.first_of(&keys).or(self.spec.first_of(&keys));
+        let sli = written.map_or_else(|| self.spec.need("indicator"), Ok)?;
+        let sli = self.index.spec_of("SLI", "indicatorRef", sli)?;
+        match sli.get("thresholdMetric") {
+            Some(metric) => self.threshold(metric, objective, method, notes),
+            None => self.ratio(sli.need("ratioMetric")?, method, notes),
+        }
+    }
+
+    fn method(&self, objective: Item<'a>, notes: &mut Notes) -> Read<Method> {
+        let Some(written) = self.spec.get("budgetingMethod") else {
+            return Ok(Method::Occurrences);
+        };
+        match written.text()?.to_ascii_lowercase().as_str() {
+            "occurrences" => Ok(Method::Occurrences),
+            "ratiotimeslices" => Ok(Method::RatioTimeslices),
+            "timeslices" => {
+                let slice = match objective.get("timeSliceWindow") {
+                    Some(length) => match length.text()?.parse::<u32>() {
+                        Ok(minutes) => Duration::minutes(minutes.into()),
+                        Err(_) => length.duration()?,
+                    },
+                    None => {
+                        notes.add("slices", format!("No slice is given, so {STEP} is assumed."));
+                        STEP
+                    }
+                };
+                let written = objective.need("timeSliceTarget")?;
+                let share = written.number()?;
+                if share <= Decimal::ZERO || share > Decimal::ONE {
+                    return Err(
+                        written.refusal("this is not a share", "write more than 0 and at most 1")
+                    );
+                }
+                notes.add(
+                    "slices",
+                    "A slice with no data is skipped. `missing` can count it as good or bad.",
+                );
+                Ok(Method::Timeslices(slice, share))
+            }
+            _ => Err(written.refusal(
+                "this is not a budgeting method",
+                "write `Occurrences`, `Timeslices` or `RatioTimeslices`",
+            )),
+        }
+    }
+
+    /// Where a metric's PromQL is written.
+    fn query(&self, metric: Item<'a>, notes: &mut Notes) -> Read<Item<'a>> {
+        let source = metric.get("metricSource").unwrap_or(metric);
+        let reference = source.first_of(&["metricSourceRef", "source"]);
+        let declared = reference.and_then(|name| self.index.find("DataSource", name));
+        let kind = source.get("type").or(declared.and_then(|it| it.at(&["spec", "type"])));
+        let speaks_promql = |name: &str| {
+            PROMQL_SOURCES.iter().any(|known| name.to_ascii_lowercase().contains(known))
+        };
+        match kind.or(source.get("source")) {
+            _ if source.word("queryType").is_some_and(speaks_promql) => {}
+            Some(kind) if !speaks_promql(kind.text()?) => {
+                let message = format!("the data source {} is not Prometheus", quoted(kind.text()?));
+                return Err(
+                    kind.refusal(message, "export the metric to Prometheus, and query it there")
+                );
+            }
+            Some(_) => {}
+            None => notes.add(
+                "data-source",
+                "The data source's type is not among the files, so Prometheus is assumed.",
+            ),
+        }
+        if declared.is_some_and(|it| it.at(&["spec", "connectionDetails"]).is_some()) {
+            notes.add("data-source", "The data source's address and tenants are dropped: the rules read the store that they are loaded into.");
+        }
+        let settings = source.get("spec").unwrap_or(source);
+        let found = settings.first_of(&["query", "promql", "expr"]);
+        found.or(settings.at(&["prometheus", "promql"])).map_or_else(|| settings.need("query"), Ok)
+    }
+
+    fn ratio(&self, ratio: Item<'a>, method: Method, notes: &mut Notes) -> Read<Indicator> {
+        if let Some(raw) = ratio.get("raw") {
+            let share =
+                query::windowed(self.query(raw, notes)?, notes, |it, _| query::averaged(it))?;
+            let kind = ratio.need("rawType")?;
+            let share = match kind.text()?.to_ascii_lowercase().as_str() {
+                "success" => Split::Good(share),
+                "failure" => Split::Bad(share),
+                _ => {
+                    return Err(
+                        kind.refusal("this is not a raw type", "write `success` or `failure`")
+                    );
+                }
+            };
+            return Ok(by_method(&share, method, notes));
+        }
+        let is_counter = ratio.flag("counter")?.or(ratio.flag("incremental")?);
+        let mut rate = |key| {
+            let written = self.query(ratio.need(key)?, notes)?;
+            query::windowed(written, notes, |query, notes| over_window(query, is_counter, notes))
+        };
+        let total = rate("total")?;
+        let part = match (ratio.get("good"), ratio.get("bad")) {
+            (Some(_), Some(bad)) => {
+                return Err(bad.refusal("`good` and `bad` cannot both be given", "keep one"));
+            }
+            (None, Some(_)) => Split::Bad(rate("bad")?),
+            _ => Split::Good(rate("good")?),
+        };
+        if matches!(method, Method::Occurrences) {
+            return Ok(Indicator::of_counts(&part, &total, notes));
+        }
+        let share = |part: Expr| part.or(total.clone() * 0.0) / total.clone();
+        let share = match part {
+            Split::Good(good) => Split::Good(share(good)),
+            Split::Bad(bad) => Split::Bad(share(bad)),
+        };
+        Ok(by_method(&share, method, notes))
+    }
+
+    /// A gauge that is compared with the objective's value.
+    fn threshold(
+        &self,
+        metric: Item<'a>,
+        objective: Item<'a>,
+        method: Method,
+        notes: &mut Notes,
+    ) -> Read<Indicator> {
+        let gauge = query::parse(self.query(metric, notes)?)?;
+        let (written, value) = (objective.need("op")?, to_f64(objective.need("value")?.number()?));
+        let op = match written.text()? {
+            "lt" => BinaryOp::Lt,
+            "lte" => BinaryOp::Le,
+            "gt" => BinaryOp::Gt,
+            "gte" => BinaryOp::Ge,
+            _ => {
+                return Err(
+                    written.refusal("this is not an operator", "write `lt`, `lte`, `gt` or `gte`")
+                );
+            }
+        };
+        // The first comparison drops NaN, which an idle quantile gives and which is no verdict.
+        let verdict = gauge.clone().at_least(f64::NEG_INFINITY).binary(op, value).bool();
+        let Method::Timeslices(slice, share) = method else {
+            notes.add(
+                "query",
+                format!(
+                    "The gauge is compared once every {STEP}, and each comparison is one event."
+                ),
+            );
+            let count = |function| query::sampled(function, verdict.clone(), STEP);
+            let good = Split::Good(count("sum_over_time"));
+            return Ok(Indicator::of_counts(&good, &count("count_over_time"), notes));
+        };
+        let whole_slice = query::with_window_for(slice, gauge);
+        let good = if whole_slice.uses_window() && share == Decimal::ONE {
+            whole_slice.binary(op, value)
+        } else {
+            let step = if slice > STEP { STEP } else { slice.min(Duration::seconds(15)) };
+            notes.add("query", format!("Within a slice, the gauge is compared once every {step}."));
+            query::sampled("avg_over_time", verdict, step).at_least(to_f64(share))
+        };
+        Ok(Indicator::timeslice(slice, &good, notes))
+    }
+}
+
+fn by_method(share: &Split<Expr>, method: Method, notes: &mut Notes) -> Indicator {
+    match method {
+        Method::Occurrences => Indicator::of_share(share, notes),
+        Method::RatioTimeslices => Indicator::weighted_by_time(share, notes),
+        Method::Timeslices(slice, least) => {
+            if slice <= STEP {
+                notes.add("slices", format!("A rate needs two samples in each slice of {slice}. If the metric is scraped less often than that, lengthen `slice`."));
+            }
+            let good = match share.clone() {
+                Split::Good(share) => share.at_least(to_f64(least)),
+                Split::Bad(share) => number(to_f64(Decimal::ONE - least)).at_least(share),
+            };
+            Indicator::timeslice(slice, &good, notes)
+        }
+    }
+}
+
+/// A query with no range: `counter` or `sum(counter)`, or the same of a gauge.
+fn over_window(mut query: Expr, is_counter: Option<bool>, notes: &mut Notes) -> Expr {
+    let has_name = |test: fn(&str) -> bool| {
+        query.any(&|expr| expr.selector().and_then(|it| it.metric.as_deref()).is_some_and(test))
+    };
+    let named_counter =
+        has_name(|name| ["_total", "_bucket", "_count"].iter().any(|end| name.ends_with(end)));
+    // A recording rule's name has a colon, and a count or comparison of series is of gauges.
+    let seems_gauge =
+        has_name(|name| name == "up" || name.contains(":rate") || name.contains("_rate"))
+            || query.any(&|expr| match expr {
+                Expr::Binary(binary) => binary.op.is_comparison(),
+                _ => matches!(expr, Expr::Aggregate { op: "count", .. }),
+            });
+    let reads_counter = match is_counter {
+        Some(true) => true,
+        Some(false) | None if seems_gauge => false,
+        Some(false) => named_counter,
+        None => true,
+    };
+    if is_counter != Some(reads_counter)
+        && (is_counter.is_some() || !reads_counter || !named_counter)
+    {
+        let kind = if reads_counter { "counters" } else { "gauges" };
+        notes.add("query", format!("The queries have no range, and by their look are read as {kind}. Check that they are."));
+    }
+    if !reads_counter {
+        let is_summed = result_labels(&query).is_some();
+        let mean = query::averaged(query);
+        return if is_summed { mean } else { mean.sum_by(&[""; 0]) };
+    }
+    query.rewrite(&mut |expr| {
+        if let Expr::Instant(selector, shift) = expr {
+            *expr = call("rate", [Expr::Range(selector.clone(), Lookback::Window, shift.clone())]);
+        }
+    });
+    if result_labels(&query).is_some() { query } else { query.sum_by(&[""; 0]) }
+}

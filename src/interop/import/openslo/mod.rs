@@ -1,0 +1,216 @@
+//! OpenSLO v1alpha and v1. References reach every file of the import.
+
+mod alerts;
+mod metrics;
+
+use std::collections::HashMap;
+
+use super::draft::{self, Draft};
+use super::item::{Item, Read};
+use super::{Harvest, Options};
+use crate::diagnostic::{Problem, quoted};
+use crate::interop::Notes;
+use crate::spec::{DEFAULT_WINDOW, Labels};
+use crate::units::{Decimal, Duration};
+
+/// The documents that can be referred to, by their kind in lower case and their name.
+struct Index<'a>(HashMap<(String, &'a str), Vec<Item<'a>>>);
+
+fn kind_of(document: Item<'_>) -> String {
+    document.word("kind").unwrap_or("").to_ascii_lowercase()
+}
+
+impl<'a> Index<'a> {
+    /// Of several with one name, the one whose path has most in common with the referring file's.
+    fn find(&self, kind: &str, reference: Item<'a>) -> Option<Item<'a>> {
+        let candidates = self.0.get(&(kind.to_ascii_lowercase(), reference.text().ok()?))?;
+        let nearness = |found: &Item<'_>| {
+            let pairs = found.source.name.bytes().zip(reference.source.name.bytes());
+            pairs.take_while(|(a, b)| a == b).count()
+        };
+        candidates.iter().copied().rev().max_by_key(nearness)
+    }
+
+    fn need(&self, kind: &str, reference: Item<'a>) -> Read<Item<'a>> {
+        let name = quoted(reference.text()?);
+        self.find(kind, reference).ok_or_else(|| {
+            let help = "give the file that defines it to the same command";
+            reference.refusal(format!("there is no {kind} named {name}"), help)
+        })
+    }
+
+    /// The `spec` of an object that is written in place, or referred to under the key `reference`.
+    fn spec_of(&self, kind: &str, reference: &str, item: Item<'a>) -> Read<Item<'a>> {
+        let name = item.get(reference).or(item.node.text().map(|_| item));
+        let object = name.map_or(Ok(item), |name| self.need(kind, name))?;
+        Ok(object.get("spec").unwrap_or(object))
+    }
+}
+
+pub fn read(documents: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
+    let mut index = Index(HashMap::new());
+    for document in documents {
+        if let Some(name) = document.get("metadata").and_then(|metadata| metadata.word("name")) {
+            index.0.entry((kind_of(*document), name)).or_default().push(*document);
+        }
+    }
+    for document in documents {
+        match kind_of(*document).as_str() {
+            "slo" => {}
+            "sli"
+            | "service"
+            | "datasource"
+            | "alertpolicy"
+            | "alertcondition"
+            | "alertnotificationtarget" => continue,
+            _ => {
+                let help = "an objective has `kind: SLO`";
+                let place = document.get("kind").unwrap_or(*document);
+                harvest.add(Err(place.refusal("this is not a kind that OpenSLO has", help)));
+                continue;
+            }
+        }
+        let Some(reader) = harvest.keep(Reader::new(*document, &index, options)) else { continue };
+        for position in 0..reader.objectives.len() {
+            let draft = reader.objective(position, harvest);
+            harvest.add(draft);
+        }
+    }
+}
+
+struct Reader<'r, 'a> {
+    index: &'r Index<'a>,
+    options: &'r Options,
+    metadata: Item<'a>,
+    spec: Item<'a>,
+    objectives: Vec<Item<'a>>,
+    is_alpha: bool,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    fn new(document: Item<'a>, index: &'r Index<'a>, options: &'r Options) -> Read<Self> {
+        let (metadata, spec) = (document.need("metadata")?, document.need("spec")?);
+        let written = spec.need("objectives")?;
+        let objectives = written.items();
+        if objectives.is_empty() {
+            return Err(written.refusal("this SLO has no objective", "add one with a `target`"));
+        }
+        let is_alpha = document.word("apiVersion").is_some_and(|api| api.ends_with("alpha"));
+        Ok(Self { index, options, metadata, spec, objectives, is_alpha })
+    }
+
+    fn objective(&self, position: usize, harvest: &mut Harvest) -> Read<Draft> {
+        let (objective, mut notes) = (self.objectives[position], Notes::default());
+        let keys = "description service indicator indicatorRef timeWindow timeWindows budgetingMethod objectives alertPolicies";
+        self.spec.note_unknown_keys(keys, &mut notes)?;
+        let keys = "displayName op value target targetPercent timeSliceTarget timeSliceWindow indicator indicatorRef compositeWeight ratioMetrics ratioMetric";
+        objective.note_unknown_keys(keys, &mut notes)?;
+        let written_name = self.metadata.need("name")?;
+        let name = draft::name(written_name, &mut notes)? + &self.suffix(position);
+        let written_service = self.spec.get("service").unwrap_or(written_name);
+        let service = self.index.find("Service", written_service);
+        let target = match objective.get("targetPercent") {
+            Some(percent) => draft::target(percent, Decimal::ONE_HUNDRED, &mut notes)?,
+            None => draft::target(objective.need("target")?, Decimal::ONE, &mut notes)?,
+        };
+        let window = self.window(&mut notes)?;
+        let indicator = self.indicator(objective, &mut notes)?;
+        let mut labels = Labels::new();
+        for metadata in service.and_then(|it| it.get("metadata")).into_iter().chain([self.metadata])
+        {
+            labels.extend(routing_labels(metadata)?);
+        }
+        if self.metadata.get("annotations").is_some() {
+            notes.add(
+                "annotations",
+                "`metadata.annotations` configure other tools, and are dropped.",
+            );
+        }
+        if self.objectives.len() > 1 && objective.first_of(&["indicator", "indicatorRef"]).is_some()
+        {
+            notes.add("composite", "Each objective of the composite has a budget of its own. Their combined budget and `compositeWeight` are lost.");
+        }
+        let description = self.spec.word("description").or(self.metadata.word("displayName"));
+        Ok(Draft {
+            place: if self.objectives.len() > 1 { objective } else { written_name }.place(),
+            service: draft::name(written_service, &mut notes)?,
+            service_description: service
+                .and_then(|service| service.get("spec")?.word("description"))
+                .map(String::from),
+            name,
+            description: description.map(String::from),
+            target,
+            window,
+            indicator,
+            labels,
+            alerting: self.alerting(harvest, &mut notes),
+            notes,
+        })
+    }
+
+    /// What tells an objective from the SLO's others.
+    fn suffix(&self, position: usize) -> String {
+        // Sloth numbers every objective, and its dashboards know them by those names.
+        if self.is_alpha && self.options.sloth_series {
+            return format!("-{position}");
+        }
+        let display_name = self.objectives[position].word("displayName");
+        match display_name.and_then(|name| draft::slug(&name.to_lowercase())) {
+            _ if self.objectives.len() == 1 => String::new(),
+            Some(name) => format!("-{name}"),
+            None => format!("-{position}"),
+        }
+    }
+
+    fn window(&self, notes: &mut Notes) -> Read<Duration> {
+        let windows = self.spec.first_of(&["timeWindow", "timeWindows"]).map(Item::items);
+        let written = match windows.as_deref().unwrap_or_default() {
+            [] => {
+                let window = self.options.window.unwrap_or(DEFAULT_WINDOW);
+                notes.add("window", format!("No window is given, so {window} is assumed."));
+                return Ok(window);
+            }
+            [only] => *only,
+            [_, second, ..] => return Err(second.refusal("an SLO has one window", "keep one")),
+        };
+        let length = match written.get("duration") {
+            Some(duration) => duration.text()?.to_owned(),
+            None => {
+                let unit = written.need("unit")?.text()?.to_ascii_lowercase();
+                format!("{} {}", written.need("count")?.text()?, unit.trim_end_matches('s'))
+            }
+        };
+        let (window, is_exact) =
+            length_of(&length).map_err(|problem| written.refusal(problem.message, problem.help))?;
+        if written.get("calendar").is_some() || written.flag("isRolling")? == Some(false) {
+            let message = format!(
+                "The calendar window became a rolling one of {window}, so the budget no longer resets on a date."
+            );
+            notes.add("window", message);
+        } else if !is_exact {
+            notes.add("window", format!("The window of {length} became {window}."));
+        }
+        Ok(window)
+    }
+}
+
+/// Also tells whether the length is exact, which that of months is not.
+fn length_of(text: &str) -> Result<(Duration, bool), Problem> {
+    let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
+    let days = match unit.trim() {
+        "M" | "month" => 30,
+        "Q" | "quarter" => 90,
+        "Y" | "year" => 365,
+        _ => return Ok((Duration::parse(text)?, true)),
+    };
+    let count: u16 = count.parse().map_err(|_| {
+        Problem::new(format!("{} is not a duration", quoted(text)), "write one such as `1M`")
+    })?;
+    Ok((Duration::days(days * u64::from(count)), false))
+}
+
+/// osko puts the labels with its prefix on its rules, without the prefix.
+fn routing_labels(metadata: Item<'_>) -> Read<Labels> {
+    let plain = |name: String| name.strip_prefix("label.osko.dev/").unwrap_or(&name).to_owned();
+    Ok(metadata.pairs("labels")?.into_iter().map(|(name, value)| (plain(name), value)).collect())
+}

@@ -1,0 +1,279 @@
+//! Sloth's `prometheus/v1` files, its `PrometheusServiceLevel` objects and its `AlertWindows`.
+
+use super::alerting::{Alert, Alerting, OWN_TO_AN_ALERT, Pace, Tier};
+use super::draft::{self, Draft};
+use super::indicator::Indicator;
+use super::item::{Item, Read};
+use super::{Harvest, Options, query};
+use crate::diagnostic::{Diagnostic, Level, quoted};
+use crate::interop::{Notes, UNUSED_INPUT};
+use crate::rules::Subject;
+use crate::spec::{DEFAULT_WINDOW, Labels, Severity, Split};
+use crate::units::{Decimal, Duration};
+
+/// The two formats differ only in how they spell keys.
+struct Spelling {
+    plugins: &'static str,
+    page: &'static str,
+    ticket: &'static str,
+}
+
+const FILE: Spelling =
+    Spelling { plugins: "slo_plugins", page: "page_alert", ticket: "ticket_alert" };
+const OBJECT: Spelling =
+    Spelling { plugins: "sloPlugins", page: "pageAlert", ticket: "ticketAlert" };
+
+struct Catalogue<'a> {
+    period: Duration,
+    tiers: Vec<Tier>,
+    written: Item<'a>,
+}
+
+pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
+    let catalogues: Vec<Catalogue<'_>> =
+        windows.iter().filter_map(|document| harvest.keep(catalogue(*document))).collect();
+    let period = match &catalogues[..] {
+        [only] => options.window.unwrap_or(only.period),
+        _ => options.window.unwrap_or(DEFAULT_WINDOW),
+    };
+    let chosen = catalogues.iter().position(|catalogue| catalogue.period == period);
+    for (index, unused) in catalogues.iter().enumerate() {
+        if Some(index) != chosen || specs.is_empty() {
+            let help = format!(
+                "they apply to Sloth specs imported with `--window {}`, and only the first for that period does",
+                unused.period
+            );
+            let warning =
+                Diagnostic::error(&UNUSED_INPUT, "these alert windows are not used", help);
+            let warning = Diagnostic { level: Level::Warning, ..warning };
+            harvest.diagnostics.push(warning.at(unused.written.place()));
+        }
+    }
+    for document in specs {
+        let (spec, spelling) = match document.get("apiVersion") {
+            Some(_) => (document.need("spec"), &OBJECT),
+            None => (Ok(*document), &FILE),
+        };
+        let Some(spec) = harvest.keep(spec) else { continue };
+        let reader = Reader { spec, spelling, period, catalogues: &catalogues, options };
+        for slo in harvest.keep(spec.need("slos")).map(Item::items).unwrap_or_default() {
+            let draft = reader.slo(slo, harvest);
+            harvest.add(draft);
+        }
+    }
+}
+
+fn catalogue(document: Item<'_>) -> Read<Catalogue<'_>> {
+    let spec = document.need("spec")?;
+    let mut tiers = Vec::new();
+    for severity in [Severity::Page, Severity::Ticket] {
+        for speed in ["quick", "slow"] {
+            let tier = spec.need(severity.word())?.need(speed)?;
+            let share = tier.need("errorBudgetPercent")?.number()? / Decimal::ONE_HUNDRED;
+            let (long, short) = (tier.need("longWindow")?, tier.need("shortWindow")?);
+            let (long, short) = (long.duration()?, short.duration()?);
+            tiers.push(Tier { severity, pace: Pace::Budget(share), long, short });
+        }
+    }
+    let written = spec.need("sloPeriod")?;
+    Ok(Catalogue { period: written.duration()?, tiers, written })
+}
+
+struct Reader<'a> {
+    spec: Item<'a>,
+    spelling: &'a Spelling,
+    period: Duration,
+    catalogues: &'a [Catalogue<'a>],
+    options: &'a Options,
+}
+
+impl Reader<'_> {
+    fn slo(&self, slo: Item<'_>, harvest: &mut Harvest) -> Read<Draft> {
+        let mut notes = Notes::default();
+        let top_keys = format!("version service labels slos {}", self.spelling.plugins);
+        self.spec.note_unknown_keys(&top_keys, &mut notes)?;
+        let keys = "name description objective labels plugins sli alerting period";
+        slo.note_unknown_keys(keys, &mut notes)?;
+        let service = draft::name(self.spec.need("service")?, &mut notes)?;
+        let name = draft::name(slo.need("name")?, &mut notes)?;
+        let target = draft::target(slo.need("objective")?, Decimal::ONE_HUNDRED, &mut notes)?;
+        let indicator = indicator(slo.need("sli")?, &mut notes)?;
+        // slokit reads the same format, with a period per SLO.
+        let window = slo.get("period").map_or(Ok(self.period), Item::duration)?;
+        let mut labels = self.spec.pairs("labels")?;
+        labels.extend(slo.pairs("labels")?);
+
+        let identity = Subject::sloth_identity(&service, &name);
+        let mut alerting = match (slo.get("alerting"), self.plugins(slo, harvest, &mut notes)?) {
+            (_, false) => Alerting::default(),
+            (written, true) => self.alerting(written, &identity, &mut notes)?,
+        };
+        alerting.name.get_or_insert_with(|| name.clone());
+        alerting.tiers = self.tiers(window, &mut notes);
+        let known: Labels = labels.clone().into_iter().chain(identity).collect();
+        alerting.translate_templates(&known, target, &mut notes);
+        if self.options.window.is_none() && slo.get("period").is_none() {
+            let message = format!(
+                "Sloth takes the period from its command line, so {window} is assumed. `--window` sets another."
+            );
+            notes.add("window", message);
+        }
+        if indicator.limitation.is_none() {
+            notes.add("weighting", "The window's figure is now bad events over all events. Sloth averages five-minute ratios, so the budget left will differ wherever traffic is uneven.");
+        }
+        notes.add("series", if self.options.sloth_series {
+            "Sloth's series are still recorded, so remove Sloth's own rules when you load these. The budget starts anew: Sloth's history holds no counts."
+        } else {
+            "Sloth's series are no longer recorded; `--sloth-series` keeps them for existing dashboards. The budget starts anew: Sloth's history holds no counts."
+        });
+        Ok(Draft {
+            place: slo.place(),
+            service,
+            service_description: None,
+            name,
+            description: slo.word("description").map(String::from),
+            target,
+            window,
+            indicator,
+            labels,
+            alerting,
+            notes,
+        })
+    }
+
+    fn tiers(&self, window: Duration, notes: &mut Notes) -> Vec<Tier> {
+        if let Some(found) = self.catalogues.iter().find(|catalogue| catalogue.period == window) {
+            return found.tiers.clone();
+        }
+        if window == Duration::days(28) {
+            notes.add("tiers", "The ticket over 3d needed a burn rate of 0.933, which is within the budget. It now needs 1.");
+        } else if window != DEFAULT_WINDOW {
+            let message = format!(
+                "No `AlertWindows` for {window} was among the files, so the default tiers apply."
+            );
+            notes.add("tiers", message);
+        }
+        Vec::new()
+    }
+
+    fn alerting(
+        &self,
+        written: Option<Item<'_>>,
+        identity: &Labels,
+        notes: &mut Notes,
+    ) -> Read<Alerting> {
+        let Spelling { page, ticket, .. } = self.spelling;
+        if let Some(written) = written {
+            written
+                .note_unknown_keys(&format!("name labels annotations {page} {ticket}"), notes)?;
+        }
+        let page = alert(written, page, Severity::Page, identity, notes)?;
+        let ticket = alert(written, ticket, Severity::Ticket, identity, notes)?;
+        let absent = ticket.clone().map(|mut absent| {
+            notes.add("alerts", "`SLOMetricAbsent` is new, and is routed like the ticket; `absent: off` removes it. Alerts also gain `slo_service`, `slo_name` and, where they had none, `severity`.");
+            absent.annotations.retain(|name, _| !OWN_TO_AN_ALERT.contains(&name.as_str()));
+            Alert { pending: Duration::ZERO, ..absent }
+        });
+        Ok(Alerting {
+            name: written.and_then(|written| written.word("name")).map(String::from),
+            page,
+            ticket,
+            absent,
+            pages_without_floor: true,
+            ..Alerting::default()
+        })
+    }
+
+    /// Reports the SLO's plugins, and tells whether they leave it any alerts.
+    fn plugins(&self, slo: Item<'_>, harvest: &mut Harvest, notes: &mut Notes) -> Read<bool> {
+        let (mut chain, mut has_alerts) = (Vec::new(), true);
+        for level in
+            [self.spec.get(self.spelling.plugins), slo.get("plugins")].into_iter().flatten()
+        {
+            if level.flag("overridePrevious")? == Some(true) {
+                (chain, has_alerts) = (Vec::new(), false);
+            }
+            chain.extend(level.list("chain"));
+        }
+        for plugin in chain {
+            let written = plugin.need("id")?;
+            let id = written.text()?;
+            has_alerts |= id.starts_with("sloth.dev/core/alert_rules/");
+            let lost = match id.split('/').collect::<Vec<_>>()[..] {
+                ["sloth.dev", "core", ..] => continue,
+                ["sloth.dev", "contrib", "validate_victoria_metrics", _] => continue,
+                ["sloth.dev", "contrib", "info_labels", _] => "its labels are on no series",
+                ["sloth.dev", "contrib", "rule_intervals", _] => "slocc chooses the intervals",
+                ["sloth.dev", "contrib", "denominator_corrected_rules", _] => {
+                    "alerts are not damped at low traffic; `min_bad_events` does that job"
+                }
+                ["sloth.dev", "contrib", "error_budget_exhausted_alert", _] => {
+                    "its alert is gone; a `budget.policy` step does that job"
+                }
+                _ => {
+                    let message = format!("the plugin {} is Go code, which is not run", quoted(id));
+                    let help = "the SLO is imported without it; add what it changed to the spec";
+                    harvest.diagnostics.push(*written.refusal(message, help));
+                    "whatever it changed is lost"
+                }
+            };
+            notes.add("plugin", format!("The plugin {} is not run: {lost}.", quoted(id)));
+        }
+        Ok(has_alerts)
+    }
+}
+
+fn alert(
+    alerting: Option<Item<'_>>,
+    key: &str,
+    severity: Severity,
+    identity: &Labels,
+    notes: &mut Notes,
+) -> Read<Option<Alert>> {
+    let severity = severity.word();
+    let mut alert = Alert { labels: identity.clone(), ..Alert::default() };
+    alert.labels.insert("sloth_severity".into(), severity.into());
+    // Sloth gives every alert a `title`, which receivers' templates may print.
+    let (service, slo) = (&identity["sloth_service"], &identity["sloth_slo"]);
+    let title = format!("({severity}) {service} {slo} is burning its error budget too fast.");
+    alert.annotations.insert("title".into(), title);
+    let own = alerting.and_then(|alerting| alerting.get(key));
+    if let Some(own) = own {
+        own.note_unknown_keys("disable labels annotations for", notes)?;
+        if own.flag("disable")? == Some(true) {
+            return Ok(None);
+        }
+        alert.pending = own.get("for").map_or(Ok(Duration::ZERO), Item::duration)?;
+    }
+    for level in [alerting, own].into_iter().flatten() {
+        alert.labels.extend(level.pairs("labels")?);
+        alert.annotations.extend(level.pairs("annotations")?);
+    }
+    Ok(Some(alert))
+}
+
+fn indicator(sli: Item<'_>, notes: &mut Notes) -> Read<Indicator> {
+    let mut query = |parent: Item<'_>, keys: [&str; 2]| {
+        let written = parent.first_of(&keys).map_or_else(|| parent.need(keys[0]), Ok)?;
+        query::windowed(written, notes, |gauge, _| query::averaged(gauge))
+    };
+    match ["events", "raw", "plugin"].map(|kind| sli.get(kind)) {
+        [Some(events), None, None] => {
+            let bad = query(events, ["error_query", "errorQuery"])?;
+            let total = query(events, ["total_query", "totalQuery"])?;
+            Ok(Indicator::of_counts(&Split::Bad(bad), &total, notes))
+        }
+        [None, Some(raw), None] => {
+            let share = query(raw, ["error_ratio_query", "errorRatioQuery"])?;
+            Ok(Indicator::of_share(&Split::Bad(share), notes))
+        }
+        [None, None, Some(plugin)] => {
+            let id = plugin.need("id")?;
+            Err(id.refusal(
+                format!("the SLI plugin {} is Go code, which is not run", quoted(id.text()?)),
+                "put the query that `sloth generate` makes of it under `sli.raw`, and import again",
+            ))
+        }
+        _ => Err(sli.refusal("an SLI has one of `events`, `raw` or `plugin`", "give exactly one")),
+    }
+}
