@@ -15,6 +15,12 @@ pub fn holds_private_key(bytes: &[u8]) -> bool {
     ARMOUR.is_match(bytes)
 }
 
+pub fn is_lock_of(bytes: &[u8], service: &ServiceEntry) -> bool {
+    let source = source_from_bytes("lock", bytes).ok();
+    let lock = source.and_then(|source| serde_json::from_str::<ServiceEntry>(&source.text).ok());
+    lock.as_ref() == Some(service)
+}
+
 /// The fingerprint by which a JSON or YAML report shows that it was made from other specs than
 /// these. A file that names no fingerprint is anyone's attachment, and is not stale.
 pub fn stale_report(name: &str, bytes: &[u8], services: &[ServiceEntry]) -> Option<String> {

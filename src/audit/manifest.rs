@@ -17,7 +17,7 @@ pub struct Manifest {
     pub files: Vec<FileEntry>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct ServiceEntry {
     pub service: String,
     pub version: String,

@@ -6,7 +6,7 @@ pub mod signature;
 mod signers;
 mod verify;
 
-pub use evidence::{holds_private_key, stale_report};
+pub use evidence::{holds_private_key, is_lock_of, stale_report};
 pub use manifest::{Manifest, ServiceEntry};
 pub use signers::Signers;
 pub use verify::{Contents, Verdict, verify};

@@ -102,13 +102,16 @@ fn gather(args: &Args, project: &Checked) -> Result<Evidence, Failure> {
     if let Some(named) = args.generated.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(crate::host::unreadable(named, "it is not a folder"));
     }
-    let generated = args.generated.clone().unwrap_or_else(|| "generated".into());
+    let generated = args.generated.clone().unwrap_or_else(|| project.settings.out());
     let origins = Origins::new(&generated);
     for loaded in &project.specs {
         let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
         for output in Output::value_variants() {
             evidence.add_outputs(&generated, emit::files(*output, service, &origin))?;
         }
+    }
+    if let Some(settings) = &project.settings.source {
+        evidence.copy(settings.name.as_ref(), "slocc.yaml".into())?;
     }
     for path in &args.reports {
         evidence.add_reports(path, &args.out)?;

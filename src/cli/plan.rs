@@ -1,8 +1,171 @@
-use super::Outcome;
+use std::path::PathBuf;
 
+use regex::Regex;
+
+use super::project::{SpecArgs, checked};
+use super::terminal::{self, print, print_json};
+use super::{Format, Outcome, Status};
+use crate::diagnostic::{Diagnostic, Problem, codes, one_of, quoted, suggest};
+use crate::host::Failure;
+use crate::host::specs::Loaded;
+use crate::host::sweep::{Reader, write_plan};
+use crate::measure::plan::{self, Goal, Pool, Reserve, Run, Sweep};
+use crate::spec::Spec;
+use crate::units::{parse_decimal, parse_percent, to_f64};
+
+/// Find each configuration's SLO capacity in a load-test sweep, and size the best for a demand
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    /// A folder of `vllm bench serve` results, or a CSV with one run a row; repeatable
+    #[arg(long, value_name = "PATH", required_unless_present_all = ["prefill_rate", "decode_rate"])]
+    sweep: Vec<PathBuf>,
+    /// The requests per second to serve
+    #[arg(long, value_name = "RATE", value_parser = positive)]
+    demand: f64,
+    /// The share of capacity to keep free for bursts
+    #[arg(long, value_name = "PERCENT", value_parser = margin, default_value = "0%")]
+    burst: f64,
+    /// How many replicas may be lost
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    lose: u32,
+    /// The most replicas that can be had
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_replicas: Option<u32>,
+    /// The GPUs in one replica of a configuration, or of all whose runs do not say; repeatable
+    #[arg(long, value_name = "[CONFIG=]N", value_parser = gpus)]
+    gpus: Vec<(Option<String>, f64)>,
+    /// Only the configurations in whose names this regular expression is found
+    #[arg(long, value_name = "REGEX")]
+    only: Option<Regex>,
+    /// The SLO capacity of one prefill GPU, if the sweep has no runs of that pool
+    #[arg(long, value_name = "RATE", value_parser = positive)]
+    prefill_rate: Option<f64>,
+    /// The SLO capacity of one decode GPU, if the sweep has no runs of that pool
+    #[arg(long, value_name = "RATE", value_parser = positive)]
+    decode_rate: Option<f64>,
+    /// The value of a label that the SLOs match and benchmark results lack; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = constant)]
+    set: Vec<(String, String)>,
+    /// The service to plan for, if the specs define several
+    #[arg(long, value_name = "NAME")]
+    service: Option<String>,
+    /// The YAML file to write, or the folder for Plan.yaml
+    #[arg(long, short, value_name = "PATH", default_value = "Plan.yaml")]
+    out: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let project = checked!(args.specs);
+    let Loaded { spec, fingerprint, .. } = choose_service(&project.specs, args.service.as_deref())?;
+    let Some(sweep) = read_sweep(&args, spec)? else { return Ok(Status::Trouble) };
+    let goal = Goal {
+        demand: args.demand,
+        reserve: Reserve { burst: args.burst, lost: args.lose.into() },
+        max_replicas: args.max_replicas.map(u64::from),
+        prices: spec.score.as_ref().and_then(|score| score.cost.as_ref()),
+    };
+    let (plan, findings) = plan::plan(spec, fingerprint, &sweep, goal)?;
+    terminal::show(&findings);
+    let written = plan.feasible.then(|| write_plan(&args.out, &plan)).transpose()?;
+    match (args.format, written) {
+        (Format::Json, _) => print_json(&serde_json::json!(plan))?,
+        (Format::Text, Some(path)) => {
+            print(&format!("{}Wrote {}.\n", plan.to_text(), path.display()))?
+        }
+        (Format::Text, None) => print(&format!("{}No plan was written.\n", plan.to_text()))?,
+    }
+    Ok(Status::of(&findings))
+}
+
+fn usage(message: String, help: impl Into<String>) -> Failure {
+    Box::new(Diagnostic::error(&codes::USAGE, message, help))
+}
+
+fn choose_service<'a>(specs: &'a [Loaded], name: Option<&str>) -> Result<&'a Loaded, Failure> {
+    let names: Vec<&str> = specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
+    match (specs, name) {
+        ([only], None) => Ok(only),
+        (_, None) => Err(usage(
+            format!("a plan is for one service, and the specs define {}", specs.len()),
+            format!("name one spec, or give `--service` {}", one_of(names.into_iter().take(30))),
+        )),
+        (_, Some(name)) => {
+            specs.iter().find(|loaded| *loaded.spec.service == name).ok_or_else(|| {
+                usage(
+                    format!("no spec defines the service {}", quoted(name)),
+                    suggest(name, &names),
+                )
+            })
+        }
+    }
+}
+
+/// `None` once its errors have been shown.
+fn read_sweep(args: &Args, spec: &Spec) -> Result<Option<Sweep>, Failure> {
+    let mut reader = Reader { spec, constants: &args.set, runs: Vec::new(), findings: Vec::new() };
+    args.sweep.iter().try_for_each(|path| reader.read(path))?;
+    let Reader { mut runs, findings, .. } = reader;
+    terminal::show(&findings);
+    if findings.iter().any(Diagnostic::is_error) {
+        return Ok(None);
+    }
+    select_and_label(args, &mut runs)?;
+    let rates = [(Pool::Prefill, args.prefill_rate), (Pool::Decode, args.decode_rate)];
+    let workers = rates.into_iter().filter_map(|(pool, rate)| Some((pool, rate?))).collect();
+    Ok(Some(Sweep { runs, workers }))
+}
+
+/// Applies `--only` and `--gpus`.
+fn select_and_label(args: &Args, runs: &mut Vec<Run>) -> Result<(), Failure> {
+    let configs: std::collections::BTreeSet<_> =
+        runs.iter().map(|run| run.config.clone()).collect();
+    let unknown = |name: &str| {
+        let known: Vec<&str> = configs.iter().map(String::as_str).collect();
+        usage(format!("the sweep has no configuration {}", quoted(name)), suggest(name, &known))
+    };
+    if let Some(pattern) = &args.only {
+        runs.retain(|run| pattern.is_match(&run.config));
+        if runs.is_empty() {
+            return Err(unknown(pattern.as_str()));
+        }
+    }
+    for (config, gpus) in &args.gpus {
+        if let Some(name) = config.as_ref().filter(|name| !configs.contains(*name)) {
+            return Err(unknown(name));
+        }
+        let applies = |run: &&mut Run| match config {
+            Some(name) => *name == run.config,
+            None => run.gpus().is_none(),
+        };
+        runs.iter_mut().filter(applies).for_each(|run| run.footprint.gpus = Some(*gpus));
+    }
+    Ok(())
+}
+
+fn positive(text: &str) -> Result<f64, Problem> {
+    let number = to_f64(parse_decimal(text.trim())?);
+    let problem = || Problem::new("it is out of range", "write a number from 0.000001 to 1e9");
+    Some(number).filter(|number| (1e-6..=1e9).contains(number)).ok_or_else(problem)
+}
+
+fn margin(text: &str) -> Result<f64, Problem> {
+    let share = to_f64(parse_percent(text).unwrap_or_else(|| parse_decimal(text))?);
+    let problem = || Problem::new("it is not a share under 100%", "write `20%` or `0.2`");
+    Some(share).filter(|share| (0.0..1.0).contains(share)).ok_or_else(problem)
+}
+
+fn gpus(text: &str) -> Result<(Option<String>, f64), Problem> {
+    match text.rsplit_once('=') {
+        Some((config, count)) => Ok((Some(config.into()), positive(count)?)),
+        None => Ok((None, positive(text)?)),
+    }
+}
+
+fn constant(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it like `env=prod`")?;
+    Ok((name.into(), value.into()))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{MAX_BYTES, MAX_FILES, portable, too_large};
-use crate::audit::{self, ServiceEntry, holds_private_key, stale_report};
+use crate::audit::{self, ServiceEntry, holds_private_key, is_lock_of, stale_report};
 use crate::diagnostic::{Diagnostic, Level, codes};
 use crate::emit::File;
 use crate::host::files::folder_of;
@@ -37,19 +37,24 @@ impl Evidence {
             self.copy(&loaded.path, name(&loaded.path))?;
             self.files
                 .insert(format!("canonical/{service}.txt"), canonical_text(&loaded.spec).into());
-            self.services.push(ServiceEntry {
+            let entry = ServiceEntry {
                 service: service.into(),
                 version: loaded.spec.version.to_string(),
                 fingerprint: loaded.fingerprint.clone(),
-            });
+            };
             let lock = loaded.path.with_file_name(format!("{service}.slo.lock"));
             if lock.exists() {
-                self.copy(&lock, name(&lock))?;
+                let locked = self.copy(&lock, name(&lock))?;
+                if !is_lock_of(locked, &entry) {
+                    let message = format!("{} does not match the spec", lock.display());
+                    self.stale(message, "run `slocc build`");
+                }
             } else {
                 let message = format!("{} does not exist, so it is not bundled", lock.display());
                 let error = Diagnostic::error(&audit::MISSING_LOCK, message, "run `slocc build`");
                 self.findings.push(Diagnostic { level: Level::Warning, ..error });
             }
+            self.services.push(entry);
         }
         Ok(())
     }
@@ -138,7 +143,7 @@ impl Evidence {
         Ok(self.files.entry(name).or_insert(bytes))
     }
 
-    pub fn stale(&mut self, message: String, help: &str) {
+    fn stale(&mut self, message: String, help: &str) {
         self.findings.push(Diagnostic::error(&audit::STALE_EVIDENCE, message, help));
     }
 }

@@ -1,0 +1,82 @@
+//! One load test: one configuration under one load.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// The file, and the line if it holds several.
+    pub source: String,
+    pub config: String,
+    pub batch_size: Option<f64>,
+    pub pool: Option<Pool>,
+    pub footprint: Footprint,
+    /// Offered requests per second; `None` for as many as the client can send.
+    pub rate: Option<f64>,
+    /// The client's cap on requests in flight.
+    pub concurrency: Option<f64>,
+    /// Completed requests per second.
+    pub throughput: Option<f64>,
+    /// The mean, which tells one workload from another.
+    pub prompt_tokens: Option<f64>,
+    /// One for each SLO of the spec, in its order; `None` where the run does not measure it.
+    pub checks: Vec<Option<Check>>,
+}
+
+impl Run {
+    /// In one replica, as stated or as the configuration's name tells.
+    pub fn gpus(&self) -> Option<f64> {
+        self.footprint.gpus.or_else(|| super::names::gpus_in(&self.config))
+    }
+
+    /// Whether arrivals kept coming however slow the answers were, as users' do.
+    pub fn is_open_loop(&self) -> bool {
+        self.rate.is_some() && self.concurrency.is_none()
+    }
+
+    /// The rate that the server was really put under.
+    pub fn load(&self) -> f64 {
+        match (self.rate, self.throughput) {
+            (Some(rate), Some(achieved)) if !self.is_open_loop() => rate.min(achieved),
+            (rate, achieved) => rate.or(achieved).unwrap_or(0.0),
+        }
+    }
+}
+
+/// What one replica occupies, and what one request moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Footprint {
+    pub gpus: Option<f64>,
+    pub cpus: Option<f64>,
+    pub memory_gb: Option<f64>,
+    pub io_gb: Option<f64>,
+    pub network_gb: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pool {
+    Prefill,
+    Decode,
+}
+
+/// How one SLO fared in one run.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Check {
+    pub slo: String,
+    pub verdict: Verdict,
+    /// The figure behind the verdict, in words.
+    pub evidence: String,
+    /// The share of the threshold or, where requests were counted, of the error budget that is
+    /// left. Negative when the SLO breaks.
+    pub margin: Option<f64>,
+}
+
+/// From the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Breaks,
+    /// The run's figures fit both a pass and a failure.
+    Undecided,
+    Holds,
+}

@@ -1,0 +1,113 @@
+//! A plan for the terminal.
+
+use super::sizing::{Candidate, Limit};
+use super::{Capacity, Plan};
+use crate::measure::figures::{Table, or_none, printable, share};
+
+/// Three significant digits, and all those before the point.
+pub fn figure(number: f64) -> String {
+    let decimals = (2.0 - number.abs().log10().floor()).clamp(0.0, 12.0) as usize;
+    let text = format!("{number:.decimals$}");
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: Vec<String>, separator: &str) -> String {
+    const SHOWN: usize = 6;
+    let more = items.len().saturating_sub(SHOWN);
+    let shown = printable(&items[..items.len() - more].join(separator));
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
+impl Plan {
+    pub fn to_text(&self) -> String {
+        let mut table = Table::new([
+            "Configuration",
+            ">Raw/s",
+            ">SLO capacity",
+            ">Per GPU",
+            ">Replicas",
+            ">GPUs",
+            "Breaks first",
+            "Ruled out by",
+        ]);
+        self.configurations.iter().for_each(|candidate| table.row(cells(candidate)));
+        self.workers.iter().for_each(|worker| table.row(capacity_cells(worker, [None, None])));
+        let lines: String = self.decision().iter().map(|line| printable(line) + "\n").collect();
+        format!("{table}\n{lines}")
+    }
+
+    fn decision(&self) -> Vec<String> {
+        let chosen = self.configurations.iter().find(|candidate| candidate.limit.is_none());
+        let (Some(chosen), Some(margins), Some(scaling)) =
+            (chosen, &self.margins, &self.autoscaling)
+        else {
+            return vec![format!("Nothing is feasible for {} requests/s.", self.demand)];
+        };
+        let replicas = self.replicas.unwrap_or(0);
+        let mut lines = vec![
+            format!(
+                "Plan: {replicas} {} of {} for {} requests/s. GPUs: {}.",
+                if replicas == 1 { "replica" } else { "replicas" },
+                chosen.capacity.title(),
+                self.demand,
+                or_none(self.gpus.map(figure)),
+            ),
+            format!(
+                "Planned rate: {} requests/s per replica, {} of its SLO capacity of {}, with a burst margin of {} and {} lost.",
+                figure(scaling.scale_out_above),
+                share(margins.planned_utilization),
+                or_none(self.slo_capacity.map(figure)),
+                share(margins.burst),
+                margins.lost_replicas,
+            ),
+            format!(
+                "Scale out above {} requests/s per replica{}.",
+                figure(scaling.scale_out_above),
+                scaling
+                    .scale_in_below
+                    .map_or(String::new(), |it| format!(", and in below {}", figure(it))),
+            ),
+        ];
+        lines.extend(self.cost.iter().map(|cost| {
+            let cap = cost.cap.map_or(String::new(), |cap| format!(", against a cap of {cap}"));
+            let (hour, request) = (figure(cost.per_hour), figure(cost.per_request));
+            format!("Cost: {hour} {} an hour, {request} a request{cap}.", cost.currency)
+        }));
+        lines.extend(self.pools.iter().map(|pools| {
+            format!(
+                "As two pools of any size: {} prefill and {} decode workers. GPUs: {}.",
+                pools.prefill.workers, pools.decode.workers, pools.gpus
+            )
+        }));
+        lines
+    }
+}
+
+fn cells(candidate: &Candidate) -> Vec<String> {
+    let size = [candidate.replicas.map(|count| count as f64), candidate.gpus];
+    let limit = match candidate.limit {
+        None => "",
+        Some(Limit::CostCap) => "cost cap",
+        Some(Limit::MaxReplicas) => "--max-replicas",
+        Some(Limit::Slo) => "SLOs",
+    };
+    [capacity_cells(&candidate.capacity, size), vec![limit.into()]].concat()
+}
+
+fn capacity_cells(capacity: &Capacity, [replicas, gpus]: [Option<f64>; 2]) -> Vec<String> {
+    let figures = [
+        capacity.raw_capacity,
+        capacity.slo_capacity,
+        capacity.slo_capacity_per_gpu,
+        replicas,
+        gpus,
+    ];
+    let breaks = match (&capacity.breaks_first, capacity.breaks_at) {
+        (Some(slo), Some(rate)) => Some(format!("{slo} at {}/s", figure(rate))),
+        _ if capacity.obstacle.is_some() => Some("undecided".into()),
+        _ => (!capacity.limit_reached).then(|| "limit not reached".into()),
+    };
+    let figures = figures.map(|number| or_none(number.map(figure)));
+    [capacity.title()].into_iter().chain(figures).chain([or_none(breaks)]).collect()
+}
