@@ -43,11 +43,11 @@ pub fn draw(diagnostic: &Diagnostic) -> String {
 }
 
 fn heading(diagnostic: &Diagnostic) -> String {
-    format!("{}[{}]", if diagnostic.is_error() { "error" } else { "warning" }, diagnostic.code.name)
+    format!("{}[{}]", diagnostic.level.word(), diagnostic.code.name)
 }
 
 /// A file's control characters must not drive the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars()
         .map(
             |c| if c.is_control() && !"\t\n".contains(c) { char::REPLACEMENT_CHARACTER } else { c },

@@ -12,7 +12,15 @@ const MOST_DRAWN: usize = 50;
 
 /// Prints `text` as it is. A reader that has gone away is not a failure.
 pub fn print(text: &str) -> Result<(), Failure> {
-    let mut out = std::io::stdout().lock();
+    print_to(std::io::stdout().lock(), text)
+}
+
+/// Prints `text` with its colours on a terminal, and without them elsewhere.
+pub fn print_styled(text: &str) -> Result<(), Failure> {
+    print_to(anstream::stdout().lock(), text)
+}
+
+fn print_to(mut out: impl Write, text: &str) -> Result<(), Failure> {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(unwritable(Path::new("standard output"), error))

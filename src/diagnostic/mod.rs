@@ -1,6 +1,7 @@
 //! Findings as data. Every output format is a view of [`Diagnostic`].
 
 pub mod codes;
+pub mod formats;
 mod source;
 
 use std::sync::Arc;
@@ -12,6 +13,12 @@ pub use source::{At, Place, Source, Span};
 pub enum Level {
     Warning,
     Error,
+}
+
+impl Level {
+    pub fn word(self) -> &'static str {
+        ["warning", "error"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug)]

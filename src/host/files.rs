@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Failure, unreadable, unwritable};
-use crate::diagnostic::{Diagnostic, Source, codes};
-use crate::syntax::encoding::source_from_bytes;
+use crate::diagnostic::{Diagnostic, Source, Span, codes};
+use crate::syntax::encoding::{detect, source_from_bytes};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 pub const STAGING_PREFIX: &str = ".slocc-staged-";
@@ -32,6 +32,35 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
 
 pub fn read_source(path: &Path) -> Result<Arc<Source>, Failure> {
     source_from_bytes(&path.display().to_string(), &read_bytes(path)?)
+}
+
+/// The bytes of the file that `source` was read from, with these spans replaced by ASCII text. The
+/// encoding, the byte order mark and the line ends stay as they are.
+pub fn with_replacements(
+    path: &Path,
+    source: &Source,
+    mut edits: Vec<(Span, String)>,
+) -> Result<Vec<u8>, Failure> {
+    let mut bytes = read_bytes(path)?;
+    if source_from_bytes(&source.name, &bytes)?.text != source.text {
+        return Err(unreadable(path, "it changed while slocc was running"));
+    }
+    let (encoding, mark) = detect(&bytes);
+    let encode = |text: &str| -> Vec<u8> {
+        match encoding.name() {
+            "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into(),
+        }
+    };
+    let mut text = source.text.clone();
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(*span));
+    for (span, replacement) in edits {
+        text.replace_range(span.start..span.end, &replacement);
+    }
+    bytes.truncate(mark);
+    bytes.extend(encode(&text));
+    Ok(bytes)
 }
 
 /// Writes every file under another name first, so that a full disk or a read-only folder changes

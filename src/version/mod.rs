@@ -1,21 +1,72 @@
-//! What a spec means, as bytes that can be hashed.
+//! What a spec means, as bytes that can be hashed; how that changed; and the version that it needs.
 
 mod canonical;
+pub mod changes;
+pub mod effects;
+pub mod gate;
+pub mod lock;
 
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::spec::Spec;
+use crate::spec::{Spec, Version};
+
+/// The canonical SLOSpec and ScoreSpec.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Meaning {
+    pub spec: Value,
+    pub score: Value,
+}
+
+impl Meaning {
+    pub fn of(spec: &Spec) -> Self {
+        Self { spec: canonical::slo_spec(spec), score: canonical::score_spec(spec.score.as_ref()) }
+    }
+
+    fn text(&self) -> String {
+        format!("{}{}", self.spec, self.score)
+    }
+
+    pub fn fingerprint(&self) -> String {
+        sha256_hex(self.text().as_bytes())
+    }
+}
 
 /// The canonical SLOSpec followed by the canonical ScoreSpec: exactly what is hashed.
 pub fn canonical_text(spec: &Spec) -> String {
-    format!("{}{}", canonical::slo_spec(spec), canonical::score_spec(spec.score.as_ref()))
+    Meaning::of(spec).text()
 }
 
 /// 64 hex digits.
 pub fn fingerprint(spec: &Spec) -> String {
-    sha256_hex(canonical_text(spec).as_bytes())
+    Meaning::of(spec).fingerprint()
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Bump {
+    Patch,
+    Minor,
+    Major,
+}
+
+impl Bump {
+    pub fn word(self) -> &'static str {
+        ["patch", "minor", "major"][self as usize]
+    }
+}
+
+impl Version {
+    /// `None` leaves it as it is.
+    pub fn raised(self, bump: Option<Bump>) -> Self {
+        match bump {
+            None => self,
+            Some(Bump::Patch) => Self { patch: self.patch + 1, ..self },
+            Some(Bump::Minor) => Self { minor: self.minor + 1, patch: 0, ..self },
+            Some(Bump::Major) => Self { major: self.major + 1, minor: 0, patch: 0 },
+        }
+    }
 }

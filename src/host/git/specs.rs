@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::host::files::folder_of;
 use crate::host::origin::{as_typed, resolved};
 use crate::host::settings::SettingsFile;
-use crate::host::specs::{self, Loaded, is_spec_name};
+use crate::host::specs::{self, Project, is_spec_name};
 use crate::host::{Failure, unwritable};
 
 impl Commit {
@@ -22,7 +22,7 @@ impl Commit {
         paths: &[PathBuf],
         services: &[&str],
         current: &SettingsFile,
-    ) -> Result<(Vec<Loaded>, SettingsFile), Failure> {
+    ) -> Result<(Project, SettingsFile), Failure> {
         let scratch =
             tempfile::tempdir().map_err(|error| unwritable(&std::env::temp_dir(), error))?;
         let copy = Copy { commit: self, folder: resolved(scratch.path()), files: self.files()? };
@@ -34,21 +34,16 @@ impl Commit {
         };
 
         let searched = copy.write(is_searched)?;
-        let project = specs::load(&searched, &settings)?;
-        let mut specs = project.specs;
+        let mut project = specs::load(&searched, &settings)?;
+        let specs = &mut project.specs;
         // A lint that has become an error since then does not make the spec unreadable.
-        let is_fatal = |error: &Diagnostic| {
-            let has_spec = |source: &Arc<Source>| {
-                specs.iter().any(|loaded| Arc::ptr_eq(&loaded.spec.source, source))
-            };
-            error.is_error() && !error.place.as_ref().is_some_and(|place| has_spec(&place.source))
-        };
-        if let Some(error) = project.diagnostics.into_iter().find(is_fatal) {
-            return Err(copy.relabelled(error));
-        }
+        let is_fatal =
+            |error: &Diagnostic| error.is_error() && !crate::lint::CODES.contains(&error.code);
+        let errors = project.diagnostics.into_iter().filter(is_fatal);
+        project.diagnostics = errors.map(|error| *copy.relabelled(error)).collect();
 
         let mut missing: HashSet<&str> = services.iter().copied().collect();
-        for loaded in &specs {
+        for loaded in &*specs {
             missing.remove(loaded.spec.service.as_str());
         }
         if !missing.is_empty() {
@@ -56,11 +51,11 @@ impl Commit {
             let moved = specs::load(&gone, &settings)?.specs.into_iter();
             specs.extend(moved.filter(|loaded| missing.remove(loaded.spec.service.as_str())));
         }
-        for loaded in &mut specs {
+        for loaded in specs {
             loaded.spec.source = copy.source(&loaded.spec.source);
             loaded.path = as_typed(&self.root.join(copy.within(&loaded.path)));
         }
-        Ok((specs, settings))
+        Ok((project, settings))
     }
 
     /// `path` from the work tree's root.

@@ -1,5 +1,8 @@
 //! The arguments and loading that every command on specs shares.
 
+pub mod findings;
+pub mod gate;
+
 use std::path::PathBuf;
 
 use super::target::TargetArgs;
@@ -16,7 +19,7 @@ use crate::settings::label_clashes;
 pub struct SpecArgs {
     /// Spec files, or folders to search for *.slo.yaml and *.slo.yml [default: .]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// The project's settings [default: the nearest slocc.yaml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -30,25 +33,29 @@ pub struct Checked {
     pub specs: Vec<Loaded>,
     pub store: Store,
     pub settings: SettingsFile,
+    /// `--config`.
+    config: Option<PathBuf>,
 }
 
 impl Checked {
-    fn read(
-        paths: &[PathBuf],
+    /// Loads `paths`, which may be none, and adds what is found to `findings`.
+    pub fn read(
+        paths: Vec<PathBuf>,
         settings: SettingsFile,
         target: &TargetArgs,
-    ) -> Result<(Self, Vec<Diagnostic>), Failure> {
-        let paths = settings.spec_paths(paths);
-        let specs::Project { specs, mut diagnostics, .. } = specs::load(&paths, &settings)?;
+        findings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, Failure> {
+        let specs::Project { specs, diagnostics, .. } = specs::load(&paths, &settings)?;
         let store = store_for(&settings, target)?;
-        diagnostics.extend(
+        findings.extend(diagnostics);
+        findings.extend(
             specs.iter().flat_map(|loaded| label_clashes(&store.series_labels, &loaded.spec)),
         );
-        let checked = Self { paths, specs, store, settings };
-        diagnostics.extend(crate::deploy::findings(
+        let checked = Self { paths, specs, store, settings, config: None };
+        findings.extend(crate::deploy::findings(
             &checked.specs.iter().map(|loaded| checked.service(loaded)).collect::<Vec<_>>(),
         ));
-        Ok((checked, diagnostics))
+        Ok(checked)
     }
 
     /// The same paths where `HEAD` branched from `reference`, with the settings of that time.
@@ -59,9 +66,12 @@ impl Checked {
     pub fn in_commit(&self, commit: &Commit, target: &TargetArgs) -> Result<Self, Failure> {
         let services: Vec<&str> =
             self.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
-        let (specs, settings) = commit.specs(&self.paths, &services, &self.settings)?;
+        let (project, settings) = commit.specs(&self.paths, &services, &self.settings)?;
+        if let Some(error) = project.diagnostics.into_iter().next() {
+            return Err(Box::new(error));
+        }
         let store = store_for(&settings, target)?;
-        Ok(Self { paths: self.paths.clone(), specs, store, settings })
+        Ok(Self { paths: self.paths.clone(), specs: project.specs, store, settings, config: None })
     }
 
     pub fn service<'a>(&'a self, loaded: &'a Loaded) -> Service<'a> {
@@ -88,20 +98,31 @@ impl SpecArgs {
     }
 
     pub fn load_for(&self, target: &TargetArgs) -> Result<Result<Checked, Status>, Failure> {
-        let (checked, diagnostics) = self.read(&self.paths, target);
-        terminal::show(&diagnostics);
-        Ok(match Status::of(&diagnostics) {
+        let mut findings = Vec::new();
+        let checked = self.read(target, &mut findings)?;
+        terminal::show(&findings);
+        Ok(match Status::of(&findings) {
             Status::Fine => Ok(checked),
             status => Err(status),
         })
     }
 
-    /// The specs at `paths` that have no error, and the findings about all of them.
-    pub fn read(&self, paths: &[PathBuf], target: &TargetArgs) -> (Checked, Vec<Diagnostic>) {
-        match self.settings(paths) {
-            Ok(settings) => Checked::read(paths, settings, target)
-                .unwrap_or_else(|failure| (Checked::default(), vec![*failure])),
-            Err(errors) => (Checked::default(), errors),
+    /// The specs that have no error. What is found is added to `findings`.
+    pub fn read(
+        &self,
+        target: &TargetArgs,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Result<Checked, Failure> {
+        match self.settings(&self.paths) {
+            Ok(settings) => {
+                let paths = settings.spec_paths(&self.paths);
+                let checked = Checked::read(paths, settings, target, findings)?;
+                Ok(Checked { config: self.config.clone(), ..checked })
+            }
+            Err(errors) => {
+                findings.extend(errors);
+                Ok(Checked::default())
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 //! Brings an output folder in line with generated files, touching only what slocc wrote.
 
+pub mod drift;
+
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{ErrorKind, Read};
@@ -44,6 +46,11 @@ impl Changes {
     pub fn plan(out: &Path, folders: &[&str], files: Vec<File>) -> Result<Self, Failure> {
         let mut owners = Owners { origins: Origins::new(out), services: HashMap::new() };
         let wanted: HashSet<PathBuf> = files.iter().map(|file| out.join(&file.path)).collect();
+        let built: HashSet<(String, String)> = files
+            .iter()
+            .filter_map(|file| Header::find(&file.text))
+            .map(|header| (header.origin, header.service))
+            .collect();
         let compared: Vec<_> = files
             .into_par_iter()
             .map(|file| compare(out.join(file.path), file.text))
@@ -90,7 +97,9 @@ impl Changes {
                 .is_some_and(|name| name.to_string_lossy().starts_with(STAGING_PREFIX))
             {
                 changes.leftovers.push(path);
-            } else if own_header(&path).is_some_and(|header| owners.defines(&header) == Some(false))
+            } else if let Some(header) = own_header(&path)
+                // Another deployment target gives a service's files other names.
+                && (built.contains(&(header.origin.clone(), header.service.clone())) || owners.defines(&header) == Some(false))
             {
                 changes.remove.push(path);
             }
@@ -98,13 +107,15 @@ impl Changes {
         Ok(changes)
     }
 
-    pub fn apply(&self) -> Result<(), Failure> {
+    /// `also` is written with the outputs, all or nothing.
+    pub fn apply(&self, also: &[(PathBuf, String)]) -> Result<(), Failure> {
         // Only space is at stake, so a leftover that cannot be removed is no failure.
         self.leftovers.iter().for_each(|path| drop(fs::remove_file(path)));
         write_all(
             &self
                 .write
                 .iter()
+                .chain(also)
                 .map(|(path, text)| (path.clone(), text.as_bytes()))
                 .collect::<Vec<_>>(),
         )?;

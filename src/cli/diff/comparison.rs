@@ -1,0 +1,139 @@
+//! Everything that `diff` says, before it is put in any format.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::Sides;
+use crate::cli::project::Checked;
+use crate::emit::{self, Output};
+use crate::host::origin::Origins;
+use crate::host::output::drift::unified_diff;
+use crate::host::specs::Loaded;
+use crate::spec::Version;
+use crate::units::Duration;
+use crate::version::changes::{self, Change, needed_bump};
+use crate::version::effects::effects;
+use crate::version::{Bump, Meaning};
+
+pub struct Comparison<'a> {
+    pub base: &'a str,
+    /// Only those that differ in some way.
+    pub services: Vec<ServiceDiff<'a>>,
+}
+
+pub struct ServiceDiff<'a> {
+    pub name: &'a str,
+    pub old: Option<&'a Loaded>,
+    pub new: Option<&'a Loaded>,
+    /// Each with what follows from it.
+    pub changes: Vec<(Change, Vec<String>)>,
+    pub bump: Option<Bump>,
+    /// What the change would have done on recorded history.
+    pub evidence: Vec<Evidence>,
+    pub files: Vec<FileDiff>,
+}
+
+pub struct Evidence {
+    pub slo: String,
+    pub sentence: String,
+    pub details: Value,
+}
+
+pub struct FileDiff {
+    /// Inside the output folder.
+    pub path: PathBuf,
+    pub status: &'static str,
+    pub diff: String,
+}
+
+pub fn status<T>(old: &Option<T>, new: &Option<T>) -> &'static str {
+    match (old, new) {
+        (None, _) => "added",
+        (_, None) => "removed",
+        _ => "changed",
+    }
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn of(sides: &'a Sides, outputs: &[Output]) -> Self {
+        let mut pairs: BTreeMap<&str, [Option<&Loaded>; 2]> = BTreeMap::new();
+        for (index, side) in [&sides.old, &sides.new].into_iter().enumerate() {
+            for loaded in &side.specs {
+                pairs.entry(&loaded.spec.service).or_default()[index] = Some(loaded);
+            }
+        }
+        let origins = Origins::new(&sides.new.settings.out());
+        let services = pairs.into_par_iter().map(|(name, [old, new])| {
+            let generate = |side: &Checked, loaded: Option<&Loaded>| -> BTreeMap<PathBuf, String> {
+                let Some(loaded) = loaded else { return BTreeMap::new() };
+                let origin = origins.name(&new.filter(|_| sides.are_copies).unwrap_or(loaded).path);
+                let files = |output: &Output| emit::files(*output, side.service(loaded), &origin);
+                outputs.iter().flat_map(files).map(|file| (file.path, file.text)).collect()
+            };
+            let files = file_diffs(&generate(&sides.old, old), &generate(&sides.new, new));
+            ServiceDiff::new(name, old, new, files)
+        });
+        Self { base: &sides.base, services: services.filter(ServiceDiff::differs).collect() }
+    }
+}
+
+fn file_diffs(old: &BTreeMap<PathBuf, String>, new: &BTreeMap<PathBuf, String>) -> Vec<FileDiff> {
+    let paths: BTreeSet<&Path> = old.keys().chain(new.keys()).map(PathBuf::as_path).collect();
+    let compare = |path: &Path| {
+        let [old, new] = [old, new].map(|files| files.get(path).map(String::as_str));
+        let (path, status) = (path.to_owned(), status(&old, &new));
+        (old != new).then(|| FileDiff { diff: unified_diff(&path, old, new), path, status })
+    };
+    let mut files: Vec<FileDiff> = paths.into_iter().filter_map(compare).collect();
+    // What wakes people up is read first, and is the last to be cut from a comment.
+    files.sort_by_key(|file| !file.path.starts_with(Output::Rules.folder()));
+    files
+}
+
+impl<'a> ServiceDiff<'a> {
+    fn new(
+        name: &'a str,
+        old: Option<&'a Loaded>,
+        new: Option<&'a Loaded>,
+        files: Vec<FileDiff>,
+    ) -> Self {
+        let mut service =
+            Self { name, old, new, changes: Vec::new(), bump: None, evidence: Vec::new(), files };
+        if let Some((old, new)) =
+            old.zip(new).filter(|(old, new)| old.fingerprint != new.fingerprint)
+        {
+            let changes = changes::between(&Meaning::of(&old.spec), &Meaning::of(&new.spec));
+            let effects = effects(&changes, &old.spec, &new.spec);
+            service.bump = needed_bump(&changes);
+            service.changes = changes.into_iter().zip(effects).collect();
+        }
+        service
+    }
+
+    fn differs(&self) -> bool {
+        let version = |loaded: Option<&Loaded>| loaded.map(|loaded| *loaded.spec.version);
+        !self.changes.is_empty() || !self.files.is_empty() || version(self.old) != version(self.new)
+    }
+
+    /// The lowest version that the gate lets through.
+    pub fn least_version(&self) -> Option<Version> {
+        self.old.zip(self.new).map(|(old, _)| old.spec.version.raised(self.bump))
+    }
+
+    pub fn is_version_enough(&self) -> bool {
+        self.least_version().zip(self.new).is_none_or(|(least, new)| *new.spec.version >= least)
+    }
+
+    /// The SLOs whose window will hold two definitions, and for how long.
+    pub fn mixed(&self) -> Vec<(&str, Duration)> {
+        let is_mixed = |name: &String| {
+            let mut changes = self.changes.iter();
+            changes.any(|(change, _)| change.mixes_history && change.slo.as_ref() == Some(name))
+        };
+        let slos = self.new.iter().flat_map(|new| &new.spec.slos);
+        slos.filter(|slo| is_mixed(&slo.name)).map(|slo| (slo.name.as_str(), slo.window)).collect()
+    }
+}

@@ -1,0 +1,153 @@
+mod comparison;
+mod render;
+
+use std::path::Path;
+
+use comparison::Comparison;
+
+use super::project::gate::BaseArgs;
+use super::project::{Checked, SpecArgs};
+use super::target::TargetArgs;
+use super::terminal::{self, print, print_json, print_styled};
+use super::{Outcome, Status, build};
+use crate::diagnostic::{Diagnostic, codes};
+use crate::emit::Output;
+use crate::host::git::{Commit, work_tree};
+use crate::host::specs::{Loaded, discover};
+use crate::host::{Failure, lock};
+
+/// Show what a change to specs means, the bump it needs, and how the generated files change
+#[derive(clap::Args)]
+#[command(
+    override_usage = "slocc diff [OPTIONS] [--base REF] [PATH]...\n       slocc diff [OPTIONS] OLD NEW"
+)]
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    #[command(flatten)]
+    base: BaseArgs,
+    /// Compare only these outputs
+    #[arg(long, value_name = "OUTPUTS", value_delimiter = ',')]
+    only: Vec<Output>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: DiffFormat,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum DiffFormat {
+    #[default]
+    Text,
+    /// For a pull request comment
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+/// The two states, and what the earlier one is called.
+struct Sides {
+    old: Checked,
+    new: Checked,
+    base: String,
+    /// Two copies of a spec differ in their paths, which is no change to a generated file.
+    are_copies: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut findings = Vec::new();
+    let sides = match &args.specs.paths[..] {
+        [old, new] if !args.base.is_given() => two_paths(&args, old, new, &mut findings),
+        _ => since_base(&args, &mut findings),
+    };
+    terminal::show(&findings);
+    let Some(sides) = sides?.filter(|_| Status::of(&findings) == Status::Fine) else {
+        return Ok(Status::of(&findings));
+    };
+    let comparison = Comparison::of(&sides, &build::chosen(&args.only));
+    match args.format {
+        DiffFormat::Text => print_styled(&render::text(&comparison))?,
+        DiffFormat::Markdown => print(&render::markdown(&comparison))?,
+        DiffFormat::Json => print_json(&render::json(&comparison))?,
+    }
+    Ok(Status::Fine)
+}
+
+fn two_paths(
+    args: &Args,
+    old: &Path,
+    new: &Path,
+    findings: &mut Vec<Diagnostic>,
+) -> Result<Option<Sides>, Failure> {
+    let read = |path: &Path, findings: &mut Vec<Diagnostic>| {
+        let paths = vec![path.to_owned()];
+        let settings = args.specs.settings(&paths).map_err(|errors| findings.extend(errors)).ok();
+        settings.map(|settings| Checked::read(paths, settings, &args.target, findings)).transpose()
+    };
+    let before = read(old, findings)?;
+    // Advice about the old spec helps nobody.
+    findings.retain(Diagnostic::is_error);
+    let sides = before.zip(read(new, findings)?);
+    let base = old.display().to_string();
+    Ok(sides.map(|(old, new)| Sides { old, new, base, are_copies: true }))
+}
+
+fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Sides>, Failure> {
+    let settings = args.specs.settings(&args.specs.paths);
+    let Ok(settings) = settings.map_err(|errors| findings.extend(errors)) else { return Ok(None) };
+    let paths = settings.spec_paths(&args.specs.paths);
+    // A path with no spec left is how the removal of a service looks.
+    let (mut present, mut absence) = (Vec::new(), None);
+    for path in &paths {
+        match discover(std::slice::from_ref(path)) {
+            Err(error) if *error.code == codes::NO_SPEC || !path.exists() => absence = Some(error),
+            _ => present.push(path.clone()),
+        }
+    }
+    let mut new = Checked::read(present, settings, &args.target, findings)?;
+    new.paths = paths;
+
+    let commit = match (args.base.reference(&new), work_tree(&new.paths[0])) {
+        (Some(reference), _) => Some(Commit::base_of(&new.paths[0], reference)?),
+        (None, Some(root)) => Commit::default_base(&root, findings)?,
+        (None, None) => None,
+    };
+    let (old, base) = match commit {
+        Some(commit) => (new.in_commit(&commit, &args.target)?, commit.name),
+        None => (from_locks(&new, findings)?, "the locks".into()),
+    };
+    let has_gone = |old: &Loaded| !old.path.exists();
+    match absence {
+        Some(error) if !old.specs.iter().any(has_gone) => Err(error),
+        _ => Ok(Some(Sides { old, new, base, are_copies: false })),
+    }
+}
+
+/// Without a commit, the locks on disk are the only record of the past.
+fn from_locks(new: &Checked, findings: &mut Vec<Diagnostic>) -> Result<Checked, Failure> {
+    let mut old = Checked::default();
+    old.store = new.store.clone();
+    for loaded in &new.specs {
+        let Some(lock) = lock::read(loaded)? else { continue };
+        // A lock holds no preset's panels, so an unchanged spec is its own best copy.
+        let spec = if lock.fingerprint == loaded.fingerprint {
+            let mut spec = loaded.spec.clone();
+            spec.version.value = lock.version;
+            Ok(spec)
+        } else {
+            lock.spec(&lock::path_of(loaded).display().to_string())
+        };
+        match spec {
+            Ok(spec) => {
+                old.specs.push(Loaded {
+                    path: loaded.path.clone(),
+                    spec,
+                    fingerprint: lock.fingerprint,
+                });
+            }
+            Err(errors) => findings.extend(errors),
+        }
+    }
+    Ok(old)
+}

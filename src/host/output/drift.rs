@@ -1,0 +1,100 @@
+//! How the files on disk differ from what a build would write.
+
+use std::path::Path;
+
+use similar::TextDiff;
+
+use super::Changes;
+use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::emit::header::Header;
+use crate::host::origin::with_slashes;
+use crate::host::{Failure, unreadable};
+
+crate::diagnostic::codes::codes! {
+    OUTPUT_STALE "output-stale" "What is deployed from this folder would not be what the specs say."
+"`slocc build --check` found a generated file that is missing, is from an earlier state of its spec, or belongs to a service that is gone.
+
+```sh
+slocc bump && git commit -a && slocc build --check
+```
+
+Run `slocc build`, and commit what it writes.";
+    OUTPUT_EDITED "output-edited" "The next build undoes the edit, and until then the file claims a fingerprint that it does not follow."
+"`slocc build --check` found a generated file whose header names the current spec, but whose content is not what that spec compiles to.
+
+```diff
+-  slo:burn_rate:1h > 14.4
++  slo:burn_rate:1h > 20
+```
+
+Make the change in the spec, then run `slocc build`. The same is seen after an upgrade of slocc, or a change of settings, flags or a preset's panels; then only the build is needed.";
+}
+
+/// A unified diff of one file. `None` is a file that does not exist.
+pub fn unified_diff(path: &Path, old: Option<&str>, new: Option<&str>) -> String {
+    let name = |side, text: Option<&str>| {
+        text.map_or("/dev/null".into(), |_| format!("{side}/{}", with_slashes(path)))
+    };
+    let diff = TextDiff::from_lines(old.unwrap_or_default(), new.unwrap_or_default());
+    diff.unified_diff().header(&name("a", old), &name("b", new)).to_string()
+}
+
+impl Changes {
+    /// A finding for each file that would change, and the diff of those that would be rewritten.
+    pub fn drift(&self) -> Result<(Vec<Diagnostic>, String), Failure> {
+        let (mut findings, mut diff) = (Vec::new(), String::new());
+        let rebuild = "run `slocc build`, and commit the result";
+        for (path, new) in &self.write {
+            let name = path.display();
+            if !path.exists() {
+                findings.push(Diagnostic::error(
+                    &OUTPUT_STALE,
+                    format!("{name} is missing"),
+                    rebuild,
+                ));
+                continue;
+            }
+            let old = read(path)?;
+            let error = match Header::find(&old).zip(Header::find(new)) {
+                Some((was, is)) if was == is => Diagnostic::error(
+                    &OUTPUT_EDITED,
+                    format!(
+                        "{name} was edited by hand, or built with other settings or another slocc"
+                    ),
+                    "make the change in the spec, then run `slocc build`",
+                ),
+                Some((was, is)) if was.version != is.version => {
+                    let message = format!(
+                        "{name} is stale: it is from version {}, not {}",
+                        was.version, is.version
+                    );
+                    Diagnostic::error(&OUTPUT_STALE, message, rebuild)
+                }
+                _ => {
+                    let message = format!("{name} is stale: its spec has changed or moved since");
+                    Diagnostic::error(&OUTPUT_STALE, message, rebuild)
+                }
+            };
+            let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+            diff += &unified_diff(path, Some(&old), Some(new));
+            findings.push(error.at(line_in(path, old, same)));
+        }
+        for path in &self.remove {
+            let message = format!("{} is stale: nothing generates it any more", path.display());
+            let error = Diagnostic::error(&OUTPUT_STALE, message, rebuild);
+            findings.push(error.at(line_in(path, read(path)?, 0)));
+        }
+        Ok((findings, diff))
+    }
+}
+
+fn read(path: &Path) -> Result<String, Failure> {
+    let bytes = std::fs::read(path).map_err(|error| unreadable(path, error))?;
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
+}
+
+fn line_in(path: &Path, text: String, offset: usize) -> Place {
+    let source = Source::new(path.display().to_string(), text);
+    let (_, span) = source.line_at(offset);
+    Place { source, span }
+}

@@ -1,0 +1,127 @@
+//! What a change does to the budget, the alerts and the recorded history, in a reviewer's terms.
+
+use super::changes::Change;
+use crate::spec::{Severity, Sli, Slo, Spec};
+use crate::units::{Decimal, Duration, percent, rounded};
+
+/// For each of `changes`, which lead from `old` to `new`, the phrases that follow from it.
+pub fn effects(changes: &[Change], old: &Spec, new: &Spec) -> Vec<Vec<String>> {
+    let sets_timing = |change: &Change| {
+        let key = change.field.rsplit('.').next().unwrap_or_default();
+        ["target", "window"].contains(&change.field.as_str())
+            || change.field.starts_with("alerts.")
+                && ["tiers", "page", "ticket", "for"].contains(&key)
+    };
+    let effects_of = |(index, change): (usize, &Change)| {
+        let (before, after) = (slo_of(old, change), slo_of(new, change));
+        let mut phrases = own_effects(change, before, after);
+        // Several changes may move one time, which is told once.
+        let later = changes[index + 1..].iter().take_while(|later| later.slo == change.slo);
+        if let Some((before, after)) = before.zip(after)
+            && sets_timing(change)
+            && !later.into_iter().any(sets_timing)
+        {
+            phrases.extend(timing(before, after));
+        }
+        phrases
+    };
+    changes.iter().enumerate().map(effects_of).collect()
+}
+
+fn slo_of<'a>(spec: &'a Spec, change: &Change) -> Option<&'a Slo> {
+    spec.slos.iter().find(|slo| change.slo.as_ref() == Some(&slo.name.value))
+}
+
+fn own_effects(change: &Change, before: Option<&Slo>, after: Option<&Slo>) -> Vec<String> {
+    let has_rules = |slo: Option<&Slo>| slo.is_some_and(|slo| slo.sli.is_measured());
+    let phrase = match (change.field.as_str(), before.zip(after)) {
+        ("target", Some((before, after))) => budget(before.allowed(), after.allowed()),
+        ("window", Some((before, after))) => {
+            format!("a bad event now counts for {}, not {}", after.window, before.window)
+        }
+        ("sli.latency.threshold", Some((before, after))) => match (&*before.sli, &*after.sli) {
+            (Sli::Latency(old), Sli::Latency(new)) => {
+                let (old, new) = (*old.threshold, *new.threshold);
+                let verdict = if new > old { "in time" } else { "late" };
+                format!("events between {} and {} are now {verdict}", old.min(new), old.max(new))
+            }
+            _ => return Vec::new(),
+        },
+        ("by", Some((old, new))) if has_rules(before) && has_rules(after) => {
+            if new.by.iter().all(|label| old.by.contains(label)) {
+                "the merged groups keep their history".into()
+            } else {
+                "each new group starts with an empty window".into()
+            }
+        }
+        ("name", _) if has_rules(before) => {
+            "its window starts empty, and what selects the old name finds nothing".into()
+        }
+        ("" | "sli", _) if has_rules(before) && !has_rules(after) => {
+            "its rules and alerts go away".into()
+        }
+        ("" | "sli", _) if !has_rules(before) && has_rules(after) => {
+            "its window starts empty".into()
+        }
+        _ => return Vec::new(),
+    };
+    vec![phrase]
+}
+
+fn budget(old: Decimal, new: Decimal) -> String {
+    let (factor, direction) =
+        if new > old { (new / old, "larger") } else { (old / new, "smaller") };
+    if factor >= Decimal::TWO {
+        format!("the budget is {} times {direction}", rounded(factor, 3))
+    } else {
+        format!("the budget is {} {direction}", percent(rounded((new - old).abs() / old, 3)))
+    }
+}
+
+/// How soon a full outage of steady traffic raises the alert, if there is one.
+fn detection(slo: &Slo, severity: Severity) -> Option<Duration> {
+    // A slice is judged only when it has ended.
+    let lag = match &*slo.sli {
+        Sli::Timeslice(timeslice) => timeslice.slice,
+        _ => Duration::ZERO,
+    };
+    let tiers = slo.alerts.active_tiers().filter(|(tier, _)| tier.severity == severity);
+    tiers.map(|(tier, alert)| tier.detection_time(slo.allowed()) + alert.pending + lag).min()
+}
+
+/// A ticket's time matters only where nothing pages sooner, or where it comes or goes.
+fn timing(before: &Slo, after: &Slo) -> Vec<String> {
+    if !before.sli.is_measured() || !after.sli.is_measured() {
+        return Vec::new();
+    }
+    let pages = detection(after, Severity::Page).is_some();
+    let phrase = |(severity, verb): (Severity, &str)| match (
+        detection(before, severity),
+        detection(after, severity),
+    ) {
+        (Some(_), None) => Some(format!("a full outage no longer {verb}")),
+        (None, Some(new)) => Some(format!("a full outage now {verb} after about {}", long(new))),
+        (Some(old), Some(new)) if old != new && (severity == Severity::Page || !pages) => {
+            let old = minutes(old)
+                .filter(|_| minutes(new).is_some())
+                .map_or_else(|| long(old), |count| count.to_string());
+            Some(format!("a full outage {verb} after about {}, not {old}", long(new)))
+        }
+        _ => None,
+    };
+    let alerts = [(Severity::Page, "pages"), (Severity::Ticket, "opens a ticket")];
+    alerts.into_iter().filter_map(phrase).collect()
+}
+
+/// `None` for a time that reads better in hours.
+fn minutes(time: Duration) -> Option<u64> {
+    (time <= Duration::hours(2)).then(|| time.as_secs().div_ceil(60))
+}
+
+fn long(time: Duration) -> String {
+    match minutes(time) {
+        Some(1) => "1 minute".into(),
+        Some(count) => format!("{count} minutes"),
+        None => time.to_string(),
+    }
+}

@@ -1,0 +1,159 @@
+//! The lock file: a service's version, what that version means, and how it came to be.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Meaning;
+use super::changes::Change;
+use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
+use crate::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
+use crate::spec::{self, Spec, Version};
+
+const FORMAT: u64 = 1;
+const NOTE: &str = "Written by slocc. Commit this file; do not edit it.";
+
+pub fn file_name(service: &str) -> String {
+    format!("{service}.slo.lock")
+}
+
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub version: Version,
+    pub fingerprint: String,
+    pub meaning: Meaning,
+    /// Oldest first. The last one is this version.
+    pub history: Vec<Release>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    version: String,
+    fingerprint: String,
+    changes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LockFile {
+    #[serde(default)]
+    note: String,
+    lock_version: u64,
+    service: String,
+    version: String,
+    fingerprint: String,
+    history: Vec<Release>,
+    spec: Value,
+    score: Value,
+}
+
+impl Lock {
+    /// The lock of `version`, which `changes` led to from the last of `earlier`.
+    pub fn new(
+        version: Version,
+        meaning: Meaning,
+        earlier: &[Release],
+        changes: &[Change],
+    ) -> Self {
+        let fingerprint = meaning.fingerprint();
+        let release = Release {
+            version: version.to_string(),
+            fingerprint: fingerprint.clone(),
+            changes: changes.iter().map(Change::line).collect(),
+        };
+        Self { version, fingerprint, meaning, history: [earlier, &[release]].concat() }
+    }
+
+    pub fn first(spec: &Spec) -> Self {
+        Self::new(*spec.version, Meaning::of(spec), &[], &[])
+    }
+
+    pub fn text(&self) -> String {
+        let file = LockFile {
+            note: NOTE.into(),
+            lock_version: FORMAT,
+            service: self.meaning.spec["service"].as_str().unwrap_or_default().into(),
+            version: self.version.to_string(),
+            fingerprint: self.fingerprint.clone(),
+            history: self.history.clone(),
+            spec: self.meaning.spec.clone(),
+            score: self.meaning.score.clone(),
+        };
+        serde_json::to_string_pretty(&file).expect("strings and JSON values always serialise")
+            + "\n"
+    }
+
+    pub fn read(source: &Arc<Source>, service: &str) -> Result<Self, Box<Diagnostic>> {
+        let text = &source.text;
+        let refuse = |code, start: Option<usize>, message: String, help: &str| {
+            let (_, span): (_, Span) = source.line_at(start.unwrap_or(0));
+            Box::new(
+                Diagnostic::error(code, message, help).at(Place { source: source.clone(), span }),
+            )
+        };
+        let damaged = |start, why: &str| {
+            let help = "restore the file from version control, or let `slocc build` write it again";
+            refuse(&LOCK_DAMAGED, start, format!("the lock of `{service}` is damaged: {why}"), help)
+        };
+        let line_start = |number: usize| {
+            text.split_inclusive('\n').take(number.saturating_sub(1)).map(str::len).sum()
+        };
+
+        let is_marker = |line: &str| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>");
+        if let Some(index) = text.lines().position(is_marker) {
+            return Err(refuse(
+                &LOCK_CONFLICT,
+                Some(line_start(index + 1)),
+                format!("the lock of `{service}` holds merge-conflict markers"),
+                "resolve the spec, then run `slocc bump`, which writes the lock again; outside git, keep one side",
+            ));
+        }
+        let mut value: Value = serde_json::from_str(text)
+            .map_err(|error| damaged(Some(line_start(error.line())), &error.to_string()))?;
+        if let Some(format) = value["lock_version"].as_u64().filter(|format| *format > FORMAT) {
+            return Err(refuse(
+                &LOCK_TOO_NEW,
+                text.find("\"lock_version\""),
+                format!(
+                    "the lock of `{service}` is from a newer slocc: it has format {format}, and this one reads {FORMAT}"
+                ),
+                "upgrade slocc",
+            ));
+        }
+        value.sort_all_objects();
+        let file =
+            LockFile::deserialize(value).map_err(|error| damaged(None, &error.to_string()))?;
+        let meaning = Meaning { spec: file.spec, score: file.score };
+        let version = Version::parse(&file.version)
+            .map_err(|problem| damaged(text.find("\"version\""), &problem.message))?;
+        if meaning.fingerprint() != file.fingerprint {
+            return Err(damaged(
+                text.find("\"fingerprint\""),
+                "its fingerprint is not that of its content",
+            ));
+        }
+        if meaning.spec["service"] != service {
+            return Err(damaged(None, &format!("it is the lock of {}", quoted(&file.service))));
+        }
+        let is_this =
+            |last: &Release| last.version == file.version && last.fingerprint == file.fingerprint;
+        if !file.history.last().is_some_and(is_this) {
+            return Err(damaged(
+                text.find("\"version\""),
+                "its history does not end in its version",
+            ));
+        }
+        Ok(Self { version, fingerprint: file.fingerprint, meaning, history: file.history })
+    }
+
+    /// The canonical form is in the spec language, so it can be compiled like any spec.
+    pub fn spec(&self, name: &str) -> Result<Spec, Vec<Diagnostic>> {
+        let mut document = self.meaning.spec.as_object().cloned().unwrap_or_default();
+        document.insert("version".into(), self.version.to_string().into());
+        if self.meaning.score.as_object().is_some_and(|score| !score.is_empty()) {
+            document.insert("score".into(), self.meaning.score.clone());
+        }
+        let mut report = Report::new(Source::new(name, format!("{:#}", Value::Object(document))));
+        spec::read(&mut report).specs.pop().ok_or_else(|| report.finish())
+    }
+}
