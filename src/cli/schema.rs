@@ -13,12 +13,19 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FileFormat {
+    /// *.slo.yaml
     Spec,
+    /// slocc.yaml
+    Settings,
+    /// Plan.yaml
+    Plan,
 }
 
 pub fn run(args: Args) -> Outcome {
     print(&match args.format {
         FileFormat::Spec => json_schema_of::<input::Spec>(),
+        FileFormat::Settings => crate::settings::schema(),
+        FileFormat::Plan => crate::measure::plan::json_schema(),
     })?;
     Ok(Status::Fine)
 }
