@@ -1,8 +1,50 @@
-use super::Outcome;
+use serde_json::{Value, json};
 
+use super::terminal::{print, print_json};
+use super::{Format, Outcome, Status};
+use crate::diagnostic::{Code, Diagnostic, codes, nearest, quoted, registry};
+
+/// Explain an error or a warning, or list all codes
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The code in a diagnostic's brackets, such as `bump-needed`
+    code: Option<String>,
+    /// Print the page of every code, as Markdown
+    #[arg(long, conflicts_with = "code")]
+    all: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let mut chosen = registry::all();
+    if let Some(typed) = &args.code {
+        // People paste `error[unknown-key]:` whole.
+        let name = typed.split(['[', ']']).nth(1).unwrap_or(typed);
+        let name = name.trim().to_lowercase().replace('_', "-");
+        let help = match nearest(&name, chosen.iter().map(|code| code.name)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`slocc explain` lists all codes".into(),
+        };
+        chosen.retain(|code| code.name == name);
+        if chosen.is_empty() {
+            let message = format!("there is no code {}", quoted(typed));
+            return Err(Box::new(Diagnostic::error(&codes::USAGE, message, help)));
+        }
+    }
+    match (args.format, &chosen[..]) {
+        (Format::Json, _) => {
+            let entry = |code: &&Code| json!({"code": code.name, "why": code.harm, "page": code.page.trim()});
+            print_json(&json!({"codes": chosen.iter().map(entry).collect::<Value>()}))?;
+        }
+        (Format::Text, [only]) => print(&only.markdown())?,
+        (Format::Text, _) if args.all => print(&registry::manual())?,
+        (Format::Text, _) => {
+            let width = chosen.iter().map(|code| code.name.len()).max().unwrap_or(0);
+            let line = |code: &&Code| format!("{:width$}  {}\n", code.name, code.harm);
+            print(&chosen.iter().map(line).collect::<String>())?;
+        }
+    }
+    Ok(Status::Fine)
 }

@@ -2,6 +2,7 @@
 
 pub mod codes;
 pub mod formats;
+pub mod registry;
 mod source;
 
 use std::sync::Arc;

@@ -1,6 +1,166 @@
-use super::header::Header;
-use crate::rules::Service;
+//! promtool tests of a service's rules. What they expect is worked out from the spec, never from
+//! the rules' expressions, so that a rule that strays from the spec fails them.
 
-pub fn render(_service: Service<'_>, header: &Header) -> String {
-    format!("# {header}\n")
+mod labels;
+mod scenario;
+mod thresholds;
+mod traffic;
+
+use serde::Serialize;
+
+use super::header::Header;
+use super::yaml::to_yaml;
+use crate::promql::{Matcher, Selector};
+use crate::rules::{Service, Subject, names};
+use crate::spec::{Labels, Severity, Sli, TimeSpan};
+use crate::units::Duration;
+
+/// Every minute of a test evaluates every rule of the service, so long waits are not played.
+const LONGEST_WAIT: u64 = 120;
+/// How far a test is put off to find time that is not excluded.
+const LATEST_START: u64 = 4 * 24 * 60;
+
+#[derive(Serialize)]
+struct TestFile {
+    rule_files: [String; 1],
+    evaluation_interval: &'static str,
+    group_eval_order: Vec<String>,
+    tests: Vec<Test>,
+}
+
+#[derive(Serialize)]
+struct Test {
+    name: String,
+    interval: &'static str,
+    input_series: Vec<Series>,
+    promql_expr_test: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Series {
+    series: String,
+    values: String,
+}
+
+#[derive(Serialize)]
+struct Check {
+    expr: String,
+    eval_time: String,
+    exp_samples: Vec<Sample>,
+}
+
+#[derive(Serialize)]
+struct Sample {
+    labels: String,
+    value: f64,
+}
+
+impl Test {
+    fn new(name: String) -> Self {
+        Self { name, interval: "1m", input_series: Vec::new(), promql_expr_test: Vec::new() }
+    }
+
+    fn input(&mut self, series: &Selector, values: String) {
+        self.input_series.push(Series { series: series.to_string(), values });
+    }
+
+    fn expect(&mut self, expr: String, minute: u64, exp_samples: Vec<Sample>) {
+        self.promql_expr_test.push(Check { expr, eval_time: format!("{minute}m"), exp_samples });
+    }
+
+    /// promtool compares floats exactly, so a computed figure is rounded to a whole number first.
+    fn expect_sum(&mut self, series: &Selector, factor: u64, minute: u64, value: u64) {
+        let sample = Sample { labels: "{}".into(), value: value as f64 };
+        self.expect(format!("round(sum({series}) * {factor})"), minute, vec![sample]);
+    }
+
+    fn expect_none(&mut self, alerts: &Selector, minute: u64) {
+        self.expect(alerts.to_string(), minute, Vec::new());
+    }
+
+    fn expect_firing(&mut self, alerts: &Selector, minute: u64) {
+        let sample = Sample { labels: "{}".into(), value: 1.0 };
+        self.expect(format!("count({})", firing(alerts)), minute, vec![sample]);
+    }
+}
+
+fn firing(alerts: &Selector) -> Selector {
+    alerts.with(&[Matcher::equal("alertstate", "firing")])
+}
+
+fn whole_minutes(time: Duration) -> u64 {
+    time.as_millis().div_ceil(60_000)
+}
+
+fn labelled(series: &Selector, labels: &Labels) -> Selector {
+    let labels = labels.iter().filter(|(_, value)| !value.is_empty());
+    series.with(&labels.map(|(name, value)| Matcher::equal(name, value)).collect::<Vec<_>>())
+}
+
+/// A recorded series of the one group that the tests make up.
+fn of_test_group(subject: &Subject<'_>, name: &str) -> Selector {
+    let group: Vec<Matcher> =
+        subject.by.iter().map(|label| Matcher::equal(*label, "test")).collect();
+    subject.recorded(name).with(&group)
+}
+
+fn alerts_named(subject: &Subject<'_>, name: &str) -> Selector {
+    subject.recorded("ALERTS").with(&[Matcher::equal("alertname", name)])
+}
+
+/// An alert whose `severity` the user replaced keeps its own in another label.
+fn burn_alerts(subject: &Subject<'_>, severity: Severity) -> Selector {
+    let (alerts, word) = (&subject.slo.alerts, severity.word());
+    let routings =
+        alerts.burn(severity).map(|alert| &alert.routing).into_iter().chain([&alerts.routing]);
+    let given = routings.filter_map(|routing| routing.labels.get(names::SEVERITY)).next();
+    alerts_named(subject, &alerts.name).with(&match given {
+        Some(given) if given != word => vec![Matcher::equal(names::OWN_SEVERITY, word)],
+        _ => vec![Matcher::equal(names::SEVERITY, word), Matcher::equal(names::OWN_SEVERITY, "")],
+    })
+}
+
+/// The first minute from which `length` minutes are clear of time exclusions and of their wake in
+/// the recorded series. promtool's clock starts at the epoch.
+fn clear_start(subject: &Subject<'_>, length: u64) -> Option<u64> {
+    let slice = match &*subject.slo.sli {
+        Sli::Timeslice(timeslice) => timeslice.slice.as_secs(),
+        _ => 0,
+    };
+    let (spans, wake) = (subject.slo.excluded_times(), (15 * 60 + 2 * slice) as i64);
+    let meets = |start: u64, span: &TimeSpan| {
+        let since = ((start + length) * 60) as i64 - span.from;
+        let since = span.period.map_or(since, |period| since.rem_euclid(period));
+        (0..=span.to - span.from + wake + length as i64 * 60).contains(&since)
+    };
+    (0..=LATEST_START).step_by(5).find(|start| !spans.iter().any(|span| meets(*start, span)))
+}
+
+pub fn render(service: Service<'_>, header: &Header) -> String {
+    let (mut tests, mut notes, mut subjects) = (Vec::new(), Vec::new(), Vec::new());
+    for slo in &service.spec.slos {
+        let mut remarks = Vec::new();
+        match service.subject(slo) {
+            None => remarks.push("not tested, since it has no rules".into()),
+            Some(subject) if subject.uses_metricsql() => {
+                remarks.push("not tested, since promtool cannot read MetricsQL".into());
+            }
+            Some(subject) => {
+                tests.extend(scenario::outage(&subject, &mut remarks));
+                tests.extend(thresholds::tests(&subject, &mut remarks));
+                subjects.push(subject);
+            }
+        }
+        notes.extend(remarks.iter().map(|remark| format!("# {}: {remark}.\n", *slo.name)));
+    }
+    tests.extend(scenario::silence(&subjects));
+    let groups = subjects.iter().flat_map(Subject::all_groups);
+    let file = TestFile {
+        rule_files: [service.store.deployment.tested_rules(service)],
+        evaluation_interval: "1m",
+        group_eval_order: groups.map(|group| group.name).collect(),
+        tests,
+    };
+    let usage = "# Run it with `promtool test rules FILE`, using the promtool of your Prometheus.";
+    format!("# {header}\n{usage}\n{}{}", notes.concat(), to_yaml(&file))
 }

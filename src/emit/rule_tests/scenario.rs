@@ -1,0 +1,155 @@
+//! The stories: an outage that alerts and clears, and metrics that go missing.
+
+use super::traffic::{self, Pace};
+use super::{
+    LONGEST_WAIT, Test, alerts_named, burn_alerts, clear_start, firing, of_test_group,
+    whole_minutes,
+};
+use crate::budget::{BASE_WINDOW, Tier};
+use crate::rules::{Subject, is_tiled, names};
+use crate::spec::{BurnAlert, Severity};
+use crate::units::to_f64;
+
+const HEALTHY: u64 = 10;
+/// The minutes after which the base series show nothing of what came before.
+const SETTLED: u64 = BASE_WINDOW.as_secs() / 60 + 1;
+/// Events a minute, unless an alert's floor asks for more.
+const USUAL_TRAFFIC: u64 = 600;
+
+/// The minutes of each phase.
+struct Timeline {
+    start: u64,
+    outage: u64,
+    recovery: u64,
+}
+
+impl Timeline {
+    fn healthy_end(&self) -> u64 {
+        self.start + HEALTHY
+    }
+
+    fn outage_end(&self) -> u64 {
+        self.healthy_end() + self.outage
+    }
+
+    fn phases(&self, pace: Pace, unit: u64) -> [(u64, u64); 3] {
+        let [healthy, failing] = [pace.when_healthy, pace.in_outage].map(|on| unit * u64::from(on));
+        [(HEALTHY, healthy), (self.outage, failing), (self.recovery, healthy)]
+    }
+
+    /// In promtool's notation, where `a+bxn` is n + 1 samples.
+    fn counter(&self, pace: Pace, unit: u64) -> String {
+        let (mut values, mut total) = (self.before_start(), 0);
+        for (minutes, step) in self.phases(pace, unit) {
+            values += &format!(" {}+{step}x{}", total + step, minutes - 1);
+            total += step * minutes;
+        }
+        values
+    }
+
+    fn rate(&self, pace: Pace, unit: u64) -> String {
+        let phase = |(minutes, step): (u64, u64)| format!(" {}+0x{}", step / 60, minutes - 1);
+        self.before_start() + &self.phases(pace, unit).map(phase).concat()
+    }
+
+    fn before_start(&self) -> String {
+        if self.start == 0 { "0".into() } else { format!("0+0x{}", self.start) }
+    }
+}
+
+/// Minutes of outage that are sure to raise the alert. With so little healthy history, that is
+/// often sooner than the tier's detection time.
+fn minutes_to_fire(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> u64 {
+    let allowed = subject.slo.allowed();
+    let share = to_f64(tier.threshold(allowed) * allowed);
+    let outweighs_history = (share * HEALTHY as f64 / (1.0 - share)).ceil() as u64 + SETTLED;
+    let detected = outweighs_history.min(whole_minutes(tier.detection_time(allowed)));
+    let tiling = if is_tiled(tier.long) { SETTLED } else { 0 };
+    (detected + 1).max(SETTLED) + tiling + whole_minutes(alert.pending)
+}
+
+/// Healthy traffic is silent, an outage raises the most urgent alert, and recovery clears it.
+pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> {
+    let alerts = &subject.slo.alerts;
+    let severity = alerts.active_tiers().map(|(tier, _)| tier.severity).min();
+    let tiers = || alerts.active_tiers().filter(|(tier, _)| Some(tier.severity) == severity);
+    let fires = tiers().map(|(tier, alert)| minutes_to_fire(subject, tier, alert)).min();
+    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + SETTLED).max();
+    let fires = fires.filter(|minutes| *minutes <= LONGEST_WAIT);
+    let clears = clears.filter(|minutes| fires.is_some() && *minutes <= LONGEST_WAIT);
+    if severity.is_some() && clears.is_none() {
+        let event = if fires.is_none() { "fire" } else { "clear" };
+        remarks.push(format!("its alert takes hours to {event}, so only its thresholds show that"));
+    }
+    let (outage, recovery) = (fires.unwrap_or(SETTLED), clears.unwrap_or(SETTLED));
+    let Some(start) = clear_start(subject, HEALTHY + outage + recovery) else {
+        remarks
+            .push("no outage is played, since too little time is clear of its exclusions".into());
+        return None;
+    };
+    let timeline = Timeline { start, outage, recovery };
+    let floors = tiers().map(|(_, alert)| alert.min_bad_events.max(alert.min_events));
+    let unit = floors.map(u64::from).fold(USUAL_TRAFFIC, u64::max).next_multiple_of(60);
+
+    let story = match (severity, fires, clears) {
+        (_, None, _) => "an outage is counted",
+        (Some(Severity::Page), _, Some(_)) => "an outage pages, and the page clears",
+        (Some(Severity::Page), _, None) => "an outage pages",
+        (_, _, Some(_)) => "an outage opens a ticket, and the ticket clears",
+        (_, _, None) => "an outage opens a ticket",
+    };
+    let mut test = Test::new(format!("{}: healthy traffic is silent, {story}", *subject.slo.name));
+    let (failing, silent) = match traffic::of(subject) {
+        Ok(traffic) => {
+            for (series, pace) in &traffic.counters {
+                test.input(series, timeline.counter(*pace, unit));
+            }
+            (traffic.failing, subject.recorded("ALERTS"))
+        }
+        Err(reason) => {
+            remarks.push(format!("tested from the base series on, since {reason}"));
+            test.name += " (from the base series on)";
+            for (name, when_healthy) in [(names::EVENTS_RATE, true), (names::BAD_RATE, false)] {
+                let values = timeline.rate(Pace { when_healthy, in_outage: true }, unit);
+                test.input(&of_test_group(subject, name), values);
+            }
+            (1, alerts_named(subject, &alerts.name))
+        }
+    };
+
+    let end = timeline.outage_end() + recovery;
+    let failed = failing * unit;
+    for (minute, events, bad) in
+        [(timeline.healthy_end(), unit, 0), (timeline.outage_end(), failed, failed), (end, unit, 0)]
+    {
+        test.expect_sum(&subject.recorded(names::EVENTS_RATE), 60, minute, events);
+        test.expect_sum(&subject.recorded(names::BAD_RATE), 60, minute, bad);
+    }
+    test.expect_none(&silent, timeline.healthy_end());
+    if let Some(severity) = severity.filter(|_| fires.is_some()) {
+        test.expect_firing(&burn_alerts(subject, severity), timeline.outage_end());
+        if clears.is_some() {
+            test.expect_none(&burn_alerts(subject, severity), end);
+        }
+    }
+    Some(test)
+}
+
+/// Each alert for a missing metric waits as long as it should, and no longer.
+pub fn silence(subjects: &[Subject<'_>]) -> Option<Test> {
+    let mut test = Test::new("a missing metric is reported".into());
+    for subject in subjects {
+        let Some(absent) = &subject.slo.alerts.absent else { continue };
+        let wait = whole_minutes(absent.pending);
+        // A hand-written query may give a value without any metric.
+        let is_known = subject.slo.sli.counters().is_some();
+        if is_known && wait <= LONGEST_WAIT && clear_start(subject, wait) == Some(0) {
+            let alerts = alerts_named(subject, &absent.name);
+            if let Some(before) = wait.checked_sub(1) {
+                test.expect_none(&firing(&alerts), before);
+            }
+            test.expect_firing(&alerts, wait);
+        }
+    }
+    (!test.promql_expr_test.is_empty()).then_some(test)
+}

@@ -1,0 +1,219 @@
+//! Pins every number in the rules. Traffic that told a three-day tier from a one-day tier would
+//! take days to play, so the series that the alerts read are given directly: one for each case,
+//! just either side of a threshold. A given sample wins over one that a rule records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    LONGEST_WAIT, Sample, Test, alerts_named, burn_alerts, clear_start, firing, of_test_group,
+    whole_minutes,
+};
+use crate::budget::Tier;
+use crate::promql::{Matcher, Selector};
+use crate::rules::{Subject, names};
+use crate::spec::{BurnAlert, Severity};
+use crate::units::{Decimal, Duration, percent, to_f64};
+
+const CASE: &str = "slo_case";
+const SEVERITIES: [Severity; 2] = [Severity::Page, Severity::Ticket];
+/// More events than any floor can ask for.
+const PLENTY: u64 = 6_000_000_000;
+
+fn hair() -> Decimal {
+    Decimal::new(1, 6)
+}
+
+/// Burn rates over some windows.
+struct Case {
+    name: String,
+    rates: BTreeMap<Duration, Decimal>,
+}
+
+/// What happened in the test's one minute.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Counts {
+    bad: u64,
+    events: u64,
+}
+
+struct Bench<'a> {
+    subject: &'a Subject<'a>,
+    start: u64,
+    test: Test,
+}
+
+pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
+    let alerts = || SEVERITIES.into_iter().filter_map(|s| Some((s, subject.slo.alerts.burn(s)?)));
+    let waits = || {
+        let waits = alerts().map(|(severity, alert)| (severity, whole_minutes(alert.pending)));
+        waits.filter(|(_, wait)| (1..=LONGEST_WAIT).contains(wait))
+    };
+    let Some(start) = clear_start(subject, waits().map(|(_, wait)| wait).max().unwrap_or(0)) else {
+        remarks.push(
+            "its thresholds are not tested, since too little time is clear of its exclusions"
+                .into(),
+        );
+        return Vec::new();
+    };
+    let bench = |name: &str| Bench {
+        subject,
+        start,
+        test: Test::new(format!("{}: {name}", *subject.slo.name)),
+    };
+
+    let mut main = bench("each alert starts exactly at its threshold");
+    main.burn_cases(Counts { bad: PLENTY, events: PLENTY }, true);
+    main.policy_cases();
+    let mut tests =
+        vec![bench("half the allowed failures spend half the budget").arithmetic(), main.test];
+    tests.retain(|test| !test.promql_expr_test.is_empty());
+    for counts in alerts().flat_map(|(_, alert)| around_floors(alert)).collect::<BTreeSet<_>>() {
+        let mut floor =
+            bench(&format!("alerts with {} bad events of {}", counts.bad, counts.events));
+        floor.burn_cases(counts, false);
+        tests.push(floor.test);
+    }
+    for (severity, wait) in waits() {
+        tests.extend(bench(&format!("a {} waits {wait}m", severity.word())).wait(severity, wait));
+    }
+    tests
+}
+
+/// Counts that just reach each floor, and that just miss it.
+fn around_floors(alert: &BurnAlert) -> Vec<Counts> {
+    let (bad, events) = (u64::from(alert.min_bad_events), u64::from(alert.min_events));
+    let either_side = |floor: u64| (floor > 0).then(|| [floor - 1, floor]).into_iter().flatten();
+    let by_bad = either_side(bad).map(|bad| Counts { bad, events: (bad + 1).max(events) });
+    by_bad
+        .chain(either_side(events).map(|events| Counts { bad: bad.min(events), events }))
+        .collect()
+}
+
+impl Bench<'_> {
+    /// `value` from the start, and for `more` minutes after it.
+    fn give(&mut self, name: &str, case: Option<&str>, value: Decimal, more: u64) {
+        let case: Vec<Matcher> = case.iter().map(|case| Matcher::equal(CASE, *case)).collect();
+        let gap = if self.start > 0 { format!("_x{} ", self.start) } else { String::new() };
+        let repeat = if more > 0 { format!("+0x{more}") } else { String::new() };
+        let values = format!("{gap}{}{repeat}", value.normalize());
+        self.test.input(&of_test_group(self.subject, name).with(&case), values);
+    }
+
+    fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
+        for (name, count) in [(names::EVENTS_RATE, events), (names::BAD_RATE, bad)] {
+            let per_second = crate::units::rounded(count / Decimal::from(60), 15);
+            self.give(name, None, per_second, more);
+        }
+    }
+
+    fn give_case(&mut self, case: &Case, more: u64) {
+        for (window, rate) in &case.rates {
+            self.give(&names::burn_rate(*window), Some(&case.name), *rate, more);
+        }
+    }
+
+    /// Exactly these cases have alerts, so many each.
+    fn expect_cases<'c>(
+        &mut self,
+        alerts: &Selector,
+        cases: impl Iterator<Item = (&'c str, usize)>,
+    ) {
+        let sample = |(name, count): (&str, usize)| Sample {
+            labels: format!("{{{}}}", Matcher::equal(CASE, name)),
+            value: count as f64,
+        };
+        let samples = cases.filter(|(_, count)| *count > 0).map(sample).collect();
+        let expr = format!("count by ({CASE}) ({})", alerts.with(&[Matcher::present(CASE)]));
+        self.test.expect(expr, self.start, samples);
+    }
+
+    fn arithmetic(mut self) -> Test {
+        const MILLION: u64 = 1_000_000;
+        let (subject, start, allowed) = (self.subject, self.start, self.subject.slo.allowed());
+        let events =
+            subject.slo.allowed_slices().map_or(Decimal::from(PLENTY), |slices| slices / allowed);
+        self.give_counts(events * allowed / Decimal::TWO, events, 0);
+        let burn_rates = subject.burn_windows().into_iter().map(names::burn_rate);
+        for name in burn_rates.chain([names::BUDGET_REMAINING.into()]) {
+            self.test.expect_sum(&subject.recorded(&name), MILLION, start, MILLION / 2);
+        }
+        let target = Sample { labels: "{}".into(), value: to_f64(*subject.slo.target) };
+        self.test.expect(format!("sum({})", subject.recorded(names::TARGET)), start, vec![target]);
+        self.test
+    }
+
+    /// Both windows just over the tier's threshold, then each in turn exactly at it.
+    fn cases_of(&self, tier: &Tier) -> [Case; 3] {
+        let at = tier.threshold(self.subject.slo.allowed());
+        let over = at + hair();
+        [("over", over, over), ("long at", at, over), ("short at", over, at)].map(
+            |(what, long, short)| Case {
+                name: format!("{} {}/{}: {what} {at}", tier.severity.word(), tier.long, tier.short),
+                rates: BTreeMap::from([(tier.long, long), (tier.short, short)]),
+            },
+        )
+    }
+
+    fn burn_cases(&mut self, counts: Counts, with_near_misses: bool) {
+        let (subject, alerts) = (self.subject, &self.subject.slo.alerts);
+        let per_tier = if with_near_misses { 3 } else { 1 };
+        let cases = alerts
+            .active_tiers()
+            .flat_map(|(tier, _)| self.cases_of(tier).into_iter().take(per_tier));
+        let cases: Vec<Case> = cases.collect();
+        self.give_counts(counts.bad.into(), counts.events.into(), 0);
+        cases.iter().for_each(|case| self.give_case(case, 0));
+        for severity in SEVERITIES.into_iter().filter(|severity| alerts.burn(*severity).is_some()) {
+            let holds = |case: &Case| {
+                alerts.active_tiers().any(|(tier, alert)| {
+                    let limit = tier.threshold(subject.slo.allowed());
+                    let is_over = |window| case.rates.get(window).is_some_and(|rate| *rate > limit);
+                    tier.severity == severity
+                        && is_over(&tier.long)
+                        && is_over(&tier.short)
+                        && counts.bad >= alert.min_bad_events.into()
+                        && counts.events >= alert.min_events.into()
+                })
+            };
+            let expected = cases.iter().map(|case| (case.name.as_str(), usize::from(holds(case))));
+            self.expect_cases(&burn_alerts(subject, severity), expected);
+        }
+    }
+
+    fn policy_cases(&mut self) {
+        let budget = &self.subject.slo.budget;
+        let enough = budget.min_coverage;
+        let cases = budget.policy.iter().flat_map(|step| {
+            let (below, under) = (percent(step.below), step.below - hair());
+            [
+                (format!("budget at {below}"), step.below, enough),
+                (format!("budget under {below}"), under, enough),
+                (format!("budget under {below}, too little data"), under, enough - hair()),
+            ]
+        });
+        let cases: Vec<_> = cases.collect();
+        for (name, left, coverage) in &cases {
+            self.give(names::BUDGET_REMAINING, Some(name), *left, 0);
+            self.give(names::COVERAGE, Some(name), *coverage, 0);
+        }
+        let expected = cases.iter().map(|(name, left, coverage)| {
+            let reached =
+                budget.policy.iter().filter(|step| *left < step.below && *coverage >= enough);
+            (name.as_str(), reached.count())
+        });
+        if !cases.is_empty() {
+            self.expect_cases(&alerts_named(self.subject, names::BUDGET_LOW_ALERT), expected);
+        }
+    }
+
+    fn wait(mut self, severity: Severity, minutes: u64) -> Option<Test> {
+        let tier = self.subject.slo.alerts.tiers.iter().find(|tier| tier.severity == severity)?;
+        let [over, ..] = self.cases_of(tier);
+        self.give_counts(PLENTY.into(), PLENTY.into(), minutes);
+        self.give_case(&over, minutes);
+        let alerts = burn_alerts(self.subject, severity).with(&[Matcher::present(CASE)]);
+        self.test.expect_none(&firing(&alerts), self.start + minutes - 1);
+        self.test.expect_firing(&alerts, self.start + minutes);
+        Some(self.test)
+    }
+}
