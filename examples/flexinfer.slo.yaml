@@ -25,8 +25,8 @@ slos:
     sli:
       events:
         metric: flexinfer_proxy_requests_total
+        # The proxy counts a queue rejection here too, as an error: `also_bad` would count it twice.
         good: status="success"
-        also_bad: [flexinfer_proxy_queue_rejected_total]
     limitations:
       - Some revisions of the proxy count a backend's 5xx answer as a success.
       - A caller that hangs up is counted as a timeout.

@@ -1,8 +1,79 @@
-use super::Outcome;
+use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
+use super::terminal::{print, print_json, show};
+use super::{Format, Outcome, Status};
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::host::settings::SettingsFile;
+use crate::host::{Failure, presets};
+use crate::preset::{Catalog, Preset, Server, UNKNOWN_PRESET, view};
+
+/// List and explain the SLIs of known servers
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A server (vllm), a preset (vllm/ttft), or a preset file to check [default: list all]
+    name: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The project's settings, which may list its own presets [default: the nearest slocc.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let file = args.name.as_ref().filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"));
+    let catalog = match file {
+        Some(file) => presets::read(&[file.into()]),
+        None => project_catalog(args.config.as_deref(), &[]),
+    };
+    let catalog = match catalog {
+        Ok(catalog) => catalog,
+        Err(errors) => return refuse(&errors),
+    };
+    let whole = |server: &Server| server.json(&server.presets.iter().collect::<Vec<&Preset>>());
+    let (text, servers): (String, Vec<Value>) = match args.name.as_deref() {
+        Some(_) if file.is_some() => (
+            catalog.own.iter().map(|server| server.explain()).collect(),
+            catalog.own.iter().map(|server| whole(server)).collect(),
+        ),
+        Some(name) if name.contains('/') => {
+            let found = catalog.find(name).map_err(unknown)?;
+            (
+                found.server.explain_preset(found.preset()),
+                vec![found.server.json(&[found.preset()])],
+            )
+        }
+        Some(name) => {
+            let server = catalog.server(name).map_err(unknown)?;
+            (server.explain(), vec![whole(server)])
+        }
+        None => {
+            let servers = || catalog.servers().map(|server| &**server);
+            let hint = "`slocc presets NAME` explains a server or a preset.";
+            (format!("{}\n{hint}\n", view::list(servers())), servers().map(whole).collect())
+        }
+    };
+    match args.format {
+        Format::Json => print_json(&json!({"servers": servers}))?,
+        _ => print(&text)?,
+    }
+    Ok(Status::Fine)
+}
+
+/// The presets of the project that governs `paths`.
+pub fn project_catalog(
+    config: Option<&Path>,
+    paths: &[PathBuf],
+) -> Result<Catalog, Vec<Diagnostic>> {
+    presets::catalog(&config.map_or_else(|| SettingsFile::find(paths), SettingsFile::read)?)
+}
+
+pub fn refuse(errors: &[Diagnostic]) -> Outcome {
+    show(errors);
+    Ok(Status::of(errors))
+}
+
+pub fn unknown(problem: Problem) -> Failure {
+    Box::new(Diagnostic::error(&UNKNOWN_PRESET, problem.message, problem.help))
 }

@@ -1,6 +1,7 @@
 //! The SLO document. This file supplies escaped facts, and templates/document.md lays them out.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -11,6 +12,7 @@ use super::header::Header;
 use super::markdown::{code, link, text};
 use super::prose;
 use crate::budget::Tier;
+use crate::preset::Server;
 use crate::rules::{SLOW_INTERVAL, Service};
 use crate::spec::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
@@ -38,6 +40,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "boundary": spec.boundary.as_deref().map(text),
         "limitations": spec.limitations.iter().map(|limitation| text(limitation)).collect::<Value>(),
         "panels": panel_titles(&spec.diagnostics),
+        "triage": triage(&spec.slos),
         "slos": spec.slos.iter().map(slo).collect::<Value>(),
         "has_latency": spec.slos.iter().any(|slo| matches!(*slo.sli, Sli::Latency(_))),
         "slow_interval": SLOW_INTERVAL.to_string(),
@@ -51,6 +54,14 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
 
 fn panel_titles(panels: &[Panel]) -> Value {
     panels.iter().map(|panel| text(&panel.title)).collect()
+}
+
+/// The panels of each server that a preset reads.
+fn triage(slos: &[Slo]) -> Value {
+    let servers = slos.iter().filter_map(|slo| Some(&slo.preset.as_ref()?.server));
+    let servers: BTreeMap<&str, _> = servers.map(|server| (server.name.as_str(), server)).collect();
+    let row = |server: &&Arc<Server>| json!({"title": text(&server.title), "panels": server.panel_titles().map(text).collect::<Value>()});
+    servers.values().map(row).collect()
 }
 
 fn slo(slo: &Slo) -> Value {
@@ -83,6 +94,7 @@ fn slo(slo: &Slo) -> Value {
         "runbook": slo.runbook.as_deref().map(link),
         "limitations": prose::limitations(slo),
         "panels": panel_titles(&slo.diagnostics),
+        "preset": slo.preset.as_ref().map(|applied| code(applied.name())),
     })
 }
 

@@ -155,6 +155,8 @@ pub fn budget(slo: &Slo) -> String {
 pub fn limitations(slo: &Slo) -> Vec<String> {
     let mut limitations: Vec<String> =
         slo.limitations.iter().map(|limitation| text(limitation)).collect();
+    let blind_spots = slo.preset.iter().flat_map(|applied| &applied.preset().blind_spots);
+    limitations.extend(blind_spots.map(|blind_spot| text(blind_spot)));
     if matches!(&*slo.sli, Sli::Latency(latency) if latency.native) {
         limitations.push(
             "Within the native bucket that holds the threshold, the share is interpolated.".into(),

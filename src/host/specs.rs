@@ -7,8 +7,11 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::files::read_source;
-use super::{Failure, unreadable};
+use super::settings::SettingsFile;
+use super::{Failure, presets, unreadable};
 use crate::diagnostic::{Diagnostic, Report, Span, codes};
+use crate::lint::Linter;
+use crate::preset::{Catalog, UNKNOWN_PRESET};
 use crate::spec::{self, Contents, Spec};
 use crate::version::fingerprint;
 
@@ -25,16 +28,23 @@ pub struct Project {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn load(
-    paths: &[PathBuf],
-    _settings: &super::settings::SettingsFile,
-) -> Result<Project, Failure> {
+pub fn load(paths: &[PathBuf], settings: &SettingsFile) -> Result<Project, Failure> {
+    let catalog = match presets::catalog(settings) {
+        Ok(catalog) => catalog,
+        Err(diagnostics) => return Ok(Project { specs: Vec::new(), diagnostics }),
+    };
+    let linter = Linter(&settings.settings.lints);
     let files = discover(paths)?;
     let read: Vec<(Contents, Vec<Diagnostic>)> =
-        files.par_iter().map(|path| read_file(path)).collect();
+        files.par_iter().map(|path| read_checked(path, &catalog, Some(linter))).collect();
     let duplicates =
         spec::duplicate_services(read.iter().flat_map(|(contents, _)| &contents.services));
     let (mut specs, mut diagnostics) = (Vec::new(), Vec::new());
+    if let Some(source) = &settings.source {
+        let mut report = Report::new(source.clone());
+        linter.check_levels(&mut report);
+        diagnostics.extend(report.finish());
+    }
     for (path, (contents, found)) in files.iter().zip(read) {
         specs.extend(contents.specs.into_iter().map(|spec| (path.clone(), spec)));
         diagnostics.extend(found);
@@ -47,12 +57,23 @@ pub fn load(
     Ok(Project { specs, diagnostics })
 }
 
+/// For the services that a file names, which does not depend on its project's presets.
 pub fn read_file(path: &Path) -> (Contents, Vec<Diagnostic>) {
+    let (contents, mut found) = read_checked(path, &Catalog::default(), None);
+    found.retain(|found| *found.code != UNKNOWN_PRESET);
+    (contents, found)
+}
+
+fn read_checked(
+    path: &Path,
+    catalog: &Catalog,
+    linter: Option<Linter<'_>>,
+) -> (Contents, Vec<Diagnostic>) {
     let mut report = match read_source(path) {
         Ok(source) => Report::new(source),
         Err(failure) => return (Contents::default(), vec![*failure]),
     };
-    let contents = spec::read(&mut report);
+    let contents = spec::read_with(&mut report, catalog);
     if contents.specs.is_empty() && report.error_count() == 0 {
         report.error(
             &codes::NO_SPEC,
@@ -60,6 +81,9 @@ pub fn read_file(path: &Path) -> (Contents, Vec<Diagnostic>) {
             "this file holds no spec",
             "write one with `slocc init`, or remove the file",
         );
+    }
+    if let Some(linter) = linter {
+        contents.specs.iter().for_each(|spec| linter.run(spec, &mut report));
     }
     (contents, report.finish())
 }
@@ -100,7 +124,11 @@ fn search(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let mut visited = HashSet::new();
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let is_skipped = entry.depth() > 0 && (name.starts_with('.') || name == "node_modules");
+        // An unpacked audit bundle holds copies of specs.
+        let is_bundle =
+            || entry.file_type().is_dir() && entry.path().join(crate::audit::SIGNATURE).exists();
+        let is_skipped =
+            entry.depth() > 0 && (name.starts_with('.') || name == "node_modules" || is_bundle());
         // Links that fan out to one folder would otherwise be walked once for every route.
         !is_skipped
             && (!entry.path_is_symlink()

@@ -2,22 +2,27 @@
 //! checks one into the other.
 
 mod alerts;
+mod buckets;
 mod exclusion;
 pub mod input;
 mod model;
-mod resolve;
+mod parts;
+pub mod resolve;
 mod score;
 mod sli;
 
 use std::collections::HashMap;
 
 pub use alerts::*;
+pub use buckets::*;
 pub use exclusion::*;
 pub use model::*;
+pub use resolve::labels::{is_reserved, is_reserved_on_alerts};
 pub use score::*;
 pub use sli::*;
 
 use crate::diagnostic::{At, Diagnostic, Place, Report, codes};
+use crate::preset::Catalog;
 use crate::syntax::decode::Decode;
 use crate::syntax::tree;
 
@@ -32,8 +37,12 @@ pub struct Contents {
     pub services: Vec<(String, Place)>,
 }
 
-/// Reads every document of the report's source.
+/// Reads every document of the report's source, with the built-in presets.
 pub fn read(report: &mut Report) -> Contents {
+    read_with(report, &Catalog::default())
+}
+
+pub fn read_with(report: &mut Report, catalog: &Catalog) -> Contents {
     let documents = tree::parse(report);
     let is_sound_yaml = report.error_count() == 0;
     let mut contents = Contents::default();
@@ -46,7 +55,7 @@ pub fn read(report: &mut Report) -> Contents {
         contents
             .services
             .extend(input.service.at().map(|name| (name.0.clone(), report.place(name.span))));
-        let spec = resolve::spec(&input, report);
+        let spec = resolve::spec(&input, catalog, report);
         contents.specs.extend(spec.filter(|_| is_sound_yaml && report.error_count() == errors));
     }
     contents

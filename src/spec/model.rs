@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Alerts, Exclusion, Score, Sli, TimeSpan};
 use crate::diagnostic::{At, Problem, Source, Span, quoted};
+use crate::preset::Applied;
 use crate::promql::{Expr, Matcher};
 use crate::units::{Decimal, Duration};
 
@@ -26,6 +27,8 @@ pub struct Spec {
     pub sloth_series: bool,
     pub slos: Vec<Slo>,
     pub score: Option<Score>,
+    /// The lints that are silenced for the whole service.
+    pub silenced: Vec<At<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +50,10 @@ pub struct Slo {
     pub labels: Labels,
     pub limitations: Vec<String>,
     pub diagnostics: Vec<Panel>,
+    /// Where `sli` came from, for its panels and blind spots.
+    pub preset: Option<Applied>,
+    /// The lints that are silenced for this SLO.
+    pub silenced: Vec<At<String>>,
 }
 
 impl Slo {

@@ -87,7 +87,7 @@ fn slo(slo: &Slo) -> Value {
             ]),
         ),
         ("exclusions", list(&slo.exclusions, exclusion)),
-        ("sli", object([(slo.sli.kind(), sli(&slo.sli))])),
+        ("sli", slo.sli.canonical()),
         ("budget", budget(&slo.budget)),
         ("alerts", alerts(&slo.alerts, &Alerts::defaults(&slo.sli, slo.window))),
         ("sla", slo.sla.as_ref().map_or(Value::Null, sla)),
@@ -142,6 +142,13 @@ fn events(events: &Events) -> impl Iterator<Item = (&'static str, Value)> {
     let split =
         events.split.as_ref().map(Split::key_and_value).map(|(key, all)| (key, matchers(all)));
     counters("metric", &events.counters).into_iter().chain(split)
+}
+
+impl Sli {
+    /// The value of an SLO's `sli` key.
+    pub fn canonical(&self) -> Value {
+        object([(self.kind(), sli(self))])
+    }
 }
 
 fn sli(sli: &Sli) -> Value {

@@ -4,6 +4,7 @@ mod grid;
 mod overview;
 mod panel;
 mod slo_row;
+mod triage;
 
 use std::collections::BTreeSet;
 
@@ -19,6 +20,7 @@ use crate::version::sha256_hex;
 
 /// The oldest format that has all that is used here. Later Grafana versions migrate it.
 const SCHEMA_VERSION: u32 = 36;
+const NEVER_ALERTS: &str = "Helps to explain a burn. It never alerts.";
 const RATE_INTERVAL: Lookback = Lookback::Variable("$__rate_interval");
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
@@ -31,6 +33,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
     for slo in &spec.slos {
         slo_row::add(&mut grid, service, slo);
     }
+    triage::add(&mut grid, service);
     if !spec.diagnostics.is_empty() {
         grid.row("diagnostics", "Diagnostics");
         add_diagnostics(&mut grid, &spec.diagnostics, |query| {
@@ -107,10 +110,10 @@ fn version_marker(service: Service<'_>) -> Value {
 fn add_diagnostics(grid: &mut Grid, panels: &[Panel], fill: impl Fn(&Expr) -> Expr) {
     for written in panels {
         let queries = written.queries.iter().map(|query| Query::new(fill(query), "__auto"));
-        let about = written.description.as_deref().map_or_else(
-            || "Helps to explain a burn. It never alerts.".into(),
-            super::markdown::text,
-        );
+        let about = written
+            .description
+            .as_deref()
+            .map_or_else(|| NEVER_ALERTS.into(), super::markdown::text);
         grid.add(
             8,
             8,

@@ -7,14 +7,16 @@ use super::panel::{self, Query, ref_id, thresholds};
 use super::selected;
 use crate::emit::markdown::text;
 use crate::emit::prose;
-use crate::promql::{Expr, aggregate, or_all};
+use crate::promql::{Expr, Matcher, aggregate, call, number, or_all};
 use crate::rules::{Service, names};
 
 pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
     grid.row("overview", "Overview");
     let spec = service.spec;
     if service.measured().next().is_some() {
-        grid.add(24, (4 + 2 * spec.slos.len().min(5)) as u32, table(service, group_labels));
+        let height = (4 + 2 * spec.slos.len().min(5)) as u32;
+        grid.add(16, height, table(service, group_labels));
+        grid.add(8, height, budgets(service, group_labels));
         let versions = aggregate("max", &["version"], service.recorded(names::INFO).instant());
         let about = format!(
             "Which version of the rules was running. This dashboard is of version {}.",
@@ -42,16 +44,30 @@ pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
     }
 }
 
-fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
-    let keys = [&[names::SLO], group_labels].concat();
+/// One recorded series, for each SLO and selected group.
+fn figure(service: Service<'_>, group_labels: &[&str], name: &str) -> Expr {
+    let narrowed = service.recorded(name).with(&selected(group_labels)).instant();
+    let unnarrowed = group_labels
+        .iter()
+        .map(|label| service.recorded(name).with(&[Matcher::equal(*label, "")]).instant());
     // `max` counts a series once when two replicas of the ruler have both recorded it.
-    let figure = |name: &str| {
-        let narrowed = service.recorded(name).with(&selected(group_labels)).instant();
-        let unnarrowed = group_labels.iter().map(|label| {
-            service.recorded(name).with(&[crate::promql::Matcher::equal(*label, "")]).instant()
-        });
-        aggregate("max", &keys, or_all(unnarrowed).into_iter().fold(narrowed, Expr::or))
-    };
+    aggregate(
+        "max",
+        &[&[names::SLO], group_labels].concat(),
+        or_all(unnarrowed).into_iter().fold(narrowed, Expr::or),
+    )
+}
+
+fn budgets(service: Service<'_>, group_labels: &[&str]) -> Value {
+    let legend: Vec<String> =
+        [names::SLO].iter().chain(group_labels).map(|label| format!("{{{{{label}}}}}")).collect();
+    let left = Query::new(figure(service, group_labels, names::BUDGET_REMAINING), legend.join(" "));
+    let about = "Of each SLO and group that has events in its window.";
+    panel::stat("Budget left", about, "percentunit", 1, budget_colors(), [left])
+}
+
+fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
+    let figure = |name: &str| figure(service, group_labels, name);
     // An SLO with no data still gets a row, from its target.
     let target = aggregate("max", &[names::SLO], service.recorded(names::TARGET).instant());
     let targets = (figure(names::EVENTS) * 0.0 + target.clone())
@@ -59,13 +75,15 @@ fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
         .group_left()
         .or(target)
         .on(&[names::SLO]);
+    // A table has one unit, so the shares are turned into percentages here.
+    let in_percent = |share: Expr| call("round", [share * 100.0, number(0.001)]);
     let columns = [
-        ("Target", "percentunit", 3, targets),
-        ("Compliance", "percentunit", 3, figure(names::COMPLIANCE)),
-        ("Budget left", "percentunit", 1, figure(names::BUDGET_REMAINING)),
-        ("Events", "locale", 0, figure(names::EVENTS).then("round")),
-        ("Bad events", "locale", 0, figure(names::BAD_EVENTS).then("round")),
-        ("Coverage", "percentunit", 0, figure(names::COVERAGE)),
+        ("Target %", in_percent(targets)),
+        ("Compliance %", in_percent(figure(names::COMPLIANCE))),
+        ("Budget left %", in_percent(figure(names::BUDGET_REMAINING))),
+        ("Events", figure(names::EVENTS).then("round")),
+        ("Bad events", figure(names::BAD_EVENTS).then("round")),
+        ("Coverage %", in_percent(figure(names::COVERAGE))),
     ];
 
     let mut renames = Map::from_iter([(names::SLO.to_owned(), json!("SLO"))]);
@@ -75,32 +93,10 @@ fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
             .enumerate()
             .map(|(index, column)| (format!("Value #{}", ref_id(index)), json!(column.0))),
     );
-    let overrides = columns.iter().map(|(title, unit, decimals, _)| {
-        let mut properties = vec![
-            json!({"id": "unit", "value": unit}),
-            json!({"id": "decimals", "value": decimals}),
-        ];
-        if *title == "Budget left" {
-            properties.push(json!({"id": "thresholds", "value": budget_colors()}));
-            properties.push(json!({"id": "custom.cellOptions", "value": {"type": "color-text"}}));
-        }
-        json!({"matcher": {"id": "byName", "options": title}, "properties": properties})
-    });
-    let overrides: Value = overrides.collect();
-
-    let about = "Each SLO and group over its window. Low coverage means that the figures rest on only part of it.";
-    let mut table = panel::table(
-        "All SLOs",
-        about,
-        columns.into_iter().map(|(title, _, _, expr)| Query::new(expr, title)),
-    );
-    table["fieldConfig"]["overrides"] = overrides;
-    // An empty group cell only means that the SLO is not grouped by that label.
-    let blank = group_labels.iter().map(|label| json!({"matcher": {"id": "byName", "options": label}, "properties": [{"id": "noValue", "value": "-"}, {"id": "mappings", "value": []}]}));
-    table["fieldConfig"]["overrides"]
-        .as_array_mut()
-        .into_iter()
-        .for_each(|overrides| overrides.extend(blank.clone()));
+    let about = "Each SLO and group over its window. A dash is no data, or a label that the SLO is not grouped by. Low coverage means that the figures rest on only part of the window.";
+    let queries = columns.into_iter().map(|(title, expr)| Query::new(expr, title));
+    let mut table = panel::table("All SLOs", about, queries);
+    table["fieldConfig"]["defaults"] = json!({"unit": "none", "noValue": "-"});
     table["transformations"] = json!([
         {"id": "merge", "options": {}},
         {"id": "organize", "options": {"excludeByName": {"Time": true}, "renameByName": renames}},

@@ -1,4 +1,5 @@
-//! Grafana's panel types, with the options that its 10.4, 11.6 and 12 schemas all accept.
+//! Grafana's panel types, by its 11.6 and 12 schemas. They require a stat's `percentChangeColorMode`,
+//! which 10.4's does not know, and they accept no field override that is of any use.
 
 use serde_json::{Value, json};
 

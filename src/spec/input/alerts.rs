@@ -1,17 +1,31 @@
 //! The keys of `alerts`.
 
-use super::values::{Amount, MetricName, Share, Text};
-use crate::diagnostic::At;
+use super::values::{Amount, Share, Text, prose};
+use crate::diagnostic::{At, Problem, codes, quoted};
 use crate::spec::Severity;
-use crate::syntax::decode::{Pairs, Switch};
+use crate::syntax::decode::{Pairs, Switch, scalar};
 use crate::syntax::record::record;
 use crate::units::Duration;
+
+#[derive(Clone, Debug)]
+pub struct AlertName(pub String);
+
+scalar!(AlertName, codes::INVALID_VALUE, "ApiBudgetBurn", {"type": "string"}, alert_name);
+
+/// Prometheus takes any label value, but version 3 refuses what looks like a template.
+fn alert_name(text: &str) -> Result<AlertName, Problem> {
+    if text.contains(['\n', '\t', '{', '}']) {
+        let message = format!("{} is not an alert's name", quoted(text));
+        return Err(Problem::new(message, "write one line without braces"));
+    }
+    prose(text).map(AlertName)
+}
 
 record! {
     /// Alert settings. An SLO's override the spec's key by key.
     pub struct Alerts {
         /// The name of the burn alerts. The default is `SLOBudgetBurn`.
-        optional name: MetricName,
+        optional name: AlertName,
         /// Labels for all of the SLO's alerts. Values may use `{{ $labels.name }}`.
         optional labels: Pairs<Text>,
         /// Annotations for all of the SLO's alerts. Values may use `{{ $labels.name }}` and `{{ $value }}`.
@@ -57,7 +71,7 @@ record! {
     /// The alert for a missing metric or bucket.
     pub struct AbsentAlert {
         /// The alert's name. The default is `SLOMetricAbsent`.
-        optional name: MetricName,
+        optional name: AlertName,
         /// Labels for this alert. They may replace `severity`, which is `ticket`.
         optional labels: Pairs<Text>,
         /// Annotations for this alert.

@@ -53,6 +53,8 @@ record! {
         optional diagnostics: Vec<At<Panel>>,
         /// Also record the series that Sloth would, so that dashboards built on them keep working.
         optional sloth_series: bool,
+        /// Lints to silence for the whole service, each with the reason why it does not apply.
+        optional silence: Pairs<Text>,
         /// The objectives, at least one.
         required slos: Vec<At<Slo>>,
         /// The ScoreSpec, by which a load test or a canary is scored.
@@ -95,6 +97,8 @@ record! {
         optional limitations: OneOrMany<Text>,
         /// Dashboard panels that help to explain a burn. They never alert.
         optional diagnostics: Vec<At<Panel>>,
+        /// Lints to silence for this SLO, each with the reason why it does not apply.
+        optional silence: Pairs<Text>,
     }
 
     /// The error budget.

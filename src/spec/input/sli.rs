@@ -1,11 +1,30 @@
 //! The keys of each kind of SLI.
 
+use schemars::json_schema;
+
 use super::values::{Boundary, LabelName, Matchers, MetricName, Name, Query, Text};
+use crate::diagnostic::{At, Report};
 use crate::promql::Selector;
 use crate::spec::{Missing, TimeUnit};
-use crate::syntax::decode::{OneOrMany, Switch};
-use crate::syntax::record::record;
+use crate::syntax::decode::{Decode, OneOrMany, Switch, inline_schema};
+use crate::syntax::record::{Field, record};
+use crate::syntax::tree::Node;
 use crate::units::{Duration, Seconds};
+
+/// A preset's name alone, or a mapping with `name` and overrides.
+#[derive(Clone, Debug)]
+pub struct Preset(pub PresetKeys);
+
+impl Decode for Preset {
+    fn decode(node: &Node, report: &mut Report) -> Option<Self> {
+        if node.text().is_none() {
+            return PresetKeys::decode(node, report).map(Self);
+        }
+        let name = Field::Valid { key: node.span, value: At::decode(node, report)? };
+        Some(Self(PresetKeys { name, ..PresetKeys::default() }))
+    }
+}
+inline_schema!([] Preset, |generator| json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<PresetKeys>()]}));
 
 record! {
     /// What a good event is. Give exactly one kind.
@@ -20,6 +39,8 @@ record! {
         optional timeslice: Timeslice,
         /// Evaluation results. They never page.
         optional quality: Quality,
+        /// An SLI of a known server, such as `vllm/ttft`. `slocc presets` lists them.
+        optional preset: Preset,
         /// Names of sibling SLOs that the same request must all meet. Metrics cannot tell this, so it has no rules.
         optional all_of: OneOrMany<Name>,
         /// An objective that has no telemetry yet.
@@ -46,6 +67,8 @@ record! {
         required histogram: OneOrMany<MetricName>,
         /// The longest good duration, such as `500ms`. A classic histogram must have a bucket there.
         required threshold: Seconds,
+        /// Lowers a threshold that is not in `buckets` to the next boundary, which is stricter.
+        optional snap: bool,
         /// Matchers that a good event must also meet.
         optional good: Matchers,
         /// Counters of failures that never reach the histogram. They add to bad and to total.
@@ -54,6 +77,36 @@ record! {
         optional unit: TimeUnit,
         /// The histogram's boundaries, against which the threshold is checked.
         optional buckets: Vec<Boundary>,
+        /// Whether it is a native histogram.
+        optional native: bool,
+        /// The column of a request log that holds this duration.
+        optional field: Text,
+        /// How the first value of a new series is counted, or `off`.
+        optional first_values: Switch<FirstValues>,
+    }
+
+    /// An SLI of a known server. Each other key replaces the preset's.
+    pub struct PresetKeys {
+        /// `server/sli`, which is version 1 for good, or `server/sli@version`.
+        required name: Text,
+        /// The longest good duration, such as `500ms`. It must be one of the server's buckets.
+        optional threshold: Seconds,
+        /// Lowers a threshold that is not a bucket to the next boundary, which is stricter.
+        optional snap: bool,
+        /// The histogram's boundaries, where the server does not use its default ones.
+        optional buckets: Vec<Boundary>,
+        /// The counter's name, or a list of its alternative names.
+        optional metric: OneOrMany<MetricName>,
+        /// The histogram's name without `_bucket`, or a list of its alternative names.
+        optional histogram: OneOrMany<MetricName>,
+        /// Matchers of the good events.
+        optional good: Matchers,
+        /// Matchers of the bad events.
+        optional bad: Matchers,
+        /// Counters of failures that never reach the metric, or `[]` for none.
+        optional also_bad: OneOrMany<Selector>,
+        /// The histogram's unit.
+        optional unit: TimeUnit,
         /// Whether it is a native histogram.
         optional native: bool,
         /// The column of a request log that holds this duration.

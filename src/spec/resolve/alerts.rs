@@ -1,9 +1,10 @@
 //! Alert settings: the defaults, then the spec's, then the SLO's.
 
 use super::exactly_one;
-use super::labels::{check_added_label, check_name};
+use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
 use crate::budget::{self, Tier};
 use crate::diagnostic::{At, Report, codes, quoted};
+use crate::rules::names;
 use crate::rules::template::{self, Usage};
 use crate::spec::input::values::Text;
 use crate::spec::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, input};
@@ -63,12 +64,53 @@ pub fn alerts(
     if let (Some(written), Some(window)) = (tiers, window) {
         alerts.tiers = custom_tiers(written, window, report);
     }
+    check_names(&alerts, levels, report);
+    drop_usual_severities(&mut alerts);
     let has_tier = |severity| alerts.tiers.iter().any(|tier| tier.severity == severity);
     let (page, ticket) = (
         alerts.page.take().filter(|_| has_tier(Severity::Page)),
         alerts.ticket.take().filter(|_| has_tier(Severity::Ticket)),
     );
     Alerts { page, ticket, ..alerts }
+}
+
+/// Two alerts of one name and the same labels would be one alert to Prometheus.
+fn check_names(alerts: &Alerts, levels: [&Field<Switch<input::Alerts>>; 2], report: &mut Report) {
+    let absent = alerts.absent.as_ref().map(|absent| absent.name.as_str());
+    let all = [Some(alerts.name.as_str()), absent, Some(names::BUDGET_LOW_ALERT)];
+    for level in levels {
+        let Some(Switch::On(input)) = level.get() else { continue };
+        let of_absent =
+            if let Some(Switch::On(absent)) = input.absent.get() { absent.name.at() } else { None };
+        for name in input.name.at().into_iter().chain(of_absent) {
+            if all.iter().filter(|other| **other == Some(&name.0)).count() > 1 {
+                let message =
+                    format!("another of this SLO's alerts is also named {}", quoted(&name.0));
+                report.error(
+                    &codes::CONFLICTING_KEYS,
+                    name.span,
+                    message,
+                    "give each alert its own name",
+                );
+            }
+        }
+    }
+}
+
+/// A default that is written out must not change the fingerprint.
+fn drop_usual_severities(alerts: &mut Alerts) {
+    if alerts.routing.labels.contains_key(names::SEVERITY) {
+        return;
+    }
+    let usual = [
+        (alerts.page.as_mut().map(|alert| &mut alert.routing), Severity::Page),
+        (alerts.ticket.as_mut().map(|alert| &mut alert.routing), Severity::Ticket),
+        (alerts.absent.as_mut().map(|alert| &mut alert.routing), Severity::Ticket),
+    ];
+    for (routing, severity) in usual {
+        let Some(routing) = routing else { continue };
+        routing.labels.retain(|name, value| name != names::SEVERITY || value != severity.word());
+    }
 }
 
 fn set<T: Clone>(setting: &mut T, given: Option<&T>) {
@@ -122,7 +164,7 @@ impl Resolver<'_> {
         annotations: &Field<Pairs<Text>>,
     ) {
         for (name, value) in labels.get().iter().flat_map(|pairs| &pairs.0) {
-            check_added_label(name, self.by, self.report);
+            check_added_label(name, is_reserved_on_alerts, self.by, self.report);
             self.check_template(value, Usage::Label);
             routing.labels.insert(name.value.clone(), value.0.clone());
         }
@@ -143,7 +185,7 @@ impl Resolver<'_> {
 
     fn check_template(&mut self, value: &At<Text>, usage: Usage) {
         if let Some(action) = template::first_unsupported(&value.0, usage) {
-            let help = "only `{{ $labels.name }}`, `{{ $externalLabels.name }}`, `{{ $externalURL }}` and, in annotations, `{{ $value }}` are expanded";
+            let help = "check its functions, argument types and `{{ end }}`; a label cannot use `$value` or `query`; docs/alert-templates.md lists what is expanded";
             self.report.warning(
                 &codes::TEMPLATE_AS_TEXT,
                 value.span,

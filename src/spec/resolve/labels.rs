@@ -18,6 +18,14 @@ pub fn is_reserved(name: &str) -> bool {
         || matches!(name, "alertname" | "alertstate" | "le" | "quantile")
 }
 
+/// People route alerts on labels such as `slo_type`, so there only those that slocc sets are taken.
+pub fn is_reserved_on_alerts(name: &str) -> bool {
+    match name.strip_prefix("slo_") {
+        Some(rest) => matches!(rest, "service" | "name" | "severity" | "budget_below" | "source"),
+        None => is_reserved(name),
+    }
+}
+
 pub fn group_labels(field: &Field<OneOrMany<LabelName>>, report: &mut Report) -> Vec<At<String>> {
     let mut by: Vec<At<String>> =
         items(field).iter().map(|label| At::new(label.0.clone(), label.span)).collect();
@@ -61,7 +69,7 @@ pub fn user_labels(
                 help,
             );
         }
-        check_added_label(name, by, report);
+        check_added_label(name, is_reserved, by, report);
         labels.insert(name.value.clone(), value.0.clone());
     }
     labels
@@ -74,7 +82,12 @@ pub fn check_name(name: &At<String>, report: &mut Report) {
 }
 
 /// A label that a rule sets replaces the result's own.
-pub fn check_added_label(name: &At<String>, by: &[At<String>], report: &mut Report) {
+pub fn check_added_label(
+    name: &At<String>,
+    is_reserved: fn(&str) -> bool,
+    by: &[At<String>],
+    report: &mut Report,
+) {
     check_name(name, report);
     if is_reserved(name) {
         report.error(&codes::RESERVED_LABEL, name.span, format!("the label `{}` is reserved", name.value), "choose a name that does not start with `slo_` or `__` and that Prometheus does not set");

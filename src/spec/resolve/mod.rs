@@ -3,7 +3,8 @@
 
 mod alerts;
 mod budget;
-mod labels;
+pub(super) mod labels;
+mod preset;
 mod queries;
 mod scope;
 mod score;
@@ -12,13 +13,14 @@ mod sli;
 use std::collections::HashMap;
 
 use super::input::values::Text;
-use super::{DEFAULT_WINDOW, Panel, Sli, Slo, Spec, input};
+use super::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec, input};
 use crate::diagnostic::{At, Report, Span, codes, nearest, one_of};
-use crate::syntax::decode::OneOrMany;
+use crate::preset::Catalog;
+use crate::syntax::decode::{OneOrMany, Pairs};
 use crate::syntax::record::Field;
 use crate::units::Duration;
 
-pub fn spec(input: &input::Spec, report: &mut Report) -> Option<Spec> {
+pub fn spec(input: &input::Spec, catalog: &Catalog, report: &mut Report) -> Option<Spec> {
     let score = input.score.get().and_then(|score| score::score(score, report));
     let diagnostics = panels(&input.diagnostics, report);
     if let Some(allowed) = input.budget.get().and_then(|budget| budget.allowed.key()) {
@@ -44,7 +46,7 @@ pub fn spec(input: &input::Spec, report: &mut Report) -> Option<Spec> {
     }
     check_unique_names(written, report);
     let mut slos: Vec<Slo> =
-        written.iter().filter_map(|written| slo(written, input, report)).collect();
+        written.iter().filter_map(|written| slo(written, input, catalog, report)).collect();
     slos.sort_by(|a, b| a.name.value.cmp(&b.name.value));
     check_all_of(&slos, written, report);
 
@@ -61,19 +63,40 @@ pub fn spec(input: &input::Spec, report: &mut Report) -> Option<Spec> {
         sloth_series: input.sloth_series.get() == Some(&true),
         slos,
         score,
+        silenced: keys(&input.silence),
     })
 }
 
-fn slo(input: &At<input::Slo>, top: &input::Spec, report: &mut Report) -> Option<Slo> {
+/// An SLI that belongs to no SLO yet, as in a preset file.
+pub fn standalone_sli(input: &At<input::Sli>, report: &mut Report) -> Option<Sli> {
+    sli::one_kind(input, report)?;
+    queries::check(input, &[], &Scope::default(), &[], report);
+    sli::sli(input, None, report).map(|sli| sli.value)
+}
+
+fn slo(
+    input: &At<input::Slo>,
+    top: &input::Spec,
+    catalog: &Catalog,
+    report: &mut Report,
+) -> Option<Slo> {
     let window = window(input.window.or(&top.window), report);
     let by = labels::group_labels(&input.by, report);
     let labels = labels::user_labels([&top.labels, &input.labels], &by, report);
-    let (scope, exclusions) = scope::population(input, top, report);
+    let (mut scope, exclusions) = scope::population(input, top, report);
     let budget = budget::budget(input, top, report);
     let sla = input.sla.get().and_then(|sla| budget::sla(sla, report));
     let diagnostics = panels(&input.diagnostics, report);
-    let sli = input.sli.at().and_then(|sli| sli::sli(sli, window, report));
-    if let Some(sli) = input.sli.get() {
+    let written = input.sli.at().filter(|sli| sli::one_kind(sli, report).is_some());
+    let (expanded, preset) = written
+        .and_then(|sli| {
+            let (expanded, preset) =
+                preset::expand(sli.preset.at()?, catalog, &by, &mut scope, report)?;
+            Some((At::new(expanded, sli.span), preset))
+        })
+        .unzip();
+    let sli = expanded.as_ref().or(written).and_then(|sli| sli::sli(sli, window, report));
+    if let Some(sli) = expanded.as_ref().or(input.sli.at()) {
         queries::check(sli, &by, &scope, &exclusions, report);
     }
     let alerts = alerts::alerts([&top.alerts, &input.alerts], sli.as_deref(), window, &by, report);
@@ -95,6 +118,8 @@ fn slo(input: &At<input::Slo>, top: &input::Spec, report: &mut Report) -> Option
         labels,
         limitations: texts(&input.limitations),
         diagnostics,
+        preset,
+        silenced: keys(&input.silence),
     })
 }
 
@@ -191,15 +216,19 @@ fn panels(field: &Field<Vec<At<input::Panel>>>, report: &mut Report) -> Vec<Pane
     field.get().into_iter().flatten().filter_map(panel).collect()
 }
 
-fn text(field: &Field<Text>) -> Option<String> {
+pub fn text(field: &Field<Text>) -> Option<String> {
     field.get().map(|text| text.0.clone())
 }
 
-fn texts(field: &Field<OneOrMany<Text>>) -> Vec<String> {
+pub fn texts(field: &Field<OneOrMany<Text>>) -> Vec<String> {
     items(field).iter().map(|text| text.0.clone()).collect()
 }
 
-fn items<T>(field: &Field<OneOrMany<T>>) -> &[At<T>] {
+fn keys<T>(field: &Field<Pairs<T>>) -> Vec<At<String>> {
+    field.get().into_iter().flat_map(|pairs| &pairs.0).map(|(key, _)| key.clone()).collect()
+}
+
+pub fn items<T>(field: &Field<OneOrMany<T>>) -> &[At<T>] {
     field.get().map_or(&[], |list| &list.0)
 }
 
@@ -217,7 +246,7 @@ fn not_empty<'a, T>(field: &'a Field<OneOrMany<T>>, report: &mut Report) -> Opti
     Some(&list.value.0)
 }
 
-fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.into_iter().collect();
     items.sort();
     items.dedup();

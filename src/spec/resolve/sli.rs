@@ -3,33 +3,38 @@
 use super::{exactly_one, items, not_empty, sorted, text};
 use crate::diagnostic::{At, Report, Span, codes};
 use crate::promql::{Matcher, Selector};
-use crate::spec::input::values::{Boundary, Matchers, MetricName, Query};
+use crate::spec::input::values::{Matchers, MetricName, Query};
 use crate::spec::{
-    Counters, DEFAULT_TARGET_LABELS, Evaluation, Events, Latency, Missing, Ratio, Sli, Split,
-    TimeUnit, Timeslice, input,
+    Buckets, Counters, DEFAULT_TARGET_LABELS, Evaluation, Events, Latency, Missing, Ratio, Sli,
+    Split, TimeUnit, Timeslice, input,
 };
 use crate::syntax::decode::{OneOrMany, Switch};
 use crate::syntax::record::Field;
-use crate::units::{Decimal, Duration, Seconds};
+use crate::units::{Duration, Seconds};
 
 /// Rules repeat every selector for each name and each `also_bad` counter.
 const MAX_METRICS: usize = 20;
 
-pub fn sli(
-    input: &At<input::Sli>,
-    window: Option<Duration>,
-    report: &mut Report,
-) -> Option<At<Sli>> {
+pub fn one_kind(input: &At<input::Sli>, report: &mut Report) -> Option<()> {
     let kinds = [
         ("events", input.events.key()),
         ("latency", input.latency.key()),
         ("ratio", input.ratio.key()),
         ("timeslice", input.timeslice.key()),
         ("quality", input.quality.key()),
+        ("preset", input.preset.key()),
         ("all_of", input.all_of.key()),
         ("unmeasured", input.unmeasured.key()),
     ];
-    exactly_one(&kinds, input.span, report)?;
+    exactly_one(&kinds, input.span, report)
+}
+
+/// `input` has one kind, and a preset is already expanded.
+pub fn sli(
+    input: &At<input::Sli>,
+    window: Option<Duration>,
+    report: &mut Report,
+) -> Option<At<Sli>> {
     let sli = if let Some(written) = input.events.at() {
         Sli::Events(events(written, written.span, report)?)
     } else if let Some(written) = input.latency.get() {
@@ -185,7 +190,16 @@ fn latency(input: &input::Latency, report: &mut Report) -> Option<Latency> {
         }
     }
     let unit = input.unit.get().copied().or_else(|| TimeUnit::from_names(&counters.names));
-    if unit.is_none() && !input.unit.is_given() {
+    let named =
+        counters.names.iter().filter_map(|name| TimeUnit::from_names(std::slice::from_ref(name)));
+    if sorted(named).len() > 1 {
+        report.error(
+            &codes::CONFLICTING_KEYS,
+            counters.names.span,
+            "these histograms have different units",
+            "alternative names must share one unit; give the other its own SLO",
+        );
+    } else if unit.is_none() && !input.unit.is_given() {
         report.error(
             &codes::MISSING_KEY,
             counters.names.span,
@@ -193,7 +207,7 @@ fn latency(input: &input::Latency, report: &mut Report) -> Option<Latency> {
             "add `unit: seconds` or `unit: milliseconds`",
         );
     }
-    let threshold = *input.threshold.at()?;
+    let mut threshold = *input.threshold.at()?;
     if threshold.0.is_zero() {
         report.error(
             &codes::INVALID_VALUE,
@@ -203,40 +217,36 @@ fn latency(input: &input::Latency, report: &mut Report) -> Option<Latency> {
         );
     }
     let native = input.native.get() == Some(&true);
+    let snap = input.snap.at().filter(|snap| snap.value);
     if let Some(buckets) = input.buckets.get() {
-        check_bucket(threshold, buckets, unit?, report);
+        threshold.value =
+            on_boundary(threshold, &Buckets::written(buckets, unit?), snap.is_some(), report);
+    } else if let Some(snap) = snap.filter(|_| !input.buckets.is_given()) {
+        report.error(
+            &codes::MISSING_KEY,
+            snap.span,
+            "there are no boundaries to snap to",
+            "list them in `buckets`, or remove `snap`",
+        );
     }
     let good = input.good.get().map_or_else(Vec::new, |matchers| matchers.0.clone());
     Some(Latency { counters, threshold, unit: unit?, good, native, field: text(&input.field) })
 }
 
-fn check_bucket(threshold: At<Seconds>, buckets: &[Boundary], unit: TimeUnit, report: &mut Report) {
-    let seconds = |boundary: &Boundary| match boundary {
-        Boundary::Number(number) => Some(Seconds(number * unit.seconds())),
-        Boundary::Time(seconds) => Some(*seconds),
-        Boundary::Infinite => None,
-    };
-    let boundaries =
-        sorted(buckets.iter().filter_map(seconds).filter(|boundary| boundary.0 > Decimal::ZERO));
-    let Err(index) = boundaries.binary_search(&threshold) else { return };
-    let help = match (index.checked_sub(1).map(|below| boundaries[below]), boundaries.get(index)) {
-        (Some(below), Some(above)) => {
-            format!("use {below} or {above}, or add the bucket to the server")
-        }
-        (Some(last), None) => {
-            format!("use the highest boundary, {last}, or add the bucket to the server")
-        }
-        (None, Some(first)) => {
-            format!("use the lowest boundary, {first}, or add the bucket to the server")
-        }
-        (None, None) => "list the histogram's boundaries in `buckets`, or remove the key".into(),
-    };
-    report.error(
-        &codes::NOT_A_BUCKET,
-        threshold.span,
-        format!("the histogram has no bucket at {}", threshold.value),
-        help,
-    );
+fn on_boundary(
+    threshold: At<Seconds>,
+    buckets: &Buckets,
+    snaps: bool,
+    report: &mut Report,
+) -> Seconds {
+    let stricter = buckets.at_or_under(*threshold);
+    let chosen = stricter.filter(|_| snaps).unwrap_or(*threshold);
+    if let Err(mut problem) = buckets.check(chosen) {
+        problem.help += " and list it in `buckets`";
+        problem.help.extend(stricter.map(|below| format!("; `snap: true` takes {below} for you")));
+        report.error(&codes::NOT_A_BUCKET, threshold.span, problem.message, problem.help);
+    }
+    chosen
 }
 
 fn ratio(input: &At<input::Ratio>, report: &mut Report) -> Option<Ratio> {
