@@ -17,6 +17,8 @@ enum FileFormat {
     Spec,
     /// slocc.yaml
     Settings,
+    /// A team's own presets
+    Presets,
     /// Plan.yaml
     Plan,
 }
@@ -25,6 +27,7 @@ pub fn run(args: Args) -> Outcome {
     print(&match args.format {
         FileFormat::Spec => json_schema_of::<input::Spec>(),
         FileFormat::Settings => crate::settings::schema(),
+        FileFormat::Presets => crate::preset::schema(),
         FileFormat::Plan => crate::measure::plan::json_schema(),
     })?;
     Ok(Status::Fine)
