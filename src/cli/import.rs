@@ -33,15 +33,18 @@ pub struct Args {
     /// Also record Sloth's series, so that dashboards built on them keep working
     #[arg(long)]
     sloth_series: bool,
+    /// Accept MetricsQL queries. Their specs build only for VictoriaMetrics
+    #[arg(long)]
+    metricsql: bool,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let Args { paths, out, window, owner, service, sloth_series, format } = args;
+    let Args { paths, out, window, owner, service, sloth_series, metricsql, format } = args;
     let (inputs, mut diagnostics) = imports::read(&paths)?;
-    let imported = import(&inputs, &Options { window, owner, service, sloth_series });
+    let imported = import(&inputs, &Options { window, owner, service, sloth_series, metricsql });
     diagnostics.extend(imported.diagnostics);
     let mut status = Status::of(&diagnostics);
     if imported.specs.is_empty() && status == Status::Fine {

@@ -45,8 +45,12 @@ fn possible_labels(expr: &Expr) -> Option<BTreeSet<String>> {
             [inner, Expr::Text(label), ..] => with(of_all(&[inner]), std::slice::from_ref(label)),
             _ => None,
         },
-        Expr::Call("histogram_quantile", _) => of_all(&expr.children())
-            .map(|labels| labels.into_iter().filter(|label| label != "le").collect()),
+        // Functions of buckets merge them.
+        Expr::Call(name, _) if name.starts_with("histogram_") => {
+            of_all(&expr.children()).map(|labels| {
+                labels.into_iter().filter(|label| label != "le" && label != "vmrange").collect()
+            })
+        }
         Expr::Binary(binary) => match (&binary.many, &binary.matching) {
             _ if binary.op == BinaryOp::Or || binary.left.is_scalar() => of_all(&expr.children()),
             (Some(Many::Left(copied)), _) => with(of_all(&[&binary.left]), copied),

@@ -182,7 +182,7 @@ fn per_second(mut queries: [Expr; 2]) -> [Expr; 2] {
 }
 
 /// Prometheus 3 stores `le="1"` as `le="1.0"`, so a whole boundary matches both.
-fn written(query: &Expr) -> String {
+fn written(query: &Expr) -> Value {
     let mut query = query.clone();
     query.rewrite(&mut |expr| {
         let (Expr::Instant(selector, _) | Expr::Range(selector, ..)) = expr else { return };
@@ -194,5 +194,6 @@ fn written(query: &Expr) -> String {
             }
         }
     });
-    query.pretty(Dialect::Prometheus)
+    let text = query.pretty(Dialect::Prometheus);
+    if query.needs_metricsql() { json!({"metricsql": text}) } else { text.into() }
 }

@@ -15,6 +15,7 @@ pub type Read<T> = Result<T, Box<Diagnostic>>;
 pub struct Item<'a> {
     pub node: &'a Node,
     pub source: &'a Arc<Source>,
+    pub allows_metricsql: bool,
 }
 
 impl<'a> Item<'a> {

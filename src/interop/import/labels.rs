@@ -4,13 +4,7 @@ use super::draft::prose;
 use crate::diagnostic::quoted;
 use crate::interop::Notes;
 use crate::rules::{names, template};
-use crate::spec::Labels;
-
-fn is_reserved(name: &str) -> bool {
-    name.starts_with("__")
-        || name.starts_with("slo_")
-        || matches!(name, "alertname" | "alertstate" | "le" | "quantile")
-}
+use crate::spec::{Labels, is_reserved, is_reserved_on_alerts};
 
 /// `slo:info` has these already.
 const ONLY_ON_ALERTS: [&str; 5] = [names::SEVERITY, "version", "fingerprint", "owner", "window"];
@@ -28,7 +22,7 @@ pub fn divided(labels: &Labels, by: &[String], notes: &mut Notes) -> (Labels, La
 }
 
 pub fn usable_labels(labels: &Labels, by: &[String], notes: &mut Notes) -> Labels {
-    let mut usable = with_valid_names(labels, "label", is_reserved, notes);
+    let mut usable = with_valid_names(labels, "label", is_reserved_on_alerts, notes);
     for group in by {
         let Some(value) = usable.remove(group) else { continue };
         if value.replace(' ', "") != format!("{{{{$labels.{group}}}}}") {

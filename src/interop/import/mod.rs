@@ -37,6 +37,7 @@ pub struct Options {
     /// Gathers every SLO into this service.
     pub service: Option<String>,
     pub sloth_series: bool,
+    pub metricsql: bool,
 }
 
 pub struct Input {
@@ -133,17 +134,18 @@ fn parse(input: &Input, harvest: &mut Harvest) -> Option<Vec<Node>> {
 }
 
 pub fn import(inputs: &[Input], options: &Options) -> Imported {
-    let mut harvest = Harvest::default();
+    let (mut harvest, allows_metricsql) = (Harvest::default(), options.metricsql);
     let parsed: Vec<_> =
         inputs.iter().filter_map(|input| Some((input, parse(input, &mut harvest)?))).collect();
     let mut found: Vec<(Format, Item<'_>)> = Vec::new();
     for (Input { source, is_named }, documents) in &parsed {
         let before = found.len();
-        let items = documents.iter().flat_map(|node| objects(Item { node, source }));
+        let items =
+            documents.iter().flat_map(|node| objects(Item { node, source, allows_metricsql }));
         found.extend(items.filter_map(|item| Some((format_of(item)?, item))));
         if *is_named && found.len() == before {
             let start = Node { value: tree::Value::Null, span: Span::default() };
-            harvest.add(Err(Item { node: &start, source }.refusal(
+            harvest.add(Err(Item { node: &start, source, allows_metricsql }.refusal(
                 "this file holds no Sloth, Pyrra or OpenSLO document",
                 "check its `apiVersion`, or for Sloth `version: prometheus/v1`",
             )));

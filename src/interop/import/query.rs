@@ -9,7 +9,7 @@ use super::item::{Item, Read};
 use crate::budget::{BASE_WINDOW, STEP};
 use crate::interop::Notes;
 use crate::interop::shape::operands;
-use crate::promql::{BinaryOp, Expr, Lookback, Shift, call, parse_query};
+use crate::promql::{BinaryOp, Expr, Lookback, Shift, call, parse_metricsql, parse_query};
 use crate::units::Duration;
 
 /// A divisor this small only stands in for zero.
@@ -20,13 +20,18 @@ pub fn parse(item: Item<'_>) -> Read<Expr> {
         let pattern = r"\{\{-?\s*\.?[Ww]indow\s*-?\}\}|(\[)\s*\$\{?(?:__rate_interval|__interval|__range|window)\}?";
         Regex::new(pattern).expect("the pattern is valid")
     });
-    parse_query(&PLACEHOLDER.replace_all(item.text()?, "${1}{{window}}")).map_err(|problem| {
-        let help = format!("only PromQL is imported, not MetricsQL or LogQL; {}", problem.help);
-        item.refusal(problem.message, help)
+    let text = PLACEHOLDER.replace_all(item.text()?, "${1}{{window}}");
+    parse_query(&text).or_else(|problem| match parse_metricsql(&text) {
+        Ok(query) if item.allows_metricsql => Ok(query),
+        Ok(query) if query.has_metricsql_words() => Err(item.refusal(
+            "this query is MetricsQL, which only VictoriaMetrics runs",
+            "import it with `--metricsql`, and build with `--target victoriametrics`",
+        )),
+        _ => Err(item.refusal(problem.message, problem.help)),
     })
 }
 
-pub fn fixed_ranges(query: &Expr) -> BTreeSet<Duration> {
+fn fixed_ranges(query: &Expr) -> BTreeSet<Duration> {
     let mut ranges: BTreeSet<Duration> =
         query.children().into_iter().flat_map(fixed_ranges).collect();
     if let Expr::Range(_, Lookback::Fixed(range), _)

@@ -227,6 +227,8 @@ fn over_window(mut query: Expr, is_counter: Option<bool>, notes: &mut Notes) -> 
                 _ => matches!(expr, Expr::Aggregate { op: "count", .. }),
             });
     let reads_counter = match is_counter {
+        // MetricsQL takes a rate without a range.
+        _ if query.any(&|expr| matches!(expr, Expr::Call("rate" | "increase", _))) => false,
         Some(true) => true,
         Some(false) | None if seems_gauge => false,
         Some(false) => named_counter,
