@@ -1,0 +1,167 @@
+//! Files, exit codes and the report.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, parse_yaml};
+use crate::{Import, fixture, sloth_file};
+
+fn share(metric: &str) -> Value {
+    json!({"raw": {"error_ratio_query": format!("max(avg_over_time({metric}[{{{{.window}}}}]))")}})
+}
+
+#[test]
+fn a_mixed_folder_imports_and_builds() {
+    let sandbox = Sandbox::default();
+    sandbox
+        .slocc(&["import", &fixture(""), "--out", "specs"])
+        .succeeds()
+        .says("Imported 17 SLOs into 5 specs");
+    sandbox.slocc(&["build", "specs"]).succeeds();
+}
+
+#[test]
+fn what_cannot_be_imported_is_named_and_the_rest_imports() {
+    let slis = [
+        json!({"plugin": {"id": "mine"}}),
+        share("x"),
+        json!({"raw": {"error_ratio_query": "1 - histogram_share(1, rate(h[{{.window}}]))"}}),
+        json!({"raw": {"error_ratio_query": "sum(x"}}),
+    ];
+    let import = Import::of_text(&sloth_file(&slis), 1);
+    let expected = [
+        "old.yaml:10:17 the SLI plugin `mine`",
+        "old.yaml:28:32 this query is MetricsQL",
+        "old.yaml:37:32 a `(`",
+    ];
+    let refusals = import.refusals();
+    assert!(
+        refusals.len() == 3
+            && refusals.iter().zip(expected).all(|(found, start)| found.starts_with(start)),
+        "{refusals:?}"
+    );
+    assert_eq!(import.spec()["slos"].as_array().unwrap().len(), 1);
+
+    let perfect = sloth_file(&[share("x")]).replace("99", "100");
+    assert!(Import::of_text(&perfect, 1).refusals()[0].contains("100%"));
+    let endless =
+        Import::in_sandbox(Sandbox::default(), &[&fixture("sloth.yaml"), "--window", "400d"], 1);
+    assert!(endless.refusals()[0].contains("would not be a valid spec"));
+    assert!(endless.sandbox.files("specs").is_empty());
+}
+
+#[test]
+fn metricsql_imports_on_request() {
+    let sandbox = Sandbox::default();
+    let sli = json!({"raw": {"error_ratio_query": "1 - histogram_share(1, sum by (vmrange) (rate(h[{{.window}}])))"}});
+    sandbox.write("old.yaml", sloth_file(&[sli]));
+    let import = Import::in_sandbox(sandbox, &["old.yaml", "--metricsql"], 0);
+    assert_eq!(import.slo("s0")["by"], Value::Null);
+    import.sandbox.slocc(&["build", "specs", "--target", "victoriametrics"]).succeeds();
+}
+
+#[test]
+fn a_spec_is_never_overwritten() {
+    let sandbox = Import::of_text(&sloth_file(&[share("x")]), 0).sandbox;
+    let again = Import::in_sandbox(sandbox, &["."], 0);
+    let edited = again.text().replace("TODO", "payments");
+    again.sandbox.write("specs/api.slo.yaml", &edited);
+    let refused = Import::in_sandbox(again.sandbox, &["old.yaml", &fixture("pyrra.yaml")], 2);
+    assert_eq!(refused.text(), edited);
+    assert_eq!(refused.sandbox.files("specs").len(), 5);
+    refused.run.says("already exists");
+}
+
+#[test]
+fn files_of_one_service_merge_and_namesakes_are_kept_apart() {
+    let sandbox = Sandbox::default();
+    for (file, metric) in [("a.yaml", "x"), ("b.yml", "x"), ("c.json", "y")] {
+        sandbox.write(&format!("old/{file}"), sloth_file(&[share(metric)]));
+    }
+    sandbox.write("old/chart.yaml", "{{- if .Values.on }}\nkind: [");
+    sandbox.write("old/deployment.yaml", "apiVersion: apps/v1\nkind: Deployment\n");
+    let import = Import::in_sandbox(sandbox, &["old", "--owner", "data: lake"], 0);
+    assert_eq!(import.spec()["slos"].as_array().unwrap().len(), 2);
+    assert_eq!(import.spec()["owner"], "data: lake");
+    assert!(import.notes("s0-2", "duplicate").contains("a.yaml"));
+}
+
+#[test]
+fn nothing_to_import_is_an_error() {
+    let sandbox = Sandbox::default();
+    sandbox.write("old/other.yaml", "kind: Deployment\n");
+    sandbox.slocc(&["import", "old"]).exits(2).says("no SLO to import");
+    sandbox.slocc(&["import", "missing"]).exits(2).says("cannot read missing");
+    sandbox.slocc(&["import", "old/other.yaml"]).exits(1).says("no Sloth, Pyrra or OpenSLO");
+    let later = Import::of_text("apiVersion: openslo.com/v2alpha\nkind: SLO\n", 1);
+    assert!(later.refusals()[0].contains("v2alpha"));
+}
+
+#[test]
+fn a_file_saved_another_way_gives_the_same_spec() {
+    let text = std::fs::read_to_string(fixture("sloth.yaml")).unwrap();
+    let clean = Import::of_text(&text, 0).text();
+    assert_eq!(
+        Import::of_text(&format!("\u{feff}{}", text.replace('\n', "\r\n")), 0).text(),
+        clean
+    );
+    let listed = json!({"apiVersion": "v1", "kind": "List", "items": [parse_yaml(&text)]});
+    assert_eq!(Import::of_text(&listed.to_string(), 0).text(), clean);
+}
+
+#[test]
+fn awkward_text_survives() {
+    let texts = [
+        "no",
+        "1.10",
+        "a: b # c",
+        "two\n\n  lines\nhere",
+        "- x",
+        "\"'\\",
+        "{a}",
+        "null",
+        "ü\u{2028}x",
+        "*x",
+    ];
+    let mut file = parse_yaml(&sloth_file(&texts.map(|_| share("x"))));
+    file["service"] = "../api".into();
+    for (slo, text) in file["slos"].as_array_mut().unwrap().iter_mut().zip(texts) {
+        slo["description"] = text.into();
+        slo["labels"] = json!({"note": text, "on": text});
+    }
+    let import = Import::of_text(&file.to_string(), 0);
+    for (index, text) in texts.iter().enumerate() {
+        let slo = import.slo(&format!("s{index}"));
+        assert_eq!([&slo["description"], &slo["labels"]["note"], &slo["labels"]["on"]], [text; 3]);
+    }
+}
+
+/// Each line in turn is dropped or given another type of value.
+#[test]
+fn damaged_files_never_panic_or_give_an_invalid_spec() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let names = [
+        "sloth.yaml",
+        "windows.yaml",
+        "pyrra.yaml",
+        "openslo/shared/objects.yaml",
+        "openslo/slos/api.yaml",
+    ];
+    let whole = names.map(|name| std::fs::read_to_string(fixture(name)).unwrap()).join("---\n");
+    let values = ["", "[]", "{}", "0", "-1", "1e12", "0s", "10y", "[[a]]", "'{{'", "é", "99999M"];
+    for _ in 0..40 {
+        let damage = |line: &str| match line.split_once(": ") {
+            Some((key, value)) if random.u8(..25) == 0 && !value.starts_with(['|', '&']) => {
+                format!("{key}: {}\n", random.choice(values).unwrap())
+            }
+            _ => format!("{line}\n"),
+        };
+        let text: String = whole.lines().map(damage).collect();
+        let sandbox = Sandbox::default();
+        sandbox.write("old.yaml", &text);
+        let run = sandbox.slocc(&["import", "old.yaml", "--out", "specs"]);
+        assert!(matches!(run.code, 0 | 1), "{}\n{text}", run.stderr);
+        if !sandbox.files("specs").is_empty() {
+            sandbox.slocc(&["fingerprint", "specs"]).succeeds();
+        }
+    }
+}

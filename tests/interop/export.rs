@@ -1,0 +1,120 @@
+use serde_json::{Value, json};
+
+use crate::support::{Run, Sandbox, parse_yaml, repository, spec, tool};
+use crate::{Import, error_ratio, notes};
+
+const SLOS: &str = r#"
+labels: {tier: gold}
+slos:
+  - name: success
+    target: 99.9%
+    window: 28d
+    by: [route]
+    scope: job="api"
+    sli: {events: {metric: requests_total, bad: code=~"5.."}}
+    budget: {policy: [{below: 0%, action: Stop.}]}
+  - name: fast
+    target: 99%
+    sli: {latency: {histogram: wait_seconds, threshold: 250ms}}
+    alerts: {page: {for: 2m, labels: {severity: critical}}}
+"#;
+
+const HARDER: &str = r#"
+  - name: Jobs_Done
+    target: 99%
+    sli: {events: {metric: jobs_total, also_bad: [jobs_failed_total]}}
+  - name: some-routes
+    target: 99%
+    scope: job="api"
+    exclusions: [{match: route!="poor", reason: Not ours.}]
+    sli: {events: {metric: requests_total, good: code="200"}}
+  - name: all-up
+    target: 99%
+    sli: {timeslice: {slice: 5m, good: "min_over_time(probe_ok[{{window}}]) == 1"}}
+  - name: mostly-up
+    target: 99%
+    sli: {timeslice: {slice: 5m, good: "avg(avg_over_time(probe_ok[{{window}}])) > 0.5"}}
+  - name: later
+    target: 99%
+    sli: {unmeasured: {needs: A probe.}}
+"#;
+
+fn exported(slos: &str) -> (Sandbox, Run) {
+    let sandbox = Sandbox::with_spec(spec(slos));
+    let run = sandbox.slocc(&["export", "--out", "open", "--format", "json"]).succeeds();
+    (sandbox, run)
+}
+
+#[test]
+fn what_is_exported_imports_to_the_same_figures() {
+    let (sandbox, run) = exported(&format!("{SLOS}{HARDER}"));
+    assert!(notes(&run, "success", "dropped").contains("budget.policy"));
+    assert!(notes(&run, "Jobs_Done", "name").contains("`jobs-done`"));
+    assert!(notes(&run, "later", "not-exported").contains("no query"));
+
+    let back = Import::in_sandbox(sandbox, &["open"], 0);
+    let success = back.slo("success");
+    assert_eq!(
+        success["sli"],
+        json!({"events": {"metric": "requests_total", "bad": r#"code=~"5..""#}})
+    );
+    assert_eq!(
+        [&success["by"][0], &success["window"], &success["target"]],
+        ["route", "28d", "99.9%"]
+    );
+    assert_eq!(success["alerts"]["tiers"][0]["burn_rate"], 13.44);
+    assert_eq!(back.slo("fast")["alerts"]["page"]["for"], "2m");
+    assert_eq!(back.spec()["owner"], "platform");
+    let mut test = back.on_steady_traffic();
+    let truths = [
+        ("fast", 0.2),
+        ("jobs-done", 2.0 / 202.0),
+        ("some-routes", 0.007),
+        ("all-up", 1.0),
+        ("mostly-up", 0.0),
+    ];
+    for (slo, truth) in truths {
+        test.near(&error_ratio(slo), 30, truth, 0.0);
+    }
+    test.fires(r#"slo_name="fast", severity="critical", tier="gold""#, 30).passes();
+}
+
+#[test]
+fn another_tool_reads_the_export() {
+    let (sandbox, _) = exported(SLOS);
+    let mut slokit = sandbox.command(tool("slokit"));
+    slokit.args(["generate", "--input-format", "openslo", "--input", "open/api.openslo.yaml"]);
+    Run::of(&mut slokit).succeeds().says(r#"rate(requests_total{job="api", code=~"5.."}[56m])"#);
+}
+
+#[test]
+fn without_a_folder_only_documents_go_to_stdout() {
+    let sandbox = Sandbox::with_spec(spec(SLOS));
+    sandbox.write("web.slo.yaml", spec(SLOS).replace("service: api", "service: web"));
+    let run = sandbox.slocc(&["export"]).succeeds();
+    assert!(run.stderr.contains("api/success"));
+    let documents: Vec<Value> = run.stdout.split("\n---\n").map(parse_yaml).collect();
+    assert!(documents.iter().all(|document| document["apiVersion"] == "openslo/v1"));
+    let slos = documents.iter().filter(|document| document["kind"] == "SLO");
+    let names: Vec<&Value> = slos.map(|slo| &slo["metadata"]["name"]).collect();
+    assert_eq!(names, ["api-fast", "api-success", "web-fast", "web-success"]);
+}
+
+#[test]
+fn only_an_earlier_export_is_replaced() {
+    let (sandbox, _) = exported(SLOS);
+    sandbox.slocc(&["export", "--out", "open"]).succeeds();
+    sandbox.write("open/api.openslo.yaml", "mine");
+    sandbox.slocc(&["export", "--out", "open"]).exits(2).says("is not an export");
+    assert_eq!(sandbox.read("open/api.openslo.yaml"), "mine");
+}
+
+#[test]
+fn the_examples_export_and_import_again() {
+    let sandbox = Sandbox::default();
+    sandbox
+        .slocc(&["export", &repository("examples").display().to_string(), "--out", "open"])
+        .succeeds();
+    let back = Import::in_sandbox(sandbox, &["open"], 0);
+    back.sandbox.slocc(&["build", "specs", "--only", "rules"]).succeeds();
+}

@@ -1,0 +1,83 @@
+use serde_json::{Value, json};
+
+use crate::{Import, error_ratio, fixture};
+
+#[test]
+fn every_budgeting_method_gives_its_figure() {
+    let import = Import::of(&[&fixture("openslo")]);
+    let spec = import.spec();
+    assert_eq!(
+        (&spec["owner"], &spec["description"]),
+        (&json!("payments"), &json!("Takes payments."))
+    );
+    assert!(import.notes("success-loose", "window").contains("calendar"));
+    assert!(import.notes("mean-of-slices", "weighted-by-time").contains("Weighted by time"));
+    let mut test = import.on_steady_traffic();
+    for (slo, truth) in [
+        ("success-strict-one", 0.007),
+        ("success-loose", 0.007),
+        ("slices-met", 0.0),
+        ("slices-missed", 1.0),
+        ("mean-of-slices", 0.007),
+        ("raw", 0.15),
+        ("threshold", 0.25),
+        ("fast", 0.2),
+    ] {
+        test.near(&error_ratio(slo), 30, truth, 0.0);
+    }
+    test.is_silent(r#"slo_name="success-strict-one""#, 9)
+        .fires(r#"slo_name="success-strict-one", severity="critical", team="payments""#, 15)
+        .never_fires(r#"slo_name="success-loose""#, 30)
+        .passes();
+}
+
+fn objective(name: &str, kind: &str, good: &str, total: &str) -> String {
+    let source = |query| json!({"metricSource": {"type": kind, "spec": {"query": query}}});
+    let ratio = json!({"ratioMetric": {"good": source(good), "total": source(total)}});
+    let spec =
+        json!({"service": "api", "indicator": {"spec": ratio}, "objectives": [{"target": 0.99}]});
+    let slo = json!({"apiVersion": "openslo/v1", "kind": "SLO", "metadata": {"name": name}, "spec": spec});
+    format!("---\n{slo}\n")
+}
+
+#[test]
+fn every_query_convention_gives_the_same_sli() {
+    let conventions = [
+        "X",
+        "sum(X)",
+        "sum(rate(X[5m]))",
+        "sum(increase(X[1h]))",
+        "sum(rate(X[{{.window}}]))",
+        "sum(rate(X[{{ .Window }}]))",
+        "sum(rate(X[$__rate_interval]))",
+    ];
+    let documents = conventions.iter().enumerate().map(|(index, query)| {
+        let [good, total] =
+            [r#"x_total{code="200"}"#, "x_total"].map(|series| query.replace('X', series));
+        objective(&format!("s{index}"), "Prometheus", &good, &total)
+    });
+    let slos = Import::of_text(&documents.collect::<String>(), 0).spec()["slos"].clone();
+    let slis: Vec<&Value> = slos.as_array().unwrap().iter().map(|slo| &slo["sli"]).collect();
+    assert_eq!(slis, [&json!({"events": {"metric": "x_total", "good": r#"code="200""#}}); 7]);
+}
+
+#[test]
+fn another_data_source_and_a_missing_reference_are_named() {
+    let file =
+        objective("a", "Datadog", "sum:ok{*}", "sum:all{*}") + &objective("b", "Mimir", "x", "y");
+    let import = Import::of_text(&file, 1);
+    let [refusal] = &import.refusals()[..] else { panic!("{:?}", import.refusals()) };
+    assert!(refusal.starts_with("old.yaml:2:") && refusal.contains("`Datadog`"), "{refusal}");
+    assert_eq!(import.slo("b")["target"], "99%");
+
+    let alone =
+        Import::of_text(&std::fs::read_to_string(fixture("openslo/slos/api.yaml")).unwrap(), 1);
+    assert_eq!(alone.refusals()[0], "old.yaml:6:17 there is no SLI named `poor-route`");
+    assert_eq!(alone.spec()["slos"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn sloths_names_are_kept_with_its_series() {
+    let import = Import::of(&[&fixture("openslo"), "--sloth-series"]);
+    assert_eq!(import.slo("fast-0")["window"], "2d");
+}
