@@ -53,7 +53,7 @@ fn margins_tell_of_queueing_and_of_random_arrivals() {
         [1.0, 4.0, 9.0, 19.0]
     );
     assert!((margins(6.0)["overloaded_seconds"].as_f64().unwrap() - 0.084).abs() < 0.0005);
-    assert_eq!(pick(&margins(6.0)["slos"][0], "slo margin"), json!(["ttft", 0.25]));
+    assert_eq!(pick(&margins(6.0)["slos"][1], "slo margin"), json!(["ttft", 0.25]));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn the_plan_file_has_the_region_thresholds_and_cost() {
     );
     assert_eq!(pick(&plan["rollback"], "budget_used tail_amplification"), json!([0.5, 10.0]));
     assert_eq!(
-        pick(&plan["rollback"]["slos"][0], "threshold_seconds bad_ratio_above"),
+        pick(&plan["rollback"]["slos"][1], "threshold_seconds bad_ratio_above"),
         json!([0.4, 0.05])
     );
 }

@@ -9,7 +9,7 @@ use crate::spec::Spec;
 
 /// A short run completes somewhat less than it was offered, because its last requests must drain.
 const KEEPING_UP: f64 = 0.8;
-/// Prompts that differ by this factor are not one workload.
+/// Lengths that differ by this factor are not one workload.
 const OTHER_WORKLOAD: f64 = 1.5;
 
 pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
@@ -98,7 +98,7 @@ pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
     warn(
         &UNEVEN_SWEEP,
         "the runs served different workloads, so their capacities do not compare",
-        prompt_range(runs).into_iter().collect(),
+        uneven_lengths(runs),
         "plan for one workload at a time, with `--only`",
     );
     found
@@ -112,10 +112,13 @@ pub fn undecided(capacity: &Capacity) -> Option<String> {
     Some(format!("`{}` in {} ({})", check.slo, capacity.title(), check.evidence))
 }
 
-fn prompt_range(runs: &[Run]) -> Option<String> {
-    let lengths =
-        || runs.iter().filter(|run| run.pool.is_none()).filter_map(|run| run.prompt_tokens);
-    let (least, most) = (lengths().reduce(f64::min)?, lengths().reduce(f64::max)?);
-    (most > least * OTHER_WORKLOAD)
-        .then(|| format!("mean prompts of {} to {} tokens", figure(least), figure(most)))
+fn uneven_lengths(runs: &[Run]) -> Vec<String> {
+    let range = |(index, what): (usize, &str)| {
+        let whole = runs.iter().filter(|run| run.pool.is_none());
+        let lengths = whole.filter_map(|run| run.lengths[index]);
+        let (least, most) = (lengths.clone().reduce(f64::min)?, lengths.reduce(f64::max)?);
+        (most > least * OTHER_WORKLOAD)
+            .then(|| format!("mean {what} of {} to {} tokens", figure(least), figure(most)))
+    };
+    ["prompts", "answers"].into_iter().enumerate().filter_map(range).collect()
 }

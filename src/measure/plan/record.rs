@@ -280,9 +280,9 @@ pub fn from_benchmark(
     let shards: Vec<_> =
         shards.iter().map(|names| metadata.amount(names, 1.0)).collect::<Result<_, _>>()?;
     run.footprint.gpus = run.footprint.gpus.or(shards.into_iter().flatten().reduce(|a, b| a * b));
-    // It counts the prompts of successes only, so a run with failures says little.
-    run.prompt_tokens =
-        result.number("total_input_tokens").filter(|_| successes == sent).map(|all| all / sent);
+    // These count successes only.
+    let mean = |key| Some(result.number(key)? / successes).filter(|_| successes > sent / 2.0);
+    run.lengths = ["total_input_tokens", "total_output_tokens"].map(mean);
 
     let percentiles = slos.iter().filter_map(field_of).flat_map(|field| {
         let point = |(quantile, seconds)| {

@@ -17,8 +17,8 @@ pub struct Run {
     pub concurrency: Option<f64>,
     /// Completed requests per second.
     pub throughput: Option<f64>,
-    /// The mean, which tells one workload from another.
-    pub prompt_tokens: Option<f64>,
+    /// The mean tokens of a prompt and of an answer, which tell one workload from another.
+    pub lengths: [Option<f64>; 2],
     /// One for each SLO of the spec, in its order; `None` where the run does not measure it.
     pub checks: Vec<Option<Check>>,
 }

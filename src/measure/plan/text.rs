@@ -80,6 +80,9 @@ impl Plan {
                 pools.prefill.workers, pools.decode.workers, pools.gpus
             )
         }));
+        if !self.not_judged.is_empty() {
+            lines.push(format!("NOT judged, for want of figures: {}.", self.not_judged.join(", ")));
+        }
         lines
     }
 }
