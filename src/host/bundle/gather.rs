@@ -13,7 +13,7 @@ use crate::emit::File;
 use crate::host::files::folder_of;
 use crate::host::origin::resolved;
 use crate::host::specs::Loaded;
-use crate::host::{Failure, unreadable};
+use crate::host::{Failure, lock, unreadable};
 use crate::version::canonical_text;
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Evidence {
                 version: loaded.spec.version.to_string(),
                 fingerprint: loaded.fingerprint.clone(),
             };
-            let lock = loaded.path.with_file_name(format!("{service}.slo.lock"));
+            let lock = lock::path_of(loaded);
             if lock.exists() {
                 let locked = self.copy(&lock, name(&lock))?;
                 if !is_lock_of(locked, &entry) {
