@@ -43,6 +43,12 @@ impl std::iter::Sum for Counts {
     }
 }
 
+impl PolicyStep {
+    pub fn is_reached(&self, remaining: f64) -> bool {
+        remaining < to_f64(self.below) - NOISE
+    }
+}
+
 impl Slo {
     /// How many events may be bad in a `period` that has these counts.
     pub fn allowed_events(&self, counts: Counts, period: Duration) -> f64 {
@@ -78,7 +84,7 @@ impl Slo {
 
     /// The steps that this much budget is under, from the mildest to the most severe.
     pub fn steps_reached(&self, remaining: f64) -> impl Iterator<Item = &PolicyStep> {
-        self.budget.policy.iter().filter(move |step| remaining < to_f64(step.below) - NOISE)
+        self.budget.policy.iter().filter(move |step| step.is_reached(remaining))
     }
 
     /// The SLA's highest credit that these counts earn.

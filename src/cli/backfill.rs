@@ -1,8 +1,120 @@
-use super::Outcome;
+use std::fs::File;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
+use super::backtest::no_history;
+use super::project::{SpecArgs, checked};
+use super::server::choice::ChoiceArgs;
+use super::server::period::{PeriodArgs, now};
+use super::server::progress::Progress;
+use super::server::{EngineArgs, ServerArgs};
+use super::terminal::{counted, note, show};
+use super::{Outcome, Status};
+use crate::budget::BASE_WINDOW;
+use crate::diagnostic::{Diagnostic, Level};
+use crate::host::files::{STAGING_PREFIX, folder_of};
+use crate::host::unwritable;
+use crate::measure::history::queries::Queries;
+use crate::measure::history::{Period, backfill, codes};
+use crate::units::Duration;
+
+/// What Prometheus may still hold only in memory.
+const HEAD: Duration = Duration::hours(3);
+
+/// Write the history of the recorded series as OpenMetrics, so that a new SLO starts with a full window
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Without --to, the history ends three hours ago. Make blocks of it with:
+  promtool tsdb create-blocks-from openmetrics --max-block-duration=24h FILE DIR")]
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    #[command(flatten)]
+    choice: ChoiceArgs,
+    #[command(flatten)]
+    period: PeriodArgs,
+    /// Where to write [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineArgs,
+    #[command(flatten)]
+    server: ServerArgs,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+pub fn run(args: Args) -> Outcome {
+    let server = args.server.require()?;
+    let project = args.engine.applied(checked!(args.specs));
+    let chosen = args.choice.among(&project)?;
+    let period = args.period.resolve(&chosen, HEAD)?;
+    let subjects = Vec::from_iter(chosen.iter().filter_map(|(service, slo)| service.subject(slo)));
+
+    let (mut slos, mut warnings) = (Vec::new(), Vec::new());
+    let progress = Progress::new(subjects.len());
+    for subject in subjects {
+        progress.begin(&subject.service.spec.service, &subject.slo.name);
+        let (queries, fetched) = (Queries::of(&subject), period.starting_earlier(BASE_WINDOW));
+        let groups = server.raw_rates(&queries, fetched, |done| progress.advance(done))?;
+        match groups.values().any(|rates| rates.samples(period) > 0) {
+            true => slos.push((subject, groups)),
+            false => warnings.push(no_history(&subject, period)),
+        }
+    }
+    drop(progress);
+    if period.to > Period::ending(now(), HEAD).from {
+        let message = format!("the history ends less than {HEAD} ago");
+        let help = format!(
+            "wait until {HEAD} after its end before you give the blocks to a running server"
+        );
+        let error = Diagnostic::error(&codes::RECENT_BACKFILL, message, help);
+        warnings.push(Diagnostic { level: Level::Warning, ..error });
+    }
+    show(&warnings);
+    if slos.is_empty() {
+        note("No SLO has history, so nothing was written.");
+        return Ok(Status::Findings);
+    }
+
+    let written = deliver(args.out.as_deref(), |mut out| backfill::write(&mut out, &slos, period));
+    match written {
+        Ok(samples) => note(&format!(
+            "Wrote {} of {}, {period}. Make blocks of them with:\n  promtool tsdb create-blocks-from openmetrics --max-block-duration=24h {} blocks",
+            counted(samples, "sample"),
+            counted(slos.len(), "SLO"),
+            args.out.as_deref().unwrap_or(Path::new("FILE")).display(),
+        )),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+        Err(error) => {
+            return Err(unwritable(
+                args.out.as_deref().unwrap_or(Path::new("standard output")),
+                error,
+            ));
+        }
+    }
+    Ok(Status::Fine)
+}
+
+/// The text can be gigabytes, so it is streamed. A file appears whole or not at all.
+fn deliver<T>(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<T>,
+) -> std::io::Result<T> {
+    let buffered = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        let result = write(&mut out)?;
+        out.flush().map(|()| result)
+    };
+    let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+        return buffered(&mut std::io::stdout().lock());
+    };
+    // A pipe or a device must be written to, not replaced.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return buffered(&mut File::create(path)?);
+    }
+    std::fs::create_dir_all(folder_of(path))?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(STAGING_PREFIX)
+        .make_in(folder_of(path), |name| File::create_new(name))?;
+    let result = buffered(&mut staged)?;
+    staged.persist(path)?;
+    Ok(result)
 }

@@ -1,8 +1,165 @@
-use super::Outcome;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
+use jiff::civil::Date;
+
+use super::project::{SpecArgs, checked};
+use super::server::choice::{ChoiceArgs, Chosen, named};
+use super::server::period::{instant, now, whole_minute};
+use super::server::progress::Progress;
+use super::server::{ServerArgs, usage};
+use super::terminal::{print, print_json};
+use super::{Format, Outcome, Status};
+use crate::diagnostic::quoted;
+use crate::host::prometheus::Client;
+use crate::host::{Failure, files};
+use crate::measure::history::status::{self, Recorded, Span, Standing, Vector};
+use crate::measure::history::{Period, replay};
+use crate::promql::Expr;
+use crate::rules::{Subject, names};
+use crate::units::time::{DAY, parse_instant};
+
+/// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    #[command(flatten)]
+    choice: ChoiceArgs,
+    /// Let this SLO pass the gate, as NAME or SERVICE/NAME; may be repeated
+    #[arg(long, value_name = "SLO", requires = "reason")]
+    waive: Vec<String>,
+    /// Why it is waived; shown in the result
+    #[arg(long, value_name = "TEXT", requires = "waive")]
+    reason: Option<String>,
+    /// A calendar month in UTC, with the SLA's credit, in place of the rolling window
+    #[arg(long, value_name = "YYYY-MM", value_parser = month)]
+    month: Option<Period>,
+    /// As of this time [default: now]
+    #[arg(long, value_name = "TIME", value_parser = instant)]
+    at: Option<i64>,
+    /// Also write a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    server: ServerArgs,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+fn month(text: &str) -> Result<Period, &'static str> {
+    let first_day = format!("{text}-01");
+    let period = || {
+        let days = first_day.parse::<Date>().ok()?.days_in_month();
+        let from = parse_instant(&first_day).ok()?;
+        Some(Period { from, to: from + i64::from(days) * DAY })
+    };
+    period().ok_or("write a year and a month, such as `2026-11`")
+}
+
+pub fn run(args: Args) -> Outcome {
+    let server = args.server.require()?;
+    let project = checked!(args.specs);
+    let chosen = args.choice.among(&project)?;
+    let waived = args.waived(&chosen)?;
+    let time = whole_minute(args.at.unwrap_or_else(now));
+    let span = match args.month {
+        Some(month) if month.from >= time => {
+            return Err(usage("that month has not begun", "check the year of `--month`"));
+        }
+        Some(month) => Span::Month(month, time),
+        None => Span::Window(time),
+    };
+
+    let mut reader = Reader { client: &server, at: args.at, answers: HashMap::new() };
+    let (mut groups, progress) = (Vec::new(), Progress::new(chosen.len()));
+    for (service, slo) in &chosen {
+        progress.begin(&service.spec.service, &slo.name);
+        groups.extend(match service.subject(slo) {
+            Some(subject) => reader.standings(&subject, span, args.html.is_some())?,
+            None => vec![Standing::blank(*service, slo)],
+        });
+        progress.advance(1.0);
+    }
+    drop(progress);
+    for group in &mut groups {
+        if waived.iter().any(|(service, slo)| group.is_of(service.spec, slo)) {
+            group.waiver.clone_from(&args.reason);
+        }
+    }
+
+    let status = status::Status { span, groups };
+    match args.format {
+        Format::Text => print(&status.text())?,
+        Format::Json => print_json(&status.json())?,
+    }
+    if let Some(path) = args.html {
+        files::write_all(&[(path, status.html().as_bytes())])?;
+    }
+    Ok(if status.passes() { Status::Fine } else { Status::Findings })
+}
+
+impl Args {
+    fn waived<'a>(&self, chosen: &Chosen<'a>) -> Result<Chosen<'a>, Failure> {
+        if self.reason.as_ref().is_some_and(|reason| reason.trim().is_empty()) {
+            return Err(usage("`--reason` is empty", "say why the release must go ahead"));
+        }
+        let one = |name: &String| match named(chosen, name)?[..] {
+            [only] => Ok(only),
+            _ => Err(usage(
+                format!("several services have an SLO {}", quoted(name)),
+                "write it as SERVICE/NAME",
+            )),
+        };
+        self.waive.iter().map(one).collect()
+    }
+}
+
+/// Asks each question about a service once, for all of its SLOs.
+struct Reader<'a> {
+    client: &'a Client,
+    at: Option<i64>,
+    answers: HashMap<String, Vector>,
+}
+
+impl Reader<'_> {
+    fn ask(&mut self, query: &Expr, subject: &Subject<'_>) -> Result<Vector, Failure> {
+        let query = query.to_string();
+        if !self.answers.contains_key(&query) {
+            let samples = self.client.query(&query, self.at)?.into_iter();
+            self.answers.insert(query.clone(), samples.map(|it| (it.labels, it.value)).collect());
+        }
+        let samples = self.answers[&query].iter();
+        Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&subject.slo.name)).cloned().collect())
+    }
+
+    fn standings<'a>(
+        &mut self,
+        subject: &Subject<'a>,
+        span: Span,
+        with_plots: bool,
+    ) -> Result<Vec<Standing<'a>>, Failure> {
+        let [reporting, events, bad] = status::activity_queries(subject);
+        let recorded = Recorded {
+            snapshot: self.ask(&status::snapshot_query(subject.service), subject)?,
+            reporting: self.ask(&reporting, subject)?,
+            recent: [self.ask(&events, subject)?, self.ask(&bad, subject)?],
+        };
+        let is_summed = matches!(span, Span::Month(..)) || recorded.lacks_figures();
+        if !is_summed && !with_plots {
+            return Ok(recorded.standings(subject));
+        }
+        let period = span.period(subject.slo).starting_earlier(replay::memory(subject.slo));
+        let rates = self.client.recorded_rates(subject, period)?;
+        let mut standings = match span {
+            Span::Month(..) => recorded.or_blank(subject, span.standings(subject, &rates)),
+            _ if is_summed => recorded.as_of_now(subject, span.standings(subject, &rates)),
+            _ => recorded.standings(subject),
+        };
+        if with_plots {
+            span.plot(subject, &rates, &mut standings);
+        }
+        Ok(standings)
+    }
 }

@@ -3,9 +3,10 @@
 
 pub mod codes;
 mod connection;
+mod history;
 mod transport;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::{Mutex, PoisonError};
 
@@ -17,6 +18,7 @@ use transport::{CHECK_URL, Refusal, Turnstile};
 
 use super::Failure;
 use crate::diagnostic::{Diagnostic, Level};
+pub use crate::measure::history::Matrix;
 use crate::spec::Labels;
 use crate::units::Duration;
 
@@ -38,9 +40,6 @@ pub struct Sample {
     pub labels: Labels,
     pub value: f64,
 }
-
-/// Each series' Unix times and values, in order of time.
-pub type Matrix = BTreeMap<Labels, Vec<(i64, f64)>>;
 
 #[derive(Deserialize)]
 struct Data {

@@ -1,8 +1,14 @@
-//! The flags of every command that asks a Prometheus.
+//! The flags of every command that asks a Prometheus, and what the commands on history share.
+
+pub mod choice;
+pub mod period;
+pub mod progress;
 
 use std::path::PathBuf;
 
+use super::project::Checked;
 use super::terminal;
+use crate::deploy::Target;
 use crate::diagnostic::{Diagnostic, codes};
 use crate::host::Failure;
 use crate::host::prometheus::{Client, Connection, read_secret};
@@ -33,6 +39,22 @@ pub struct ServerArgs {
     /// How long one request may take
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = positive_duration, help_heading = HEADING)]
     timeout: Duration,
+}
+
+/// For the commands that run the rules' queries on raw metrics.
+#[derive(clap::Args)]
+pub struct EngineArgs {
+    /// What the server is; VictoriaMetrics needs other queries [default: as in slocc.yaml]
+    #[arg(long, ignore_case = true, help_heading = HEADING)]
+    target: Option<Target>,
+}
+
+impl EngineArgs {
+    pub fn applied(&self, mut project: Checked) -> Checked {
+        let deployment = &mut project.store.deployment;
+        deployment.target = self.target.unwrap_or(deployment.target);
+        project
+    }
 }
 
 pub fn positive_duration(text: &str) -> Result<Duration, String> {

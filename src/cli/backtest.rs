@@ -1,8 +1,0 @@
-use super::Outcome;
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args) -> Outcome {
-    todo!()
-}

@@ -1,0 +1,152 @@
+//! Replaying SLOs on a server's history, for `backtest` and for `diff`.
+
+use std::path::PathBuf;
+
+use crate::cli::server::ServerArgs;
+use crate::cli::server::choice::{Chosen, all_of};
+use crate::cli::server::period::PeriodArgs;
+use crate::cli::server::progress::Progress;
+use crate::cli::terminal::{self, counted};
+use crate::diagnostic::{Diagnostic, Level, quoted};
+use crate::host::prometheus::Client;
+use crate::host::{Failure, files};
+use crate::measure::history::backtest::{self, Backtest, Replayed};
+use crate::measure::history::incidents::{self, Incident};
+use crate::measure::history::queries::Queries;
+use crate::measure::history::{Comparison, Period, codes, replay};
+use crate::rules::{Service, Subject};
+use crate::units::Duration;
+
+#[derive(clap::Args)]
+pub struct EvidenceArgs {
+    #[command(flatten)]
+    period: PeriodArgs,
+    /// Score the alerts against this CSV or YAML list, whose entries have `start` and `end`
+    #[arg(long, value_name = "FILE", requires = "prometheus")]
+    incidents: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) server: ServerArgs,
+}
+
+impl EvidenceArgs {
+    /// Each measured SLO of `new` against its old self. Nothing without `--prometheus`.
+    pub fn compare(
+        &self,
+        old: &[Service<'_>],
+        new: &[Service<'_>],
+    ) -> Result<Vec<Comparison>, Failure> {
+        let Some(server) = self.server.connect()? else { return Ok(Vec::new()) };
+        let chosen = all_of(new.iter().copied());
+        let period = self.period(&chosen)?;
+        let incidents = self.incidents(period)?;
+        Ok(run(&server, &chosen, Some(old), period, incidents)?.1)
+    }
+
+    pub(super) fn period(&self, chosen: &Chosen<'_>) -> Result<Period, Failure> {
+        self.period.resolve(chosen, Duration::ZERO)
+    }
+
+    /// Those that began in `period`. One from outside it would count as missed.
+    pub(super) fn incidents(&self, period: Period) -> Result<Option<Vec<Incident>>, Failure> {
+        let Some(path) = &self.incidents else { return Ok(None) };
+        let mut incidents = incidents::read(&path.display().to_string(), &files::read_bytes(path)?)
+            .map_err(|mut errors| {
+                let last = errors.pop().expect("a file is refused for a reason");
+                errors.iter().for_each(|error| terminal::show(std::slice::from_ref(error)));
+                Box::new(last)
+            })?;
+        let listed = incidents.len();
+        incidents.retain(|it| it.period.to > period.from && it.period.from < period.to);
+        if incidents.len() < listed {
+            let outside = counted(listed - incidents.len(), "incident");
+            terminal::note(&format!("Left out {outside} outside {period}."));
+        }
+        Ok(Some(incidents))
+    }
+}
+
+/// For a misspelt name, which would otherwise drop an incident from the score unseen.
+pub(super) fn unmatched(incidents: &[Incident], slos: &Chosen<'_>) -> Vec<Diagnostic> {
+    let is_unmatched =
+        |it: &&Incident| !slos.iter().any(|(service, slo)| it.concerns(service.spec, slo));
+    let warning = |incident: &Incident| {
+        let names = Vec::from_iter(incident.service.iter().chain(&incident.slo).cloned());
+        let message = format!(
+            "these specs have no {}, so this incident is left out",
+            quoted(&names.join("/"))
+        );
+        let error =
+            Diagnostic::error(&codes::INVALID_INCIDENT, message, "check its `service` and `slo`");
+        Diagnostic { level: Level::Warning, ..error.at(incident.place.clone()) }
+    };
+    incidents.iter().filter(is_unmatched).map(warning).collect()
+}
+
+pub fn no_history(subject: &Subject<'_>, period: Period) -> Diagnostic {
+    let (spec, slo) = (subject.service.spec, subject.slo);
+    let error = Diagnostic::error(
+        &codes::NO_HISTORY,
+        format!("{}/{} has no data from {period}", *spec.service, *slo.name),
+        "check the server's retention, and the metric with `slocc validate --prometheus URL`",
+    );
+    Diagnostic { level: Level::Warning, ..error }
+}
+
+/// With `old`, also compares each SLO with the one of its name there.
+pub(super) fn run<'a>(
+    client: &Client,
+    chosen: &Chosen<'a>,
+    old: Option<&[Service<'_>]>,
+    period: Period,
+    incidents: Option<Vec<Incident>>,
+) -> Result<(Backtest<'a>, Vec<Comparison>), Failure> {
+    let old_slos = all_of(old.unwrap_or_default().iter().copied());
+    let (mut groups, mut comparisons, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let progress = Progress::new(chosen.iter().filter(|(_, slo)| slo.sli.is_measured()).count());
+    for (service, slo) in chosen {
+        let Some(subject) = service.subject(slo) else {
+            groups.push(Replayed::blank(*service, slo));
+            continue;
+        };
+        progress.begin(&service.spec.service, &slo.name);
+        let before = old_slos
+            .iter()
+            .find(|old| old.0.spec.service == service.spec.service && old.1.name == slo.name)
+            .and_then(|(service, slo)| service.subject(slo));
+        let (after, before) = replay_both(client, &subject, before.as_ref(), period, &progress)?;
+        if old.is_some() {
+            comparisons.push(Comparison::new(before.as_deref(), &after, incidents.as_deref()));
+        }
+        if !after.iter().any(Replayed::has_data) {
+            warnings.push(no_history(&subject, period));
+        }
+        groups.extend(after);
+    }
+    drop(progress);
+    terminal::show(&warnings);
+    Ok((Backtest { period, groups, incidents, base: None }, comparisons))
+}
+
+/// A change of target or of alerts leaves the base series as they are, so they are fetched once.
+fn replay_both<'new, 'old>(
+    client: &Client,
+    new: &Subject<'new>,
+    old: Option<&Subject<'old>>,
+    period: Period,
+    progress: &Progress,
+) -> Result<(Vec<Replayed<'new>>, Option<Vec<Replayed<'old>>>), Failure> {
+    let memory =
+        replay::memory(new.slo).max(old.map_or(Duration::ZERO, |old| replay::memory(old.slo)));
+    let queries = Queries::of(new);
+    let old_queries = old.map(Queries::of).filter(|old| *old != queries);
+    let weight = if old_queries.is_some() { 0.5 } else { 1.0 };
+    let fetch = |queries: &Queries| {
+        client.raw_rates(queries, period.starting_earlier(memory), |done| {
+            progress.advance(done * weight)
+        })
+    };
+    let rates = fetch(&queries)?;
+    let old_rates = old_queries.as_ref().map(fetch).transpose()?;
+    let before = old.map(|old| backtest::replay(old, old_rates.as_ref().unwrap_or(&rates), period));
+    Ok((backtest::replay(new, &rates, period), before))
+}

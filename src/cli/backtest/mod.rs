@@ -1,0 +1,62 @@
+mod evidence;
+
+use std::path::PathBuf;
+
+pub use evidence::{EvidenceArgs, no_history};
+
+use super::project::{SpecArgs, checked};
+use super::server::EngineArgs;
+use super::server::choice::{ChoiceArgs, every_slo};
+use super::target::TargetArgs;
+use super::terminal::{print, print_json, show};
+use super::{Format, Outcome, Status};
+use crate::host::files;
+use crate::measure::history::backtest::Replayed;
+
+/// Replay SLOs on a server's raw history: their figures, and when they would have alerted
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    #[command(flatten)]
+    choice: ChoiceArgs,
+    /// Also replay the specs of this git reference, and compare
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Also write a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    engine: EngineArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let server = args.evidence.server.require()?;
+    let project = args.engine.applied(checked!(args.specs));
+    let chosen = args.choice.among(&project)?;
+    let period = args.evidence.period(&chosen)?;
+    let incidents = args.evidence.incidents(period)?;
+    show(&evidence::unmatched(incidents.as_deref().unwrap_or_default(), &every_slo(&project)));
+    let old =
+        args.base.as_deref().map(|base| project.at(base, &TargetArgs::default())).transpose()?;
+    let old = old.map(|old| args.engine.applied(old));
+    let old: Option<Vec<_>> =
+        old.as_ref().map(|old| old.specs.iter().map(|loaded| old.service(loaded)).collect());
+
+    let (mut backtest, comparisons) =
+        evidence::run(&server, &chosen, old.as_deref(), period, incidents)?;
+    backtest.base = args.base.map(|reference| (reference, comparisons));
+    match args.format {
+        Format::Text => print(&backtest.text())?,
+        Format::Json => print_json(&backtest.json())?,
+    }
+    if let Some(path) = args.html {
+        files::write_all(&[(path, backtest.html().as_bytes())])?;
+    }
+    Ok(if backtest.groups.iter().any(Replayed::has_data) { Status::Fine } else { Status::Findings })
+}

@@ -1,0 +1,62 @@
+//! Which history a command is about.
+
+use super::choice::Chosen;
+use super::{positive_duration, usage};
+use crate::host::Failure;
+use crate::measure::history::{MINUTE, Period};
+use crate::spec::DEFAULT_WINDOW;
+use crate::units::Duration;
+use crate::units::time::{format_instant, parse_instant};
+
+const LONGEST: Duration = Duration::days(2 * 366);
+
+#[derive(clap::Args)]
+pub struct PeriodArgs {
+    /// How much history, such as 30d [default: the longest window]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, conflicts_with = "from", requires = "prometheus")]
+    since: Option<Duration>,
+    /// Where the history starts: RFC 3339, a date in UTC, or Unix seconds
+    #[arg(long, value_name = "TIME", value_parser = instant, requires = "prometheus")]
+    from: Option<i64>,
+    /// Where the history ends
+    #[arg(long, value_name = "TIME", value_parser = instant, requires = "prometheus")]
+    to: Option<i64>,
+}
+
+pub fn instant(text: &str) -> Result<i64, String> {
+    // Fewer digits could be a date without hyphens, and more are milliseconds.
+    match text.parse() {
+        Ok(seconds @ 100_000_000..10_000_000_000) => Ok(seconds),
+        _ if text == "now" => Ok(now()),
+        _ => parse_instant(text).map_err(|problem| problem.to_string()),
+    }
+}
+
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
+pub fn whole_minute(time: i64) -> i64 {
+    time - time.rem_euclid(MINUTE)
+}
+
+impl PeriodArgs {
+    /// Without `--to`, it stops `margin` short of now.
+    pub fn resolve(&self, slos: &Chosen<'_>, margin: Duration) -> Result<Period, Failure> {
+        let window = slos.iter().map(|(_, slo)| slo.window).max().unwrap_or(DEFAULT_WINDOW);
+        let end = self.to.unwrap_or_else(now);
+        let from = self.from.unwrap_or(Period::ending(end, self.since.unwrap_or(window)).from);
+        let to = self.to.unwrap_or(Period::ending(end, margin).from);
+        let period = Period { from: whole_minute(from), to: whole_minute(to) };
+        if period.to <= period.from {
+            let [from, to] = [period.from, period.to].map(format_instant);
+            let help = "make it start at least a minute before it ends, or give `--to`";
+            return Err(usage(format!("the period from {from} to {to} is empty"), help));
+        }
+        if period.length() > LONGEST {
+            let message = format!("the period is longer than {LONGEST}");
+            return Err(usage(message, "check the year, or ask for it in parts"));
+        }
+        Ok(period)
+    }
+}

@@ -1,0 +1,119 @@
+//! Any window's counts in constant time, summed as `rules::windows` sums them.
+
+use super::rates::Rates;
+use super::{MINUTE, Period, TILE, floor_to, seconds};
+use crate::budget::{BASE_WINDOW, Counts};
+use crate::rules::{Subject, is_tiled};
+use crate::spec::{Slo, TimeSpan};
+use crate::units::Duration;
+
+/// Running totals up to one minute.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    stepped: Counts,
+    /// Less where a tile that touches excluded time is dropped whole.
+    tiled: Counts,
+    samples: u32,
+}
+
+pub struct Sums<'a> {
+    pub slo: &'a Slo,
+    pub rates: &'a Rates,
+    totals: Vec<Totals>,
+}
+
+fn is_tainted(spans: &[TimeSpan], time: i64) -> bool {
+    spans.iter().any(|span| match span.period {
+        None => span.from < time && time < span.to,
+        Some(period) => (time - span.from - 1).rem_euclid(period) < span.to - span.from - 1,
+    })
+}
+
+impl<'a> Sums<'a> {
+    pub fn new(subject: &Subject<'a>, rates: &'a Rates) -> Self {
+        Self::masked(
+            subject.slo,
+            rates,
+            [Duration::ZERO, BASE_WINDOW].map(|lag| subject.tainted(lag)),
+        )
+    }
+
+    /// For history that is at no time of the calendar.
+    pub fn without_exclusions(slo: &'a Slo, rates: &'a Rates) -> Self {
+        Self::masked(slo, rates, Default::default())
+    }
+
+    fn masked(slo: &'a Slo, rates: &'a Rates, [steps, tiles]: [Vec<TimeSpan>; 2]) -> Self {
+        let mut sum = Totals::default();
+        let mut totals = vec![sum];
+        for time in rates.period.minutes() {
+            if let Some(rate) = rates.at(time) {
+                let step = MINUTE as f64;
+                let counts = Counts { events: rate.events * step, bad: rate.bad * step };
+                sum.samples += 1;
+                if !is_tainted(&steps, time) {
+                    sum.stepped = sum.stepped + counts;
+                    if !is_tainted(&tiles, floor_to(time + TILE - 1, TILE)) {
+                        sum.tiled = sum.tiled + counts;
+                    }
+                }
+            }
+            totals.push(sum);
+        }
+        Self { slo, rates, totals }
+    }
+
+    fn up_to(&self, time: i64) -> Totals {
+        let index = (time - self.rates.period.from).max(0) / MINUTE;
+        self.totals[(index as usize).min(self.totals.len() - 1)]
+    }
+
+    fn samples(&self, period: Period) -> u32 {
+        self.up_to(period.to).samples - self.up_to(period.from).samples
+    }
+
+    fn between(&self, period: Period, total: fn(Totals) -> Counts) -> Option<Counts> {
+        let (before, after) = (total(self.up_to(period.from)), total(self.up_to(period.to)));
+        let counts = Counts { events: after.events - before.events, bad: after.bad - before.bad };
+        (self.samples(period) > 0).then_some(counts)
+    }
+
+    /// `None` without a sample.
+    pub fn during(&self, period: Period) -> Option<Counts> {
+        self.between(period, |totals| totals.stepped)
+    }
+
+    /// What the part of `period` that is within one SLO window counts against the budget.
+    pub fn in_window(&self, period: Period) -> Option<Counts> {
+        let period = period.last(self.slo.window);
+        match is_tiled(self.slo.window) {
+            true => self.between(period, |totals| totals.tiled),
+            false => self.during(period),
+        }
+    }
+
+    /// What `Subject::count_over` gives at `time`.
+    pub fn over(&self, window: Duration, time: i64) -> Option<Counts> {
+        match is_tiled(window) {
+            true => self.between(Period::ending(floor_to(time, TILE), window), |sum| sum.tiled),
+            false => self.during(Period::ending(time, window)),
+        }
+    }
+
+    /// What `Subject::burn_rate` gives at `time`.
+    pub fn burn_rate(&self, window: Duration, time: i64) -> Option<f64> {
+        let counts =
+            if window == BASE_WINDOW { self.rates.at(time) } else { self.over(window, time) };
+        self.slo.burn_rate(counts?)
+    }
+
+    /// What `Subject::if_reporting` asks.
+    pub fn is_reporting(&self, time: i64) -> bool {
+        self.samples(Period::ending(time, self.slo.sli.usual_silence(self.slo.window))) > 0
+    }
+
+    /// The share of `whole` for which `period` has data.
+    pub fn coverage(&self, period: Period, whole: Duration) -> f64 {
+        f64::from(self.samples(period.last(whole))) / (seconds(whole) / MINUTE).max(1) as f64
+    }
+}
