@@ -31,7 +31,7 @@ slis:
     blind_spots:
       - The histogram exists only with WithServerHandlingTimeHistogram.
       - It has no status code, so a fast error is in time here. Pair this with grpc/success.
-    starter: {name: latency, target: 99%}
+    starter: {name: latency, target: 99%, only_if_scraped: true}
 
 errors: sum(rate(grpc_server_handled_total{grpc_code=~"DataLoss|DeadlineExceeded|Internal|Unavailable|Unimplemented|Unknown"}[{{window}}]))
 panels:

@@ -4,6 +4,7 @@ title: SGLang
 description: The Python server, started with --enable-metrics. Its histograms have the label model_name; its HTTP counters do not.
 prefixes: ["sglang:", sglang_]
 lazy: true
+by: [model_name]
 
 x-gaps:
   - &failures A request that fails before it reaches the scheduler leaves no sample. The HTTP counter cannot tell which those are, so pair this with sglang/success.

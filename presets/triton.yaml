@@ -28,6 +28,7 @@ slis:
     blind_spots:
       - The histogram needs --metrics-config histogram_latencies=true, and older releases fill it only for decoupled models.
       - The first response is timed whatever its status, so a fast failure is in time here. Pair this with triton/success.
+    starter: {name: first-response, target: 99%, only_if_scraped: true}
 
 lacks:
   latency: Triton exports request durations only as a total, which gives a mean, and as a summary, which cannot be merged across replicas.

@@ -1,6 +1,3 @@
-window: 30d
-# Where whoever is alerted should start.
-runbook: https://example.com/runbook
 # Matchers that every event must meet. Narrow this to your service, as in job="api".
 scope: job!=""
 

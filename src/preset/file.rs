@@ -1,7 +1,7 @@
 //! The format of a preset file. The doc comments are the JSON Schema's descriptions.
 
 use super::spelling::Spellings;
-use super::{Preset, Server, TriagePanel};
+use super::{Preset, Server, StarterSlo, TriagePanel};
 use crate::diagnostic::{At, Problem, Report, Span, codes, quoted};
 use crate::promql::{Expr, Lookback, Selector, call, number};
 use crate::spec::input::values::{LabelName, Matchers, MetricName, Name, Query, Target, Text};
@@ -81,6 +81,8 @@ record! {
         required name: Name,
         /// Its target.
         required target: Target,
+        /// Leaves it out unless `init --metrics` finds its metric, which is off by default.
+        optional only_if_scraped: bool,
     }
 
     /// A time series panel. It never alerts.
@@ -195,7 +197,13 @@ fn preset(input: &PresetSli, spellings: &Spellings<'_>, report: &mut Report) -> 
         metric_lacks: labels(&input.metric_lacks),
         also_bad_lacks: labels(&input.also_bad_lacks),
         blind_spots: texts(&input.blind_spots),
-        starter: starter.and_then(|slo| Some((slo.name.get()?.0.clone(), slo.target.get()?.0))),
+        starter: starter.and_then(|slo| {
+            Some(StarterSlo {
+                name: slo.name.get()?.0.clone(),
+                target: slo.target.get()?.0,
+                only_if_scraped: slo.only_if_scraped.get() == Some(&true),
+            })
+        }),
     })
 }
 

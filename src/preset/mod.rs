@@ -10,6 +10,7 @@ pub use file::{read, schema};
 
 use crate::diagnostic::{At, Problem, Report, Source, nearest, one_of, quoted};
 use crate::promql::{Expr, Matcher};
+use crate::reality::Inventory;
 use crate::spec::{Buckets, Sli, input};
 use crate::units::Decimal;
 
@@ -104,8 +105,15 @@ pub struct Preset {
     /// Labels that the main metric has and an `also_bad` counter does not.
     pub also_bad_lacks: Vec<String>,
     pub blind_spots: Vec<String>,
-    /// The SLO's name and target, if a starting spec has it.
-    pub starter: Option<(String, Decimal)>,
+    pub starter: Option<StarterSlo>,
+}
+
+/// How a starting spec uses a preset.
+#[derive(Debug)]
+pub struct StarterSlo {
+    pub name: String,
+    pub target: Decimal,
+    pub only_if_scraped: bool,
 }
 
 #[derive(Debug)]
@@ -149,6 +157,12 @@ impl Preset {
 
 impl Server {
     pub const ERRORS_PANEL: &str = "Errors against late successes";
+
+    /// Whether any of its metrics is there.
+    pub fn is_in(&self, inventory: &Inventory) -> bool {
+        let mut names = inventory.metrics.keys().chain(inventory.types.keys());
+        names.any(|name| self.prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
 
     /// In triage order.
     pub fn panel_titles(&self) -> impl Iterator<Item = &str> {

@@ -1,0 +1,95 @@
+//! A starting spec of a server's presets.
+
+use super::Draft;
+use crate::preset::{Preset, Server};
+use crate::reality::Inventory;
+use crate::spec::{Latency, Sli};
+use crate::units::{Decimal, percent};
+
+/// The boundaries that are named on each side of the threshold.
+const NEIGHBOURS: usize = 3;
+
+/// The names of the series that count the preset's events.
+fn counted_by(preset: &Preset) -> Vec<String> {
+    let suffix = if matches!(preset.sli, Sli::Latency(_)) { "_count" } else { "" };
+    let names = preset.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
+    let written = preset.sli.queries().pop().into_iter().flat_map(|total| total.selectors());
+    names
+        .map(|name| format!("{name}{suffix}"))
+        .chain(written.filter_map(|selector| selector.metric.clone()))
+        .collect()
+}
+
+/// `only` is the one preset that was asked for, if it was not the whole server.
+pub fn from_presets(server: &Server, only: Option<&Preset>, scrape: Option<&Inventory>) -> String {
+    let is_scraped = |preset: &&Preset| {
+        scrape.is_some_and(|scrape| counted_by(preset).iter().any(|name| scrape.has(name)))
+    };
+    let starters = || server.current().filter(|preset| preset.starter.is_some());
+    let choices: [Vec<&Preset>; 4] = [
+        only.into_iter().collect(),
+        starters().filter(is_scraped).collect(),
+        // An idle server may have created none of its metrics yet.
+        starters()
+            .filter(|preset| preset.starter.as_ref().is_some_and(|slo| !slo.only_if_scraped))
+            .collect(),
+        server.current().collect(),
+    ];
+    let mut draft = Draft::new(&server.name);
+    for preset in choices.into_iter().find(|presets| !presets.is_empty()).unwrap_or_default() {
+        add(&mut draft, server, preset, scrape);
+    }
+    draft.0 + &format!("\n# `slocc presets {}` lists the server's other SLIs.\n", *server.name)
+}
+
+fn add(draft: &mut Draft, server: &Server, preset: &Preset, scrape: Option<&Inventory>) {
+    let (name, target) = preset
+        .starter
+        .as_ref()
+        .map_or((&preset.name, Decimal::new(99, 2)), |slo| (&slo.name, slo.target));
+    let series =
+        scrape.map(|scrape| scrape.view(counted_by(preset))).filter(|view| !view.series.is_empty());
+    let can_group = |label: &&String| {
+        !preset.metric_lacks.contains(label)
+            && !preset.also_bad_lacks.contains(label)
+            && series.as_ref().is_none_or(|view| view.has_label(label))
+    };
+    let by: Vec<&str> = server.by.iter().filter(can_group).map(String::as_str).collect();
+    draft.slo(name, &preset.description, &percent(target), &by, "preset");
+    draft.key(4, "name", server.name_of(preset));
+    if let Sli::Latency(latency) = &preset.sli {
+        threshold(draft, preset, latency, scrape);
+    }
+}
+
+fn threshold(draft: &mut Draft, preset: &Preset, latency: &Latency, scrape: Option<&Inventory>) {
+    let written = preset.written.latency.get().and_then(|written| written.threshold.get());
+    let wish = written.copied().unwrap_or(*latency.threshold);
+    let names = latency.counters.names.iter().map(|name| format!("{name}_bucket"));
+    let scraped = scrape.map(|scrape| scrape.view(names).buckets(latency.unit));
+    if let Some(buckets) = scraped.filter(|buckets| !buckets.all().is_empty()) {
+        return draft.scraped_threshold(wish, &buckets, latency.unit);
+    }
+    let buckets = preset.buckets();
+    if wish != *latency.threshold {
+        draft.key(4, "threshold", wish.to_string());
+        draft.line(
+            4,
+            &format!(
+                "# The server has no bucket there. This takes the next stricter one, {}.",
+                *latency.threshold
+            ),
+        );
+        return draft.line(4, "snap: true");
+    }
+    if let Ok(index) = buckets.all().binary_search(&wish) {
+        let near = buckets
+            .all()
+            .iter()
+            .take(index + NEIGHBOURS + 1)
+            .skip(index.saturating_sub(NEIGHBOURS));
+        let near: Vec<String> = near.map(ToString::to_string).collect();
+        draft.line(4, &format!("# One of the server's buckets, such as {}.", near.join(", ")));
+    }
+    draft.key(4, "threshold", wish.to_string());
+}
