@@ -12,6 +12,7 @@ use crate::diagnostic::Problem;
 
 /// A result is one JSON value, so it cannot be streamed.
 const MAX_BYTES: u64 = 1 << 30;
+const MAX_REQUESTS: u64 = 10_000_000;
 
 #[derive(Deserialize)]
 pub struct Run {
@@ -64,6 +65,11 @@ pub fn parse(text: Text<'_>) -> Result<Vec<Run>, Problem> {
     Ok(runs)
 }
 
+/// Whether a top-level key would be mistaken for a column about each request.
+fn is_figure(key: &str) -> bool {
+    key.ends_with("_ms") || ["status", "error", "timestamp"].contains(&key)
+}
+
 const AS_SAVED: &str = "use the file as `vllm bench serve --save-result` wrote it";
 
 impl Run {
@@ -86,6 +92,7 @@ impl Run {
         let message = match uneven.filter(|_| self.is_detailed()) {
             Some((key, length)) => format!("`{key}` has {length} entries for {count} requests"),
             None if self.duration <= 0.0 => "its `duration` is not positive".into(),
+            None if count > MAX_REQUESTS => format!("it claims {count} requests"),
             None if self.completed > count => "it has more completed requests than sent".into(),
             None => return Ok(()),
         };
@@ -117,7 +124,7 @@ impl Run {
     }
 
     /// What is the same for every request, as columns: `model`, and the top-level keys.
-    pub fn labels(&self) -> Vec<(String, String)> {
+    fn labels(&self) -> Vec<(String, String)> {
         let text = |value: &Value| match value {
             Value::String(text) => Some(text.clone()),
             Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -127,7 +134,7 @@ impl Run {
             .into_iter()
             .filter(|alias| !self.other.contains_key(*alias))
             .filter_map(|alias| Some((alias.to_owned(), text(self.other.get("model_id")?)?)));
-        let keys = self.other.iter().filter(|(key, _)| !key.ends_with("_ms") && *key != "status");
+        let keys = self.other.iter().filter(|(key, _)| !is_figure(key));
         keys.filter_map(|(key, value)| Some((key.clone(), text(value)?))).chain(model).collect()
     }
 
@@ -152,7 +159,7 @@ impl Run {
         Some(self.latencies.as_ref()?.iter().flatten().copied().filter(|latency| *latency > 0.0))
     }
 
-    /// One row for each request. A summary has none.
+    /// One row for each request. A summary's rows tell only how many failed.
     pub fn rows(&self) -> Requests<'_> {
         let (labels, has_tokens) = (self.labels(), self.output_lens.is_some());
         let has_latency = self.latencies.is_some() || (self.ttfts.is_some() && self.itls.is_some());
@@ -166,7 +173,9 @@ impl Run {
             ("input_tokens", self.input_lens.is_some()),
             ("output_tokens", has_tokens),
         ];
-        let names = own.iter().map(|(name, is_there)| if *is_there { *name } else { "" });
+        let names = own.iter().enumerate().map(|(index, (name, is_there))| {
+            if index < 2 || (*is_there && self.is_detailed()) { *name } else { "" }
+        });
         let names = names.chain(labels.iter().map(|(name, _)| name.as_str()));
         let columns = Columns::of_json(names.map(|name| (name.into(), Vec::new())).collect());
         Requests { run: self, columns, labels, next: 0, record: ByteRecord::new() }
@@ -174,6 +183,11 @@ impl Run {
 
     /// Why a request failed. One that gave no token did, whatever the benchmark says.
     fn failure(&self, index: usize) -> Option<String> {
+        if !self.is_detailed() {
+            let reason =
+                if (index as u64) < self.completed { "no tokens" } else { "not completed" };
+            return (index as u64 >= self.successes()).then(|| reason.into());
+        }
         let error = self.errors.as_ref().and_then(|errors| errors[index].as_deref());
         // The last line of a traceback starts with the exception's name.
         if let Some(last) = error.and_then(|text| text.trim().lines().last()) {
@@ -186,7 +200,7 @@ impl Run {
 }
 
 fn at(list: &Option<Vec<Option<f64>>>, index: usize) -> Option<f64> {
-    list.as_ref()?[index]
+    *list.as_ref()?.get(index)?
 }
 
 pub struct Requests<'a> {
@@ -204,12 +218,12 @@ impl Rows for Requests<'_> {
 
     fn next_row(&mut self) -> Result<Option<Row<'_>>, Fault> {
         let (run, index) = (self.run, self.next);
-        if !run.is_detailed() || index as u64 == run.requests() {
+        if index as u64 == run.requests() {
             return Ok(None);
         }
         self.next += 1;
         let failure = run.failure(index);
-        let gaps = run.itls.as_ref().map_or(&[][..], |itls| &itls[index]);
+        let gaps = run.itls.as_ref().and_then(|itls| itls.get(index)).map_or(&[][..], |gaps| gaps);
         let ttft = at(&run.ttfts, index);
         let latency = at(&run.latencies, index).or_else(|| Some(ttft? + gaps.iter().sum::<f64>()));
         let text =

@@ -117,3 +117,9 @@ impl<'a> Input<'a> {
         }
     }
 }
+
+/// Seconds since 1970, or a date and time, as typed on the command line.
+pub fn instant(text: &str) -> Result<Nanos, Problem> {
+    let exact = numbers::plain(text.as_bytes(), 9, b'.').or_else(|| dates::iso(text.as_bytes()));
+    exact.map_or_else(|| dates::parse(text, None), Ok)
+}
