@@ -1,8 +1,76 @@
-use super::Outcome;
+use std::path::{Path, PathBuf};
 
+use super::report::not_negative;
+use super::{Format, Outcome, Status, terminal};
+use crate::diagnostic::{Diagnostic, Problem, codes};
+use crate::host::{Failure, logs};
+use crate::measure::requests::compare::{Allowance, Limits, Side, Verdict, compare};
+use crate::measure::requests::report::{Rollback, to_json};
+
+/// Set two reports side by side: a baseline and a canary, or a load test and a backtest
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Exit codes: 0 pass; 1 fail, or too few events to tell; 2 a report could not be read."
+)]
+pub struct Args {
+    /// A folder from `report --out`, its SLOReport.json, or the JSON of `report` or `backtest`
+    baseline: PathBuf,
+    /// The same for what is being judged
+    candidate: PathBuf,
+    /// The share of its error budget that the candidate may use [default: the ScoreSpec's, or 100%]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    max_budget_used: Option<f64>,
+    /// The candidate's highest p99 / p50 [default: the ScoreSpec's]
+    #[arg(long, value_name = "RATIO", value_parser = not_negative)]
+    max_tail_amplification: Option<f64>,
+    /// How much slower its p50, p95 and p99 may be, as a share or a time
+    #[arg(long, value_name = "GAP", value_parser = Allowance::parse, default_value = "20%")]
+    latency_allowance: Allowance,
+    /// Without percentiles, how far a latency SLO's share of bad events may rise [default: its error budget]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    late_allowance: Option<f64>,
+    /// Take this many events to be enough [default: what each limit needs]
+    #[arg(long, value_name = "N")]
+    min_events: Option<u64>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+fn share(text: &str) -> Result<f64, Problem> {
+    match text.strip_suffix('%') {
+        Some(percent) => Ok(not_negative(percent.trim_end())? / 100.0),
+        None => Some(not_negative(text)?).filter(|share| *share <= 1.0).ok_or_else(|| {
+            Problem::new("this could be a percentage or a multiple", "end it with `%`")
+        }),
+    }
+}
+
+fn read(path: &Path) -> Result<Side, Failure> {
+    let (path, text) = logs::read_report(path)?;
+    Side::parse(&text).map_err(|Problem { message, help }| {
+        Box::new(Diagnostic::error(
+            &codes::UNREADABLE,
+            format!("{}: {message}", logs::name_of(&path)),
+            help,
+        ))
+    })
+}
+
+pub fn run(args: Args) -> Outcome {
+    let limits = Limits {
+        rollback: Rollback {
+            budget_used: args.max_budget_used,
+            tail_amplification: args.max_tail_amplification,
+        },
+        latency: args.latency_allowance,
+        late_share: args.late_allowance,
+        min_events: args.min_events,
+    };
+    let comparison = compare(&read(&args.baseline)?, &read(&args.candidate)?, &limits);
+    terminal::print(&match args.format {
+        Format::Json => to_json(&comparison),
+        Format::Text => comparison.text(),
+    })?;
+    Ok(if comparison.verdict == Verdict::Pass { Status::Fine } else { Status::Findings })
 }

@@ -1,8 +1,282 @@
-use super::Outcome;
+use std::path::{Path, PathBuf};
 
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::project::{Checked, SpecArgs, checked};
+use super::{Format, Outcome, Status, terminal};
+use crate::diagnostic::{Code, Diagnostic, Level, Problem, codes, one_of, quoted, suggest};
+use crate::host::specs::Loaded;
+use crate::host::{Failure, files, logs};
+use crate::measure::requests::read::DateOrder;
+use crate::measure::requests::report::{Brief, Report, to_json};
+use crate::measure::requests::score::Given;
+use crate::measure::requests::{self, Clock, Judge, Judged, Mapping, Options, assignment};
+use crate::units::{Duration, parse_decimal, to_f64};
+
+const READING: &str = "Reading the requests";
+const SCORING: &str = "Scoring";
+
+/// Judge a request log or a load test by a spec, and score it. The exit code is the gate
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    specs: SpecArgs,
+    /// CSV, JSON Lines or a `vllm bench serve` result, gzipped or not; `-` is standard input; repeatable
+    #[arg(long, value_name = "FILE", required = true)]
+    requests: Vec<PathBuf>,
+    /// The service that the requests went to, if there are several
+    #[arg(long, value_name = "NAME")]
+    service: Option<String>,
+    /// Judge only this SLO; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    slo: Vec<String>,
+    /// Fail the gate unless every SLO was judged
+    #[arg(long)]
+    strict: bool,
+    /// Also give the figures for each value of these columns
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    by: Vec<String>,
+    /// How far apart windows are [default: the ScoreSpec's, or 1m]
+    #[arg(long, value_name = "DURATION", value_parser = whole_seconds)]
+    step: Option<Duration>,
+    /// How long each window is [default: one step]
+    #[arg(long, value_name = "DURATION", value_parser = whole_seconds)]
+    window: Option<Duration>,
+    /// Write SLIReport.json, ScoreReport.json and SLOReport.json here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write a page of plots [default: report.html, in DIR if there is one]
+    #[arg(long, value_name = "FILE")]
+    html: Option<Option<PathBuf>>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 
-pub fn run(_args: Args) -> Outcome {
-    todo!()
+    /// The value of a column that the file lacks; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = READING)]
+    set: Vec<(String, String)>,
+    /// The column that stands for a name, and its unit, as in `ttft=first_byte:ms` or `ttft:ms`; repeatable
+    #[arg(long, value_name = "NAME=COLUMN[:UNIT]", value_parser = Mapping::parse, help_heading = READING)]
+    column: Vec<Mapping>,
+    /// Map a monotonic clock t to the wall time ALPHA + BETA × t; ALPHA is a date or Unix seconds
+    #[arg(long, value_name = "ALPHA[,BETA]", value_parser = Clock::parse, help_heading = READING)]
+    clock: Option<Clock>,
+    /// How to read 01/02/2027
+    #[arg(long, value_enum, value_name = "ORDER", help_heading = READING)]
+    dates: Option<DateOrder>,
+    /// How long the run took [default: from the first start to the last end]
+    #[arg(long, value_name = "DURATION", value_parser = Duration::parse, help_heading = READING)]
+    duration: Option<Duration>,
+    /// Report malformed rows and go on without them
+    #[arg(long, help_heading = READING)]
+    skip_malformed: bool,
+
+    /// Something measured elsewhere: accuracy, calibration, consistency, cost, or a total such as gpu_hour; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = SCORING)]
+    measure: Vec<(String, String)>,
+    /// The same names and values as YAML or JSON
+    #[arg(long, value_name = "FILE", help_heading = SCORING)]
+    measures: Option<PathBuf>,
+    /// Charge this many GPUs for the whole run
+    #[arg(long, value_name = "N", value_parser = not_negative, help_heading = SCORING)]
+    gpus: Option<f64>,
+}
+
+fn whole_seconds(text: &str) -> Result<Duration, Problem> {
+    let length = Duration::parse(text)?;
+    let is_whole = length > Duration::ZERO && length.is_multiple_of(Duration::seconds(1));
+    is_whole
+        .then_some(length)
+        .ok_or_else(|| Problem::new("this is not whole seconds", "write `1s` or more"))
+}
+
+pub(super) fn not_negative(text: &str) -> Result<f64, Problem> {
+    let number = Some(to_f64(parse_decimal(text)?)).filter(|number| *number >= 0.0);
+    number.ok_or_else(|| Problem::new("this is negative", "write 0 or more"))
+}
+
+fn error(code: &'static Code, problem: Problem) -> Diagnostic {
+    Diagnostic::error(code, problem.message, problem.help)
+}
+
+fn warning(code: &'static Code, problem: Problem) -> Diagnostic {
+    Diagnostic { level: Level::Warning, ..error(code, problem) }
+}
+
+fn usage(message: String, help: String) -> Failure {
+    Box::new(Diagnostic::error(&codes::USAGE, message, help))
+}
+
+pub fn run(args: Args) -> Outcome {
+    let project = checked!(args.specs);
+    let loaded = args.choose(&project)?;
+    let Some(given) = args.given()? else { return Ok(Status::Trouble) };
+    let options = Options {
+        constants: args.set.clone(),
+        mappings: args.column.clone(),
+        only: args.slo.clone(),
+        by: args.by.clone(),
+        step: args.step,
+        clock: args.clock,
+        date_order: args.dates,
+        skips_malformed: args.skip_malformed,
+    };
+    let Some(mut judged) = args.judge(Judge::new(&loaded.spec, &options))? else {
+        return Ok(Status::Trouble);
+    };
+    judged.stated_duration = args.duration.map(Duration::as_secs_f64).or(judged.stated_duration);
+    let brief = Brief {
+        fingerprint: &loaded.fingerprint,
+        files: args.requests.iter().map(|path| logs::name_of(path)).collect(),
+        by: &args.by,
+        window: args.window,
+        given: &given,
+        is_strict: args.strict,
+    };
+    let (report, missing) = Report::new(&judged, brief);
+    let warnings = judged.warnings.iter().cloned().chain(args.lengthened(&report));
+    let mut findings: Vec<_> =
+        warnings.map(|problem| warning(&requests::NOT_JUDGED, problem)).collect();
+    findings
+        .extend(missing.iter().map(|problem| error(&requests::MISSING_MEASURE, problem.clone())));
+    terminal::show(&findings);
+    // Even with a term missing, so that no earlier run's passing report is left in their place.
+    args.write(&report)?;
+    terminal::print(&match args.format {
+        Format::Json => to_json(&report),
+        Format::Text => report.text(args.step.or(args.window).is_some()),
+    })?;
+    Ok(match report.gate.passed {
+        _ if !missing.is_empty() => Status::Trouble,
+        true => Status::Fine,
+        false => Status::Findings,
+    })
+}
+
+impl Args {
+    fn choose<'a>(&self, project: &'a Checked) -> Result<&'a Loaded, Failure> {
+        let names: Vec<&str> =
+            project.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
+        let loaded = match (&self.service, &project.specs[..]) {
+            (None, [only]) => only,
+            (None, _) => {
+                let help =
+                    format!("choose {} with `--service`", one_of(names.into_iter().take(10)));
+                return Err(usage(
+                    "requests go to one service, and there are several".into(),
+                    help,
+                ));
+            }
+            (Some(name), all) => (all.iter().find(|loaded| *loaded.spec.service == *name))
+                .ok_or_else(|| {
+                    usage(format!("there is no service {}", quoted(name)), suggest(name, &names))
+                })?,
+        };
+        let slos: Vec<&str> = loaded.spec.slos.iter().map(|slo| slo.name.as_str()).collect();
+        match self.slo.iter().find(|name| !slos.contains(&name.as_str())) {
+            Some(name) => {
+                Err(usage(format!("there is no SLO {}", quoted(name)), suggest(name, &slos)))
+            }
+            None => Ok(loaded),
+        }
+    }
+
+    /// `None` once the file's errors have been shown.
+    fn given(&self) -> Result<Option<Given>, Failure> {
+        let mut given = Given { gpus: self.gpus, ..Given::default() };
+        if let Some(path) = &self.measures {
+            let findings = logs::read_measures(path, &mut given)?;
+            terminal::show(&findings);
+            if findings.iter().any(Diagnostic::is_error) {
+                return Ok(None);
+            }
+        }
+        for (name, value) in &self.measure {
+            given.set(name, value).map_err(|problem| error(&codes::USAGE, problem))?;
+        }
+        Ok(Some(given))
+    }
+
+    /// `None` once malformed rows have been shown as errors.
+    fn judge<'a>(&self, mut judge: Judge<'a, '_>) -> Result<Option<Judged<'a>>, Failure> {
+        for (index, path) in self.requests.iter().enumerate() {
+            let name = logs::name_of(path);
+            if self.requests[..index].contains(path) {
+                return Err(usage(
+                    format!("{name} is given twice"),
+                    "its requests would count twice".into(),
+                ));
+            }
+            let (reader, length) = logs::open(path)?;
+            let progress = length.map_or_else(ProgressBar::no_length, ProgressBar::new);
+            let style = ProgressStyle::with_template("Reading requests: {bytes} {wide_bar}");
+            progress.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            let read = judge.read(progress.wrap_read(reader));
+            progress.finish_and_clear();
+
+            let finding = if self.skip_malformed { warning } else { error };
+            let mut findings = Vec::new();
+            for fault in judge.faults.drain(..) {
+                let Problem { message, help } = fault.into();
+                let or_skip = if self.skip_malformed {
+                    ""
+                } else {
+                    "; `--skip-malformed` leaves such rows out"
+                };
+                let problem = Problem::new(format!("{name}, {message}"), help + or_skip);
+                findings.push(finding(&requests::MALFORMED_ROW, problem));
+            }
+            findings.extend(read.err().map(|Problem { message, help }| {
+                Diagnostic::error(&requests::REQUEST_LOG, format!("{name}: {message}"), help)
+            }));
+            terminal::show(&findings);
+            if findings.iter().any(Diagnostic::is_error) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(judge.finish()))
+    }
+
+    /// Says so if the step or the window is not the one that was asked for.
+    fn lengthened(&self, report: &Report) -> Option<Problem> {
+        let (step, window) = (report.run.step_seconds, report.run.window_seconds);
+        let differs =
+            |asked: Option<Duration>, used| asked.is_some_and(|asked| asked.as_secs_f64() != used);
+        (differs(self.step, step) || differs(self.window, window)).then(|| {
+            Problem::new(
+                format!(
+                    "the step is {step} s and the window {window} s, which is longer than was asked"
+                ),
+                "a window is a whole number of steps, and a report has at most 1,500 steps",
+            )
+        })
+    }
+
+    fn write(&self, report: &Report) -> Result<(), Failure> {
+        let in_folder =
+            |folder: &PathBuf| report.files().map(|(name, text)| (folder.join(name), text));
+        let mut outputs: Vec<(PathBuf, String)> = self.out.iter().flat_map(in_folder).collect();
+        if let Some(path) = &self.html {
+            let usual = self.out.as_deref().unwrap_or(Path::new("")).join("report.html");
+            let path = path.clone().unwrap_or(usual);
+            // `--html api.slo.yaml` is a spec that was meant as the next argument.
+            let is_page = path
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("html") || end == "htm");
+            if !is_page && path.exists() {
+                let message = format!("`--html` would overwrite {}", path.display());
+                return Err(Box::new(Diagnostic::error(
+                    &codes::FOREIGN_FILE,
+                    message,
+                    "name a file that ends in `.html`",
+                )));
+            }
+            outputs.push((path, report.html()));
+        }
+        files::write_all(
+            &outputs.iter().map(|(path, text)| (path.clone(), text.as_bytes())).collect::<Vec<_>>(),
+        )?;
+        outputs.iter().for_each(|(path, _)| terminal::note(&format!("Wrote {}", path.display())));
+        Ok(())
+    }
 }

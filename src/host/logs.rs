@@ -1,1 +1,81 @@
+//! Request logs, measures and earlier reports, from files or standard input.
 
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Failure, files, unreadable};
+use crate::diagnostic::{Diagnostic, Problem, Report, codes};
+use crate::measure::requests::report::SLO_REPORT;
+use crate::measure::requests::score::Given;
+use crate::syntax::encoding::source_from_bytes;
+use crate::syntax::tree;
+
+/// A report of thousands of windows is larger than any spec.
+const MAX_REPORT_BYTES: u64 = 256 << 20;
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// The stream and, for a plain file, its length.
+pub fn open(path: &Path) -> Result<(Box<dyn Read>, Option<u64>), Failure> {
+    if is_stdin(path) && io::stdin().is_terminal() {
+        let error = Diagnostic::error(
+            &codes::USAGE,
+            "`-` reads standard input, and nothing is piped in",
+            "name a file",
+        );
+        return Err(Box::new(error));
+    } else if is_stdin(path) {
+        return Ok((Box::new(io::stdin().lock()), None));
+    }
+    let file = File::open(path).map_err(|error| unreadable(path, error))?;
+    let metadata = file.metadata().map_err(|error| unreadable(path, error))?;
+    if metadata.is_dir() {
+        return Err(unreadable(path, "it is a folder"));
+    }
+    Ok((Box::new(file), metadata.is_file().then_some(metadata.len())))
+}
+
+/// The path that was read and its text. A folder stands for the SLO report in it.
+pub fn read_report(path: &Path) -> Result<(PathBuf, String), Failure> {
+    let path = if path.is_dir() { path.join(SLO_REPORT) } else { path.to_owned() };
+    let mut bytes = Vec::new();
+    open(&path)?
+        .0
+        .take(MAX_REPORT_BYTES)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(&path, error))?;
+    if bytes.len() as u64 == MAX_REPORT_BYTES {
+        return Err(unreadable(&path, "it is over 256 MiB, which no report is"));
+    }
+    let text = source_from_bytes(&name_of(&path), &bytes)?.text.clone();
+    Ok((path, text))
+}
+
+/// Reads a YAML or JSON map from names of measures to their values.
+pub fn read_measures(path: &Path, given: &mut Given) -> Result<Vec<Diagnostic>, Failure> {
+    let mut report = Report::new(files::read_source(path)?);
+    for document in tree::parse(&mut report) {
+        let mut refuse = |span, problem: Problem| {
+            report.error(&codes::INVALID_VALUE, span, problem.message, problem.help)
+        };
+        let shape = || {
+            Problem::new("expected a measure and its value", "write lines such as `accuracy: 0.93`")
+        };
+        let tree::Value::Map(entries) = &document.value else {
+            refuse(document.span, shape());
+            continue;
+        };
+        for tree::Entry { key, value, .. } in entries.iter() {
+            let set = value.text().ok_or_else(shape).and_then(|text| given.set(key, text));
+            set.unwrap_or_else(|problem| refuse(value.span, problem));
+        }
+    }
+    Ok(report.finish())
+}

@@ -39,7 +39,12 @@ pub const WALL_TIME_FROM: Nanos = 1_000_000_000 * SECOND;
 
 /// The name of what a latency SLI measures, without a unit: `latency` unless it has a `field`.
 pub fn field_of(latency: &Latency) -> String {
-    let stem = Unit::split(latency.field.as_deref().unwrap_or(TOTAL[0])).0;
+    field_named(latency.field.as_deref().unwrap_or(TOTAL[0]))
+}
+
+/// One name for all the spellings of a field, such as `latency` for `e2el_ms`.
+pub fn field_named(name: &str) -> String {
+    let stem = Unit::split(name).0;
     let is_it = |names: &&[&str]| names.iter().any(|name| same_name(name, &stem));
     BUILT_IN.into_iter().find(is_it).map_or(stem.clone(), |names| names[0].to_owned())
 }
@@ -112,7 +117,7 @@ pub struct Layout {
     tokens: Option<Column>,
     is_pace_judged: bool,
     /// A benchmark does not time a request that could not be sent.
-    is_start_optional: bool,
+    is_benchmark: bool,
     pub stages: [Option<Column>; 4],
     /// Only what has a price.
     pub usage: Vec<(Resource, Column)>,
@@ -130,6 +135,8 @@ impl Layout {
             if index != LATENCY || !has_both || finder.is_mapped(field) {
                 names.extend(BUILT_IN.get(index).copied().unwrap_or(&[]));
             }
+            let spent = format!("{field}_time");
+            names.extend((index >= BUILT_IN.len()).then_some(spent.as_str()));
             if finder.is_mapped(field) {
                 names.insert(0, field);
             } else if let Some(mapped) = names.iter().position(|name| finder.is_mapped(name)) {
@@ -151,7 +158,7 @@ impl Layout {
             fields: columns,
             tokens: finder.measure(TOKENS)?,
             is_pace_judged: latencies(spec).any(|latency| field_of(latency) == PER_TOKEN[0]),
-            is_start_optional: finder.is_benchmark,
+            is_benchmark: finder.is_benchmark,
             stages,
             usage: usage_columns(spec, finder)?,
             in_flight: finder.measure(&["in_flight", "concurrency"])?,
@@ -222,8 +229,7 @@ impl Layout {
             Ok(t.map(|t| self.clock.map_or(t, |clock| clock.wall_time(t))))
         };
         let (start, end) = (instant(&self.start)?, instant(&self.end)?);
-        if let Some(column) =
-            self.start.as_ref().filter(|_| start.is_none() && !self.is_start_optional)
+        if let Some(column) = self.start.as_ref().filter(|_| start.is_none() && !self.is_benchmark)
         {
             return Err(column.blame(Problem::new("there is no time", "every request has a start")));
         }
@@ -278,7 +284,8 @@ impl Layout {
             }
         }
         // Tokens that came in one chunk have no gap between them.
-        if values[ITL] == Value::Missing && values[TTFT] != Value::Missing && tokens == 1.0 {
+        let is_one_chunk = tokens == 1.0 || self.is_benchmark;
+        if is_one_chunk && values[ITL] == Value::Missing && values[TTFT] != Value::Missing {
             values[ITL] = Value::Exempt;
         }
         Ok(())

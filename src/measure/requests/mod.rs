@@ -2,11 +2,12 @@
 //!
 //! ```text
 //! read (rows of text) -> layout (one request) -> criteria (a verdict per SLO) -> tally
-//!     -> document (the reports, with the score) -> view, compare
+//!     -> report (figures, score and gate) -> compare
 //! ```
 //!
 //! Rows pass through one at a time, and everything that is kept has a bound.
 
+pub mod compare;
 mod criteria;
 mod finder;
 mod judge;
@@ -14,16 +15,18 @@ mod judged;
 mod layout;
 mod options;
 pub mod read;
+pub mod report;
 pub mod score;
 mod sketch;
 mod stream;
-mod summary;
+pub mod summary;
 mod tally;
 
 pub use judge::{Judge, judge_run};
 pub use judged::{Judged, SloResult};
-pub use layout::field_of;
+pub use layout::{field_named, field_of};
 pub use options::{Clock, Mapping, Options, assignment};
+pub use summary::{Bounds, metric};
 
 crate::diagnostic::codes::codes! {
     REQUEST_LOG "request-log" "Figures from a file that was read wrongly would pass or fail a release for no reason."

@@ -38,7 +38,16 @@ impl Bounds {
             let least = (share - (1.0 - served)).max(0.0);
             return Some(Self { least, ..Self::exactly(share.min(served)) });
         }
-        let points = run.percentiles(metric(&field));
+        Self::of_percentiles(&run.percentiles(metric(&field)), &field, threshold, served)
+    }
+
+    /// `points` are shares and their seconds, in rising order.
+    pub fn of_percentiles(
+        points: &[(f64, f64)],
+        field: &str,
+        threshold: f64,
+        served: f64,
+    ) -> Option<Self> {
         points.first()?;
         // A time of zero is a request that was called completed and got nothing.
         let is_empty = |value: f64| value == 0.0 && field != "tpot" && field != "itl";

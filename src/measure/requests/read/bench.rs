@@ -124,7 +124,7 @@ impl Run {
     }
 
     /// What is the same for every request, as columns: `model`, and the top-level keys.
-    fn labels(&self) -> Vec<(String, String)> {
+    pub fn labels(&self) -> Vec<(String, String)> {
         let text = |value: &Value| match value {
             Value::String(text) => Some(text.clone()),
             Value::Number(_) | Value::Bool(_) => Some(value.to_string()),

@@ -1,108 +1,32 @@
-//! What each SLO says about one request. Labels are matched once for each distinct set of them.
+//! From an SLO and a file's columns to its criterion, or to why the file cannot measure it.
 
-use super::finder::{Finder, Label};
-use super::layout::{ITL, Layout, Request, Value, WALL_TIME_FROM, field_of, fields};
-use super::read::{Nanos, SECOND};
+use super::{Condition, Criteria, Criterion, Success, outcome};
 use crate::diagnostic::{Problem, quoted};
-use crate::promql::{MatchOp, Matcher, ValueTest};
-use crate::spec::{Sli, Slo, Spec, Split, TimeSpan};
+use crate::measure::requests::finder::Finder;
+use crate::measure::requests::layout::{Layout, field_of, fields};
+use crate::measure::requests::read::{Nanos, SECOND};
+use crate::preset::Applied;
+use crate::promql::{MatchOp, Matcher};
+use crate::spec::{Sli, Slo, Spec, Split};
 use crate::units::{Decimal, to_f64};
 
-/// The labels that an SLO matches or groups by.
-pub fn labels_of(slo: &Slo) -> Vec<&str> {
-    let success = match &*slo.sli {
+/// An SLI's `good` or `bad`.
+fn success_matchers(sli: &Sli) -> &[Matcher] {
+    match sli {
         Sli::Events(events) | Sli::Quality(events, _) => {
             events.split.as_ref().map_or(&[][..], |split| split.key_and_value().1)
         }
         Sli::Latency(latency) => &latency.good,
         _ => &[],
-    };
+    }
+}
+
+/// The labels that an SLO matches or groups by.
+pub fn labels_of(slo: &Slo) -> Vec<&str> {
+    let success = success_matchers(&slo.sli);
     let matchers =
         success.iter().chain(&slo.scope.matchers).chain(slo.excluded_matchers().flatten());
     matchers.map(|matcher| matcher.label.as_str()).chain(slo.group_labels()).collect()
-}
-
-struct Condition {
-    name: String,
-    label: Label,
-    test: ValueTest,
-    is_negated: bool,
-}
-
-impl Condition {
-    /// Spreadsheets and data frames save 500 as `500.0` and true as `TRUE`.
-    fn holds(&self, cells: &[&str]) -> bool {
-        let value = self.label.value(cells);
-        let whole = value.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok());
-        let truth = ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(value));
-        let mut spellings = [value].into_iter().chain(whole).chain(truth);
-        spellings.any(|spelling| self.test.matches(spelling) != self.is_negated) != self.is_negated
-    }
-
-    fn shown(&self, cells: &[&str]) -> String {
-        let value: String = self.label.value(cells).chars().take(80).collect();
-        format!("{}={value:?}", self.name)
-    }
-}
-
-enum Success {
-    Any,
-    Matching(Split<Vec<Condition>>),
-    /// The metric counts only successes, so the log's `status` must tell.
-    ByStatus,
-}
-
-pub struct Criterion {
-    scope: Vec<Condition>,
-    exclusions: Vec<Vec<Condition>>,
-    times: Vec<TimeSpan>,
-    by: Vec<Option<Label>>,
-    success: Success,
-    /// Requests that were never graded are no part of a quality SLO.
-    is_sampled: bool,
-    /// The field, and its threshold.
-    pub limit: Option<(usize, Nanos)>,
-    pub members: Vec<usize>,
-}
-
-/// What a request's labels mean for one SLO.
-pub enum Standing {
-    OutOfScope,
-    Counted { group: Vec<String>, is_excluded: bool, failure: Option<String> },
-}
-
-/// One request's part in one SLO. Only gaps between tokens make it more than one event.
-#[derive(Clone, Copy, Default)]
-pub struct Verdict {
-    pub events: u64,
-    pub failed: bool,
-    pub late: u64,
-    pub has_no_value: bool,
-}
-
-impl Verdict {
-    pub fn bad(self) -> u64 {
-        if self.failed || self.has_no_value { self.events } else { self.late }
-    }
-
-    /// One event that is good only if it is good in both.
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            events: (self.events + other.events).min(1),
-            failed: self.failed || other.failed,
-            late: (self.late + other.late).min(1),
-            has_no_value: self.has_no_value || other.has_no_value,
-        }
-    }
-}
-
-pub struct Criteria {
-    /// For each SLO, or why the file cannot measure it.
-    pub slos: Vec<Result<Criterion, String>>,
-    status: Option<Label>,
-    /// Why a benchmark's request failed.
-    error: Option<Label>,
-    pub slice: Vec<Label>,
 }
 
 impl Criteria {
@@ -145,84 +69,6 @@ impl Criteria {
             slice: options.by.iter().map(slice).collect::<Result<_, _>>()?,
         })
     }
-
-    /// Whether the log's own `status` says that the request succeeded, if it is a usual word.
-    pub fn succeeded(&self, cells: &[&str]) -> Option<bool> {
-        let status = self.status.as_ref()?.value(cells).to_ascii_lowercase();
-        match (status.as_str(), status.parse::<f64>()) {
-            (_, Ok(200.0..400.0)) | ("success" | "succeeded" | "ok" | "completed", _) => Some(true),
-            (_, Ok(400.0..600.0)) | ("error" | "failed" | "failure" | "timeout", _) => Some(false),
-            _ => None,
-        }
-    }
-
-    pub fn standing(&self, criterion: &Criterion, cells: &[&str]) -> Standing {
-        let all = |conditions: &[Condition]| conditions.iter().all(|one| one.holds(cells));
-        let is_ungraded = matches!(&criterion.success, Success::Matching(split)
-            if criterion.is_sampled
-                && split.key_and_value().1.iter().all(|one| one.label.value(cells).is_empty()));
-        if !all(&criterion.scope) || is_ungraded {
-            return Standing::OutOfScope;
-        }
-        let broke =
-            self.error.as_ref().map(|error| error.value(cells)).filter(|why| !why.is_empty());
-        let failure = match &criterion.success {
-            // Whatever the matchers say, since they were written for a server's labels.
-            _ if broke.is_some() && criterion.checks_success() => broke.map(str::to_owned),
-            Success::Any => None,
-            Success::Matching(Split::Good(good)) => {
-                good.iter().find(|one| !one.holds(cells)).map(|one| one.shown(cells))
-            }
-            Success::Matching(Split::Bad(bad)) => all(bad)
-                .then(|| bad.iter().map(|one| one.shown(cells)).collect::<Vec<_>>().join(", ")),
-            Success::ByStatus => (self.status.as_ref())
-                .filter(|_| self.succeeded(cells) != Some(true))
-                .map(|status| format!("status={:?}", status.value(cells))),
-        };
-        let value = |label: &Option<Label>| {
-            label.as_ref().map_or("", |label| label.value(cells)).to_owned()
-        };
-        Standing::Counted {
-            group: criterion.by.iter().map(value).collect(),
-            is_excluded: criterion.exclusions.iter().any(|conditions| all(conditions)),
-            failure,
-        }
-    }
-}
-
-impl Criterion {
-    pub fn checks_success(&self) -> bool {
-        !matches!(self.success, Success::Any)
-    }
-
-    /// Whether the request starts or ends in excluded time. A weekly slot needs wall time.
-    #[inline]
-    pub fn is_off_duty(&self, request: &Request) -> bool {
-        self.times.iter().any(|span| {
-            [request.start, request.end].into_iter().flatten().any(|instant| {
-                let since = instant.div_euclid(SECOND) - span.from;
-                match span.period {
-                    Some(_) if instant < WALL_TIME_FROM => false,
-                    Some(period) => since.rem_euclid(period) < span.to - span.from,
-                    None => (0..span.to - span.from).contains(&since),
-                }
-            })
-        })
-    }
-
-    #[inline]
-    pub fn verdict(&self, request: &Request, failed: bool) -> Verdict {
-        let plain = Verdict { events: 1, failed, ..Verdict::default() };
-        let Some((field, threshold)) = self.limit else { return plain };
-        let samples = request.samples(field);
-        let late = samples.iter().filter(|sample| **sample > threshold).count() as u64;
-        match request.values[field] {
-            Value::Missing => Verdict { has_no_value: true, ..plain },
-            Value::Exempt if field == ITL => Verdict { events: u64::from(failed), ..plain },
-            Value::Exempt => plain,
-            Value::Of(_) => Verdict { events: samples.len() as u64, late, ..plain },
-        }
-    }
 }
 
 struct Compiler<'a, 'f> {
@@ -257,6 +103,33 @@ impl Compiler<'_, '_> {
             || self.spec.slos.iter().any(|other| is_named(other) && lists_it(other))
     }
 
+    /// Whether the log's `status` stands in for a preset's own matchers on its server's labels.
+    fn goes_by_status(&mut self, slo: &Slo) -> Result<bool, Problem> {
+        let Some(preset) = slo.preset.as_ref().map(Applied::preset).filter(|_| self.has_status)
+        else {
+            return Ok(false);
+        };
+        let matchers = success_matchers(&slo.sli);
+        if matchers != success_matchers(&preset.sli) {
+            return Ok(false);
+        }
+        let mut is_foreign = matches!(*slo.sli, Sli::Ratio(_)) && preset.name == "success";
+        for matcher in matchers {
+            // Its `status` is an HTTP code, where a log's may be a word.
+            is_foreign |= self.finder.label(&matcher.label)?.is_none()
+                || (matcher.label == "status" && self.has_status_words());
+        }
+        Ok(is_foreign)
+    }
+
+    fn has_status_words(&self) -> bool {
+        let columns = self.finder.columns;
+        let mut cells =
+            columns.find("status").into_iter().flatten().flat_map(|status| columns.sample(status));
+        self.finder.is_benchmark
+            || cells.any(|cell| outcome(cell).is_some() && cell.parse::<f64>().is_err())
+    }
+
     /// Why this file cannot measure the SLO.
     fn obstacle(&mut self, slo: &Slo) -> Result<Option<String>, Problem> {
         if !self.is_chosen(slo) {
@@ -270,6 +143,7 @@ impl Compiler<'_, '_> {
             }
         }
         Ok(match &*slo.sli {
+            Sli::Ratio(_) if self.goes_by_status(slo)? => None,
             Sli::Ratio(_) | Sli::Timeslice(_) => {
                 Some(format!("a `{}` SLI is a PromQL query", slo.sli.kind()))
             }
@@ -277,9 +151,8 @@ impl Compiler<'_, '_> {
             Sli::Events(events) if events.split.is_none() && !self.has_status => {
                 Some("it needs a column `status`".into())
             }
-            Sli::Quality(events, _) => {
-                let matchers =
-                    events.split.as_ref().map_or(&[][..], |split| split.key_and_value().1);
+            Sli::Quality(..) => {
+                let matchers = success_matchers(&slo.sli);
                 let mut is_graded = !matchers.is_empty() && !self.finder.is_benchmark;
                 for matcher in matchers {
                     is_graded &= self.finder.label(&matcher.label)?.is_some();
@@ -297,7 +170,9 @@ impl Compiler<'_, '_> {
             return Ok(Err(reason));
         }
         let (mut success, mut limit) = (Success::Any, None);
+        let goes_by_status = self.goes_by_status(slo)?;
         match &*slo.sli {
+            Sli::Events(_) | Sli::Ratio(_) if goes_by_status => success = Success::ByStatus,
             Sli::Events(events) | Sli::Quality(events, _) => {
                 success = match &events.split {
                     Some(Split::Good(good)) => {
@@ -310,7 +185,9 @@ impl Compiler<'_, '_> {
                 }
             }
             Sli::Latency(latency) => {
-                if !latency.good.is_empty() || self.is_summary {
+                if goes_by_status {
+                    success = Success::ByStatus;
+                } else if !latency.good.is_empty() || self.is_summary {
                     success = Success::Matching(Split::Good(self.conditions(slo, &latency.good)?));
                 }
                 let threshold =
@@ -337,7 +214,10 @@ impl Compiler<'_, '_> {
         }
         let mut by = Vec::new();
         for name in slo.group_labels() {
-            by.push(self.finder.label(name)?);
+            by.push(match self.finder.label(name)? {
+                None if name == "model_name" => self.finder.label("model")?,
+                label => label,
+            });
             if matches!(by.last(), Some(None)) {
                 let help = format!("add it, or give its value with `--set {name}=VALUE`");
                 self.finder.warn(
@@ -363,7 +243,12 @@ impl Compiler<'_, '_> {
         let mut conditions = Vec::new();
         for matcher in matchers {
             let Some(label) = self.finder.label(&matcher.label)? else {
-                self.missing.push((matcher.clone(), slo.name.value.clone()));
+                // These pick a server's series, and a log holds only the requests themselves.
+                let picks_series = slo.preset.as_ref().is_some_and(|applied| {
+                    applied.scope.contains(matcher) || *matcher == Matcher::present("job")
+                });
+                self.missing
+                    .extend((!picks_series).then(|| (matcher.clone(), slo.name.value.clone())));
                 continue;
             };
             let test = matcher.value_test().ok_or_else(|| {
