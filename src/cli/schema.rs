@@ -1,5 +1,6 @@
 use super::terminal::print;
 use super::{Outcome, Status};
+use crate::measure::requests::report;
 use crate::spec::input;
 use crate::syntax::record::json_schema_of;
 
@@ -19,6 +20,12 @@ enum FileFormat {
     Settings,
     /// A team's own presets
     Presets,
+    /// SLIReport.json
+    SliReport,
+    /// ScoreReport.json
+    ScoreReport,
+    /// SLOReport.json
+    SloReport,
     /// Plan.yaml
     Plan,
 }
@@ -28,6 +35,9 @@ pub fn run(args: Args) -> Outcome {
         FileFormat::Spec => json_schema_of::<input::Spec>(),
         FileFormat::Settings => crate::settings::schema(),
         FileFormat::Presets => crate::preset::schema(),
+        FileFormat::SliReport => report::sli_schema(),
+        FileFormat::ScoreReport => report::score_schema(),
+        FileFormat::SloReport => report::slo_schema(),
         FileFormat::Plan => crate::measure::plan::json_schema(),
     })?;
     Ok(Status::Fine)

@@ -289,8 +289,10 @@ impl Builder<'_> {
             "the file holds merge-conflict markers; resolve the conflict"
         } else if indent.contains('\t') {
             "indent with spaces: YAML does not allow tabs"
-        } else if source.text.contains("\u{a0}\u{a0}") || indent.contains('\u{a0}') {
-            "replace the non-breaking spaces (U+00A0) in the indentation with plain ones"
+        } else if source.text.trim_start().starts_with("```") {
+            "remove the Markdown fence (```) around the YAML"
+        } else if source.text.contains('\u{a0}') {
+            "the file holds non-breaking spaces (U+00A0), which YAML reads as text; replace them with plain ones"
         } else {
             "check the indentation, and quote a value that holds `: ` or starts with `{`, `[`, `*`, `&`, `%` or `@`"
         };

@@ -92,6 +92,17 @@ fn a_legacy_encoding_is_named_at_its_first_bad_character() {
 }
 
 #[test]
+fn what_pasting_brings_along_is_named() {
+    let plain = spec(PLAIN);
+    for (pasted, cause) in [
+        (format!("```yaml\n{plain}```\n"), "Markdown fence"),
+        (plain.replace("owner: ", "owner:\u{a0}"), "non-breaking"),
+    ] {
+        Sandbox::with_spec(pasted).slocc(&["validate"]).exits(1).says(cause);
+    }
+}
+
+#[test]
 fn columns_count_characters_on_lines_of_any_length() {
     let line = format!("labels: {{a: {}, 1b: x}}", "é".repeat(80_000));
     let run = Sandbox::with_spec(spec(&format!("{line}\n{PLAIN}")))
