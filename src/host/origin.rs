@@ -59,6 +59,11 @@ impl Origins {
         format!("{prefix}{}", with_slashes(&relative))
     }
 
+    /// Whether the two name one spec. Its name changes when its folder becomes a git repository.
+    pub fn are_one(&self, old: &str, new: &str) -> bool {
+        old == new || self.locate(old).is_some_and(|spec| self.name(&spec) == new)
+    }
+
     /// Where the spec of that name would be. In an output folder outside every project, a name from
     /// a root may be any project's, so nothing can be said.
     pub fn locate(&self, name: &str) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 //! promtool tests of a service's rules. What they expect is worked out from the spec, never from
 //! the rules' expressions, so that a rule that strays from the spec fails them.
 
+mod base;
 mod labels;
 mod scenario;
 mod thresholds;
@@ -19,6 +20,11 @@ use crate::units::Duration;
 const LONGEST_WAIT: u64 = 120;
 /// How far a test is put off to find time that is not excluded.
 const LATEST_START: u64 = 4 * 24 * 60;
+
+/// Tells apart the series that a test gives in place of recorded ones.
+const CASE: &str = "slo_case";
+/// More events than any floor can ask for.
+const PLENTY: u64 = 6_000_000_000;
 
 #[derive(Serialize)]
 struct TestFile {
@@ -69,7 +75,7 @@ impl Test {
     }
 
     /// promtool compares floats exactly, so a computed figure is rounded to a whole number first.
-    fn expect_sum(&mut self, series: &Selector, factor: u64, minute: u64, value: u64) {
+    fn expect_sum(&mut self, series: &Selector, factor: f64, minute: u64, value: u64) {
         let sample = Sample { labels: "{}".into(), value: value as f64 };
         self.expect(format!("round(sum({series}) * {factor})"), minute, vec![sample]);
     }
@@ -144,6 +150,9 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
             None => remarks.push("not tested, since it has no rules".into()),
             Some(subject) if subject.uses_metricsql() => {
                 remarks.push("not tested, since promtool cannot read MetricsQL".into());
+            }
+            Some(subject) if base::is_taken(&subject) => {
+                remarks.push("not tested, since its `total` has a value even without data".into());
             }
             Some(subject) => {
                 tests.extend(scenario::outage(&subject, &mut remarks));

@@ -2,13 +2,12 @@
 
 use super::traffic::{self, Pace};
 use super::{
-    LONGEST_WAIT, Test, alerts_named, burn_alerts, clear_start, firing, of_test_group,
-    whole_minutes,
+    LONGEST_WAIT, PLENTY, Test, alerts_named, base, burn_alerts, clear_start, firing, whole_minutes,
 };
 use crate::budget::{BASE_WINDOW, Tier};
 use crate::rules::{Subject, is_tiled, names};
 use crate::spec::{BurnAlert, Severity};
-use crate::units::to_f64;
+use crate::units::{Decimal, to_f64};
 
 const HEALTHY: u64 = 10;
 /// The minutes after which the base series show nothing of what came before.
@@ -32,24 +31,24 @@ impl Timeline {
         self.healthy_end() + self.outage
     }
 
-    fn phases(&self, pace: Pace, unit: u64) -> [(u64, u64); 3] {
-        let [healthy, failing] = [pace.when_healthy, pace.in_outage].map(|on| unit * u64::from(on));
+    fn phases<T: Copy>(&self, healthy: T, failing: T) -> [(u64, T); 3] {
         [(HEALTHY, healthy), (self.outage, failing), (self.recovery, healthy)]
     }
 
     /// In promtool's notation, where `a+bxn` is n + 1 samples.
     fn counter(&self, pace: Pace, unit: u64) -> String {
         let (mut values, mut total) = (self.before_start(), 0);
-        for (minutes, step) in self.phases(pace, unit) {
+        let [healthy, failing] = [pace.when_healthy, pace.in_outage].map(|on| unit * u64::from(on));
+        for (minutes, step) in self.phases(healthy, failing) {
             values += &format!(" {}+{step}x{}", total + step, minutes - 1);
             total += step * minutes;
         }
         values
     }
 
-    fn rate(&self, pace: Pace, unit: u64) -> String {
-        let phase = |(minutes, step): (u64, u64)| format!(" {}+0x{}", step / 60, minutes - 1);
-        self.before_start() + &self.phases(pace, unit).map(phase).concat()
+    fn rate(&self, healthy: Decimal, failing: Decimal) -> String {
+        let phase = |(minutes, rate): (u64, Decimal)| format!(" {rate}+0x{}", minutes - 1);
+        self.before_start() + &self.phases(healthy, failing).map(phase).concat()
     }
 
     fn before_start(&self) -> String {
@@ -99,21 +98,23 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
         (_, _, None) => "an outage opens a ticket",
     };
     let mut test = Test::new(format!("{}: healthy traffic is silent, {story}", *subject.slo.name));
-    let (failing, silent) = match traffic::of(subject) {
+    let (unit, factor, failing, silent) = match traffic::of(subject) {
         Ok(traffic) => {
             for (series, pace) in &traffic.counters {
                 test.input(series, timeline.counter(*pace, unit));
             }
-            (traffic.failing, subject.recorded("ALERTS"))
+            (unit, 60.0, traffic.failing, subject.recorded("ALERTS"))
         }
         Err(reason) => {
             remarks.push(format!("tested from the base series on, since {reason}"));
             test.name += " (from the base series on)";
-            for (name, when_healthy) in [(names::EVENTS_RATE, true), (names::BAD_RATE, false)] {
-                let values = timeline.rate(Pace { when_healthy, in_outage: true }, unit);
-                test.input(&of_test_group(subject, name), values);
+            let [healthy, failing] =
+                [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
+            for (index, series) in base::series(subject).iter().enumerate() {
+                test.input(series, timeline.rate(healthy[index], failing[index]));
             }
-            (1, alerts_named(subject, &alerts.name))
+            // In millions, so that what the rules record of their own is rounded away.
+            (PLENTY / 1_000_000, 60.0 / 1e6, 1, alerts_named(subject, &alerts.name))
         }
     };
 
@@ -122,8 +123,8 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
     for (minute, events, bad) in
         [(timeline.healthy_end(), unit, 0), (timeline.outage_end(), failed, failed), (end, unit, 0)]
     {
-        test.expect_sum(&subject.recorded(names::EVENTS_RATE), 60, minute, events);
-        test.expect_sum(&subject.recorded(names::BAD_RATE), 60, minute, bad);
+        test.expect_sum(&subject.recorded(names::EVENTS_RATE), factor, minute, events);
+        test.expect_sum(&subject.recorded(names::BAD_RATE), factor, minute, bad);
     }
     test.expect_none(&silent, timeline.healthy_end());
     if let Some(severity) = severity.filter(|_| fires.is_some()) {

@@ -1,12 +1,12 @@
 //! Pins every number in the rules. Traffic that told a three-day tier from a one-day tier would
 //! take days to play, so the series that the alerts read are given directly: one for each case,
-//! just either side of a threshold. A given sample wins over one that a rule records.
+//! just either side of a threshold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    LONGEST_WAIT, Sample, Test, alerts_named, burn_alerts, clear_start, firing, of_test_group,
-    whole_minutes,
+    CASE, LONGEST_WAIT, PLENTY, Sample, Test, alerts_named, base, burn_alerts, clear_start, firing,
+    of_test_group, whole_minutes,
 };
 use crate::budget::Tier;
 use crate::promql::{Matcher, Selector};
@@ -14,10 +14,7 @@ use crate::rules::{Subject, names};
 use crate::spec::{BurnAlert, Severity};
 use crate::units::{Decimal, Duration, percent, to_f64};
 
-const CASE: &str = "slo_case";
 const SEVERITIES: [Severity; 2] = [Severity::Page, Severity::Ticket];
-/// More events than any floor can ask for.
-const PLENTY: u64 = 6_000_000_000;
 
 fn hair() -> Decimal {
     Decimal::new(1, 6)
@@ -67,7 +64,8 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     let mut tests =
         vec![bench("half the allowed failures spend half the budget").arithmetic(), main.test];
     tests.retain(|test| !test.promql_expr_test.is_empty());
-    for counts in alerts().flat_map(|(_, alert)| around_floors(alert)).collect::<BTreeSet<_>>() {
+    let floors = alerts().filter(|_| !base::has_stray_slices(subject));
+    for counts in floors.flat_map(|(_, alert)| around_floors(alert)).collect::<BTreeSet<_>>() {
         let mut floor =
             bench(&format!("alerts with {} bad events of {}", counts.bad, counts.events));
         floor.burn_cases(counts, false);
@@ -91,24 +89,26 @@ fn around_floors(alert: &BurnAlert) -> Vec<Counts> {
 
 impl Bench<'_> {
     /// `value` from the start, and for `more` minutes after it.
-    fn give(&mut self, name: &str, case: Option<&str>, value: Decimal, more: u64) {
-        let case: Vec<Matcher> = case.iter().map(|case| Matcher::equal(CASE, *case)).collect();
+    fn give(&mut self, series: &Selector, value: Decimal, more: u64) {
         let gap = if self.start > 0 { format!("_x{} ", self.start) } else { String::new() };
         let repeat = if more > 0 { format!("+0x{more}") } else { String::new() };
-        let values = format!("{gap}{}{repeat}", value.normalize());
-        self.test.input(&of_test_group(self.subject, name).with(&case), values);
+        self.test.input(series, format!("{gap}{}{repeat}", value.normalize()));
+    }
+
+    fn in_case(&self, name: &str, case: &str) -> Selector {
+        of_test_group(self.subject, name).with(&[Matcher::equal(CASE, case)])
     }
 
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
-        for (name, count) in [(names::EVENTS_RATE, events), (names::BAD_RATE, bad)] {
-            let per_second = crate::units::rounded(count / Decimal::from(60), 15);
-            self.give(name, None, per_second, more);
+        let rates = base::rates(self.subject, events, bad);
+        for (series, rate) in base::series(self.subject).iter().zip(rates) {
+            self.give(series, rate, more);
         }
     }
 
     fn give_case(&mut self, case: &Case, more: u64) {
         for (window, rate) in &case.rates {
-            self.give(&names::burn_rate(*window), Some(&case.name), *rate, more);
+            self.give(&self.in_case(&names::burn_rate(*window), &case.name), *rate, more);
         }
     }
 
@@ -130,12 +130,14 @@ impl Bench<'_> {
     fn arithmetic(mut self) -> Test {
         const MILLION: u64 = 1_000_000;
         let (subject, start, allowed) = (self.subject, self.start, self.subject.slo.allowed());
-        let events =
-            subject.slo.allowed_slices().map_or(Decimal::from(PLENTY), |slices| slices / allowed);
+        // A budget of slices is a count, and so needs the window's own number of them.
+        let is_exact = !base::has_stray_slices(subject);
+        let slices = subject.slo.allowed_slices().filter(|_| is_exact);
+        let events = slices.map_or(Decimal::from(PLENTY), |slices| slices / allowed);
         self.give_counts(events * allowed / Decimal::TWO, events, 0);
         let burn_rates = subject.burn_windows().into_iter().map(names::burn_rate);
-        for name in burn_rates.chain([names::BUDGET_REMAINING.into()]) {
-            self.test.expect_sum(&subject.recorded(&name), MILLION, start, MILLION / 2);
+        for name in burn_rates.chain(is_exact.then(|| names::BUDGET_REMAINING.into())) {
+            self.test.expect_sum(&subject.recorded(&name), MILLION as f64, start, MILLION / 2);
         }
         let target = Sample { labels: "{}".into(), value: to_f64(*subject.slo.target) };
         self.test.expect(format!("sum({})", subject.recorded(names::TARGET)), start, vec![target]);
@@ -193,8 +195,8 @@ impl Bench<'_> {
         });
         let cases: Vec<_> = cases.collect();
         for (name, left, coverage) in &cases {
-            self.give(names::BUDGET_REMAINING, Some(name), *left, 0);
-            self.give(names::COVERAGE, Some(name), *coverage, 0);
+            self.give(&self.in_case(names::BUDGET_REMAINING, name), *left, 0);
+            self.give(&self.in_case(names::COVERAGE, name), *coverage, 0);
         }
         let expected = cases.iter().map(|(name, left, coverage)| {
             let reached =

@@ -72,7 +72,8 @@ impl Changes {
                     "move it away, or choose another `--out`",
                 )),
                 Existing::Generated(old)
-                    if Header::find(&text).is_some_and(|new| new.origin != old.origin)
+                    if Header::find(&text)
+                        .is_some_and(|new| !owners.origins.are_one(&old.origin, &new.origin))
                         && owners.defines(&old) == Some(true) =>
                 {
                     let message = format!(
