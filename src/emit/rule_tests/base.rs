@@ -1,0 +1,38 @@
+//! Giving the base series in a test. promtool fails when a rule records over a given sample, so
+//! these carry a label of their own, and the later rules add them to whatever is recorded.
+
+use super::{CASE, of_test_group};
+use crate::promql::{Expr, Matcher, Selector};
+use crate::rules::{Subject, names};
+use crate::spec::{Missing, Ratio, Sli, Split};
+use crate::units::{Decimal, rounded};
+
+/// The series of events and of bad events.
+pub fn series(subject: &Subject<'_>) -> [Selector; 2] {
+    [(names::EVENTS_RATE, "given events"), (names::BAD_RATE, "given failures")]
+        .map(|(name, case)| of_test_group(subject, name).with(&[Matcher::equal(CASE, case)]))
+}
+
+/// Their values for so many events in a minute. A `ratio` with `good` finds no good event in a
+/// test, and so records all as bad; a negative value takes that back.
+pub fn rates(subject: &Subject<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
+    let all_are_bad = matches!(&*subject.slo.sli, Sli::Ratio(Ratio { split: Split::Good(_), .. }))
+        && subject.service.store.deployment.target.chains_rules();
+    let [events, bad] = [events, bad].map(|count| rounded(count / Decimal::from(60), 15));
+    [events, if all_are_bad { bad - events } else { bad }]
+}
+
+fn needs_no_data(query: &Expr) -> bool {
+    query.any(&|part| matches!(part, Expr::Call("vector" | "absent" | "absent_over_time", _)))
+}
+
+/// Whether the rules record a few slices of their own, which only plenty of given ones outweigh.
+pub fn has_stray_slices(subject: &Subject<'_>) -> bool {
+    matches!(&*subject.slo.sli, Sli::Timeslice(slices)
+        if slices.missing != Missing::Skip || needs_no_data(&slices.good))
+}
+
+/// Whether the rules record events of their own and cannot match a second series of them.
+pub fn is_taken(subject: &Subject<'_>) -> bool {
+    matches!(&*subject.slo.sli, Sli::Ratio(ratio) if needs_no_data(&ratio.total))
+}
