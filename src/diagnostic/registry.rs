@@ -14,7 +14,7 @@ pub fn all() -> Vec<&'static Code> {
         host::prometheus::codes::CODES,
         interop::CODES,
         lint::CODES,
-        measure::history::CODES,
+        measure::history::codes::CODES,
         measure::plan::CODES,
         measure::requests::CODES,
         preset::CODES,

@@ -31,7 +31,13 @@ fn building_cheaply(mut command: Command) -> Command {
 /// The work tree as it is now, committed to a repository of its own.
 fn published() -> Repo {
     let mut list = Command::new("git");
-    list.current_dir(repository("")).args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    list.current_dir(repository("")).args([
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ]);
     let copy = Repo::empty();
     for name in Run::of(&mut list).succeeds().stdout.split_terminator('\0') {
         if let Ok(bytes) = std::fs::read(repository(name)) {

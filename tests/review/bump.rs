@@ -7,7 +7,9 @@ use crate::support::Sandbox;
 #[test]
 fn each_spec_rises_by_the_least_that_it_needs() {
     let repo = Repo::empty();
-    let service = |name: &str| SPEC.replace("service: api", &format!("service: {name}")).replace("1.0.0", "1.9.9");
+    let service = |name: &str| {
+        SPEC.replace("service: api", &format!("service: {name}")).replace("1.0.0", "1.9.9")
+    };
     let file = |edits: [(&str, &str); 4]| {
         let documents = ["a", "b", "c", "d"].map(service).into_iter().zip(edits);
         documents.map(|(spec, (old, new))| spec.replace(old, new)).collect::<Vec<_>>().join("---\n")
@@ -15,7 +17,12 @@ fn each_spec_rises_by_the_least_that_it_needs() {
     repo.write("all.slo.yaml", file([("", ""); 4]));
     repo.run("bump").succeeds();
     repo.commit();
-    let edited = file([("platform", "core"), ("500ms", "1s"), ("name: latency", "name: speed"), ("95%", "0.95")]);
+    let edited = file([
+        ("platform", "core"),
+        ("500ms", "1s"),
+        ("name: latency", "name: speed"),
+        ("95%", "0.95"),
+    ]);
     repo.write("all.slo.yaml", &edited);
 
     let result = repo.run("bump --format json").succeeds().json();
@@ -29,7 +36,9 @@ fn each_spec_rises_by_the_least_that_it_needs() {
 
 #[test]
 fn only_the_digits_change_whatever_the_encoding() {
-    let spec = SPEC.replace("version: 1.0.0", "# 1.0.0 für 日本\nversion:   '1.0.0'").replace('\n', "\r\n");
+    let spec = SPEC
+        .replace("version: 1.0.0", "# 1.0.0 für 日本\nversion:   '1.0.0'")
+        .replace('\n', "\r\n");
     let encodings: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.trim_end().into(),
         |text| format!("\u{feff}{text}").into(),

@@ -33,7 +33,12 @@ fn each_change_is_told_with_its_effect_on_history() {
     for (old, new, told, mixes) in [
         ("99.9%", "99.95%".into(), "the budget is 2 times smaller", false),
         ("95%", "94%".into(), "the budget is 20% larger", false),
-        ("99.9%", key("window: 7d"), "window 30d -> 7d: a bad event now counts for 7d, not 30d", false),
+        (
+            "99.9%",
+            key("window: 7d"),
+            "window 30d -> 7d: a bad event now counts for 7d, not 30d",
+            false,
+        ),
         ("99.9%", key("alerts: {page: off}"), "a full outage no longer pages", false),
         ("99.9%", key("alerts: {page: {for: 10m}}"), "pages after about 13 minutes, not 3", false),
         ("99.9%", key("by: [route]"), "each new group starts with an empty window", false),
@@ -104,7 +109,8 @@ fn a_change_of_settings_shows_in_the_files() {
     repo.commit();
     repo.write("slocc.yaml", "selector: env=\"live\"");
     let run = repo.run("diff --only rules").succeeds().says("no bump is needed");
-    let has = |sign, text| run.stdout.lines().any(|line| line.starts_with(sign) && line.contains(text));
+    let has =
+        |sign, text| run.stdout.lines().any(|line| line.starts_with(sign) && line.contains(text));
     assert!(has('-', "env=\"prod\"") && has('+', "env=\"live\""));
 }
 
@@ -126,9 +132,12 @@ fn a_comment_keeps_text_as_text_and_fits() {
     assert!(comment.contains("\n````diff\n"), "the fence must outlast the text's own");
 
     let services = |spec: &str| -> String {
-        (0..12).map(|index| format!("---\n{}", spec.replace("api\n", &format!("s{index}\n")))).collect()
+        (0..12)
+            .map(|index| format!("---\n{}", spec.replace("api\n", &format!("s{index}\n"))))
+            .collect()
     };
-    let comment = compare(&services(SPEC), &services(&SPEC.replace("99.9%", "99%")), "markdown").stdout;
+    let comment =
+        compare(&services(SPEC), &services(&SPEC.replace("99.9%", "99%")), "markdown").stdout;
     assert!(comment.len() < 65_536 && comment.contains("does not fit in a comment"));
     assert_eq!(comment.matches("the budget is 10 times larger").count(), 12);
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());

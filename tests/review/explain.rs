@@ -13,7 +13,8 @@ fn codes() -> Vec<Value> {
 fn the_docs_are_the_pages_that_explain_prints() {
     let folder = Sandbox::default();
     let manual = folder.slocc(&["explain", "--all"]).succeeds().stdout;
-    let page = folder.slocc(&["explain", "error[bump-needed]:"]).succeeds().says("slocc bump").stdout;
+    let page =
+        folder.slocc(&["explain", "error[bump-needed]:"]).succeeds().says("slocc bump").stdout;
     assert!(manual.contains(&page));
     folder.slocc(&["explain", "bump-neded"]).exits(2).says("did you mean `bump-needed`?");
     assert_committed("docs/diagnostics.md", &manual);
@@ -21,14 +22,16 @@ fn the_docs_are_the_pages_that_explain_prints() {
 
 #[test]
 fn every_declared_code_is_listed_once() {
-    let declaration = regex::Regex::new(r#"(?m)^\s*[A-Z][A-Z_0-9]+\s+"([a-z0-9-]+)"\s+r?#*""#).unwrap();
+    let declaration =
+        regex::Regex::new(r#"(?m)^\s*[A-Z][A-Z_0-9]+\s+"([a-z0-9-]+)"\s+r?#*""#).unwrap();
     let sources = walkdir::WalkDir::new(repository("src")).into_iter().flatten();
     let mut declared = Vec::new();
     for text in sources.filter_map(|file| std::fs::read_to_string(file.path()).ok()) {
         declared.extend(declaration.captures_iter(&text).map(|found| found[1].to_owned()));
     }
     declared.sort();
-    let listed: Vec<String> = codes().iter().map(|code| code["code"].as_str().unwrap().into()).collect();
+    let listed: Vec<String> =
+        codes().iter().map(|code| code["code"].as_str().unwrap().into()).collect();
     assert_eq!(listed, declared, "add the area's CODES to src/diagnostic/registry.rs");
     assert_eq!(listed.iter().collect::<BTreeSet<_>>().len(), listed.len(), "a name is used twice");
 }
@@ -40,7 +43,9 @@ fn the_examples_of_the_spec_errors_cause_them() {
     for code in codes() {
         let (name, page) = (code["code"].as_str().unwrap(), code["page"].as_str().unwrap());
         let example = page.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next());
-        if let Some(example) = example.filter(|text| text.starts_with("slos:") && core.contains(*text)) {
+        if let Some(example) =
+            example.filter(|text| text.starts_with("slos:") && core.contains(*text))
+        {
             Sandbox::with_spec(spec(example)).slocc(&["validate"]).says(&format!("[{name}]"));
             tried += 1;
         }

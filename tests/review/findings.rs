@@ -39,7 +39,8 @@ fn json_tells_what_a_build_did() {
     let result = repo.run("build --only rules --format json").succeeds().json();
     let facts = ["ok", "written", "removed", "unchanged", "locks"].map(|key| &result[key]);
     assert_eq!(json!(facts), json!([true, ["generated/rules/api.yaml"], [], 0, ["api.slo.lock"]]));
-    let service = ["service", "version", "base_version", "bump"].map(|key| &result["services"][0][key]);
+    let service =
+        ["service", "version", "base_version", "bump"].map(|key| &result["services"][0][key]);
     assert_eq!(json!(service), json!(["api", "1.1.0", "1.0.0", "minor"]));
 }
 
@@ -77,6 +78,9 @@ fn an_annotation_is_one_escaped_line() {
 
     let repo = Repo::new();
     repo.edit("99.9%", "99%");
-    let run = repo.run("validate --format github").exits(1).says("%0A  minor: availability: target 99.9%25 -> 99%25");
+    let run = repo
+        .run("validate --format github")
+        .exits(1)
+        .says("%0A  minor: availability: target 99.9%25 -> 99%25");
     assert!(run.stdout.lines().all(|line| line.starts_with("::")), "{}", run.stdout);
 }

@@ -71,8 +71,10 @@ fn history_cannot_be_dropped() {
 
 #[test]
 fn the_spec_stands_in_for_a_lock_that_the_base_has_lost() {
-    let losses: [fn(&Repo); 2] =
-        [|repo| repo.remove("api.slo.lock"), |repo| drop(repo.write("api.slo.lock", "<<<<<<< HEAD\n"))];
+    let losses: [fn(&Repo); 2] = [
+        |repo| repo.remove("api.slo.lock"),
+        |repo| drop(repo.write("api.slo.lock", "<<<<<<< HEAD\n")),
+    ];
     for lose in losses {
         let repo = Repo::new();
         lose(&repo);
@@ -129,7 +131,14 @@ fn a_lock_from_a_newer_slocc_is_never_overwritten() {
 fn no_damage_to_a_lock_is_missed_or_fatal() {
     let repo = Repo::new();
     let lock = repo.read("api.slo.lock");
-    let damaged = ["", "[]", "null", &lock[..lock.len() / 2], &lock.replacen("1.0.0", "9.0.0", 1), &"[".repeat(9999)];
+    let damaged = [
+        "",
+        "[]",
+        "null",
+        &lock[..lock.len() / 2],
+        &lock.replacen("1.0.0", "9.0.0", 1),
+        &"[".repeat(9999),
+    ];
     for text in damaged {
         repo.write("api.slo.lock", text);
         repo.run("validate --locked").exits(1).says("error[lock-damaged]");
@@ -141,7 +150,8 @@ fn no_damage_to_a_lock_is_missed_or_fatal() {
 #[test]
 fn a_reformatted_lock_still_holds() {
     let repo = Repo::new();
-    let lock = format!("\u{feff}{}", repo.read("api.slo.lock").replace('\n', "\r\n").replace("  ", "\t"));
+    let lock =
+        format!("\u{feff}{}", repo.read("api.slo.lock").replace('\n', "\r\n").replace("  ", "\t"));
     repo.write("api.slo.lock", &lock);
     repo.commit();
     repo.run("build --locked").succeeds();
@@ -173,7 +183,8 @@ fn each_trouble_with_the_base_has_its_message() {
 #[test]
 fn without_git_installed_the_lock_on_disk_serves() {
     let repo = changed();
-    let validate = |flags: &[&str]| Run::of(repo.slocc_command().env("PATH", "").arg("validate").args(flags));
+    let validate =
+        |flags: &[&str]| Run::of(repo.slocc_command().env("PATH", "").arg("validate").args(flags));
     validate(&[]).exits(1).says("comparing with the locks on disk").says(NEEDS_BUMP);
     validate(&["--base", "main"]).exits(2).says("cannot run git");
 }
@@ -188,11 +199,13 @@ fn one_git_process_reads_all_locks() {
         }
         repo.run("bump").succeeds();
         repo.commit();
-        let script = format!("#!/bin/sh\necho \"$1\" >>calls\nexec '{}' \"$@\"\n", tool("git").display());
+        let script =
+            format!("#!/bin/sh\necho \"$1\" >>calls\nexec '{}' \"$@\"\n", tool("git").display());
         let wrapper = repo.write("bin/git", script);
         std::fs::set_permissions(wrapper, PermissionsExt::from_mode(0o755)).unwrap();
         let mut slocc = repo.slocc_command();
-        Run::of(slocc.env("PATH", repo.path("bin")).args(["validate", "--base", "main"])).succeeds();
+        Run::of(slocc.env("PATH", repo.path("bin")).args(["validate", "--base", "main"]))
+            .succeeds();
         repo.read("calls")
     };
     // More locks than a pipe holds.

@@ -53,7 +53,8 @@ fn from_an_edit_to_its_revert() {
     repo.run("build").succeeds().says("Updated api.slo.lock");
     repo.run("bump").succeeds().says("No version needs raising");
     repo.commit();
-    let lines = ["minor: availability: target 99.9% -> 99.5%", "minor: latency: threshold 500ms -> 1s"];
+    let lines =
+        ["minor: availability: target 99.9% -> 99.5%", "minor: latency: threshold 500ms -> 1s"];
     assert_eq!(history(&repo), json!([["1.0.0", []], ["1.1.0", lines]]));
 
     repo.run("diff")
@@ -71,13 +72,16 @@ fn from_an_edit_to_its_revert() {
     repo.run("bump").succeeds().says("api 1.0.0 -> 1.2.0");
     repo.commit();
     merge_into_main(&repo, "undo");
-    let back = ["minor: availability: target 99.5% -> 99.9%", "minor: latency: threshold 1s -> 500ms"];
+    let back =
+        ["minor: availability: target 99.5% -> 99.9%", "minor: latency: threshold 1s -> 500ms"];
     assert_eq!(history(&repo), json!([["1.0.0", []], ["1.1.0", lines], ["1.2.0", back]]));
 }
 
 #[test]
 fn two_branches_that_both_bumped() {
-    for (command, conclude) in [("merge", "commit -qm merge"), ("rebase", "-c core.editor=true rebase --continue")] {
+    for (command, conclude) in
+        [("merge", "commit -qm merge"), ("rebase", "-c core.editor=true rebase --continue")]
+    {
         let repo = Repo::new();
         publish_main(&repo);
         for (branch, old, new) in [("one", "99.9%", "99.5%"), ("two", "500ms", "1s")] {

@@ -9,6 +9,7 @@ pub const SPEC: &str = r#"apiVersion: slocc/v1
 service: api
 version: 1.0.0 # raised by slocc bump
 owner: platform
+runbook: https://example.com/runbook
 slos:
   - name: availability
     target: 99.9%

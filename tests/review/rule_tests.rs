@@ -23,7 +23,9 @@ fn promtool(folder: &Repo, engine: Engine) -> Run {
 fn passes(keys: &str, settings: &str, reason: Option<&str>) {
     let folder = built(keys, settings);
     let tests = folder.read(TESTS);
-    let note = tests.lines().find_map(|line| line.strip_prefix("# slo: tested from the base series on, since "));
+    let note = tests
+        .lines()
+        .find_map(|line| line.strip_prefix("# slo: tested from the base series on, since "));
     assert_eq!(note, reason);
     assert!(tests.contains("healthy traffic is silent"), "{tests}");
     for engine in Engine::BOTH {
@@ -44,7 +46,11 @@ exclusions:
 alerts: {page: {for: 2m, min_events: 2000, labels: {severity: critical}}, ticket: {labels: {severity: page}}}
 sli: {events: {metric: [requests_total, old_total], bad: code=~"5..", also_bad: ['shed_total{why="full"}']}}"#;
     passes(keys, "series_labels: {env: prod}\nselector: cluster=\"a\"", None);
-    passes("target: 50%\nwindow: 1d\nsli: {events: {metric: done_total, also_bad: [lost_total]}}", "", None);
+    passes(
+        "target: 50%\nwindow: 1d\nsli: {events: {metric: done_total, also_bad: [lost_total]}}",
+        "",
+        None,
+    );
 }
 
 #[test]
@@ -70,7 +76,9 @@ fn hand_written_queries_are_tested_from_the_base_series() {
     passes(&ratio("good"), "target: thanos", reason);
     for missing in ["skip", "bad"] {
         let good = "'min(min_over_time(up[{{window}}])) == 1'";
-        let keys = format!("target: 99.9%\nwindow: 1d\nsli: {{timeslice: {{slice: 1m, missing: {missing}, good: {good}}}}}");
+        let keys = format!(
+            "target: 99.9%\nwindow: 1d\nsli: {{timeslice: {{slice: 1m, missing: {missing}, good: {good}}}}}"
+        );
         passes(&keys, "", reason);
     }
 }
@@ -92,7 +100,10 @@ sli: {latency: {histogram: request_seconds, threshold: 500ms}}";
     let mut quick = crate::support::parse_yaml(&tests);
     quick["tests"].as_array_mut().unwrap().remove(0);
     folder.write(TESTS, quick.to_string());
-    let number = regex::Regex::new(r"(?:\} (?:>=|>|<)|\) >=|\) /|for:) (14\.4|6|3|1|5|0\.25|0\.1|0\.001|2|10)m?\b").unwrap();
+    let number = regex::Regex::new(
+        r"(?:\} (?:>=|>|<)|\) >=|\) /|for:) (14\.4|6|3|1|5|0\.25|0\.1|0\.001|2|10)m?\b",
+    )
+    .unwrap();
     let found: Vec<_> = number.captures_iter(&rules).map(|found| found.get(1).unwrap()).collect();
     assert!(found.len() >= 22, "only {} numbers were found", found.len());
     for (index, digits) in found.into_iter().enumerate() {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::Sides;
 use crate::cli::project::Checked;
@@ -12,6 +11,7 @@ use crate::emit::{self, Output};
 use crate::host::origin::Origins;
 use crate::host::output::drift::unified_diff;
 use crate::host::specs::Loaded;
+use crate::measure::history;
 use crate::spec::Version;
 use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
@@ -32,14 +32,8 @@ pub struct ServiceDiff<'a> {
     pub changes: Vec<(Change, Vec<String>)>,
     pub bump: Option<Bump>,
     /// What the change would have done on recorded history.
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<history::Comparison>,
     pub files: Vec<FileDiff>,
-}
-
-pub struct Evidence {
-    pub slo: String,
-    pub sentence: String,
-    pub details: Value,
 }
 
 pub struct FileDiff {
@@ -116,6 +110,13 @@ impl<'a> ServiceDiff<'a> {
     fn differs(&self) -> bool {
         let version = |loaded: Option<&Loaded>| loaded.map(|loaded| *loaded.spec.version);
         !self.changes.is_empty() || !self.files.is_empty() || version(self.old) != version(self.new)
+    }
+
+    /// Whether the SLO is new, or has changed in more than its description.
+    pub fn may_alert_otherwise(&self, slo: &str) -> bool {
+        let concerns = |change: &Change| change.slo.as_deref() == Some(slo) || change.after == slo;
+        self.old.is_none()
+            || self.changes.iter().any(|(change, _)| change.bump > Bump::Patch && concerns(change))
     }
 
     /// The lowest version that the gate lets through.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use comparison::Comparison;
 
+use super::backtest::EvidenceArgs;
 use super::project::gate::BaseArgs;
 use super::project::{Checked, SpecArgs};
 use super::target::TargetArgs;
@@ -34,6 +35,8 @@ pub struct Args {
     format: DiffFormat,
     #[command(flatten)]
     target: TargetArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -65,13 +68,44 @@ pub fn run(args: Args) -> Outcome {
     let Some(sides) = sides?.filter(|_| Status::of(&findings) == Status::Fine) else {
         return Ok(Status::of(&findings));
     };
-    let comparison = Comparison::of(&sides, &build::chosen(&args.only));
+    let mut comparison = Comparison::of(&sides, &build::chosen(&args.only));
+    replay(&args.evidence, &sides, &mut comparison)?;
     match args.format {
         DiffFormat::Text => print_styled(&render::text(&comparison))?,
         DiffFormat::Markdown => print(&render::markdown(&comparison))?,
         DiffFormat::Json => print_json(&render::json(&comparison))?,
     }
     Ok(Status::Fine)
+}
+
+/// Adds what each changed SLO would have done on past data, if there is a server to ask.
+fn replay(
+    args: &EvidenceArgs,
+    sides: &Sides,
+    comparison: &mut Comparison<'_>,
+) -> Result<(), Failure> {
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for service in &comparison.services {
+        if service
+            .new
+            .iter()
+            .flat_map(|new| &new.spec.slos)
+            .any(|slo| slo.sli.is_measured() && service.may_alert_otherwise(&slo.name))
+        {
+            old.extend(service.old.map(|loaded| sides.old.service(loaded)));
+            new.extend(service.new.map(|loaded| sides.new.service(loaded)));
+        }
+    }
+    if new.is_empty() {
+        return Ok(());
+    }
+    for found in args.compare(&old, &new)? {
+        let service = comparison.services.iter_mut().find(|service| service.name == found.service);
+        if let Some(service) = service.filter(|service| service.may_alert_otherwise(&found.name)) {
+            service.evidence.push(found);
+        }
+    }
+    Ok(())
 }
 
 fn two_paths(

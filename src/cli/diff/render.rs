@@ -68,8 +68,9 @@ fn remarks(service: &ServiceDiff<'_>) -> Vec<String> {
         );
     }
     let evidence = service.evidence.iter();
-    remarks
-        .extend(evidence.map(|found| format!("On past data, {} {}.", found.slo, found.sentence)));
+    remarks.extend(
+        evidence.map(|found| format!("On past data, {} {}.", found.name, found.sentence())),
+    );
     remarks
 }
 
@@ -182,7 +183,7 @@ pub fn json(comparison: &Comparison<'_>) -> Value {
             "version_ok": service.is_version_enough(),
             "mixes_history": !service.mixed().is_empty(),
             "changes": service.changes.iter().map(change).collect::<Value>(),
-            "evidence": service.evidence.iter().map(|found| found.details.clone()).collect::<Value>(),
+            "evidence": service.evidence.iter().map(|found| found.json()).collect::<Value>(),
         })
     };
     let file = |file: &FileDiff| json!({"path": with_slashes(&file.path), "status": file.status, "diff": file.diff});
