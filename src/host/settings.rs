@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Failure;
 use super::files::{folder_of, read_source};
 use super::origin::{as_typed, resolved};
 use crate::diagnostic::{Diagnostic, Report, Source, codes};
@@ -23,32 +24,6 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
-    /// The settings that govern `paths`, or else the working directory's, or else the defaults.
-    pub fn find(paths: &[PathBuf]) -> Result<Self, Vec<Diagnostic>> {
-        let here = nearest(Path::new("."));
-        // A folder per environment, each with its own settings, may share specs from further up.
-        let is_overridden =
-            |file: &PathBuf| here.as_ref().is_some_and(|here| here.starts_with(folder_of(file)));
-        let mut files: Vec<PathBuf> = paths
-            .iter()
-            .filter_map(|path| nearest(path).filter(|file| !is_overridden(file)).or(here.clone()))
-            .collect();
-        files.sort();
-        files.dedup();
-        match &files[..] {
-            [] => here.map_or(Ok(Self::default()), |file| Self::read(&as_typed(&file))),
-            [only] => Self::read(&as_typed(only)),
-            [first, second, ..] => {
-                let [first, second] = [first, second].map(|file| as_typed(file));
-                Err(vec![Diagnostic::error(
-                    &codes::USAGE,
-                    format!("both {} and {} apply here", first.display(), second.display()),
-                    "run slocc once for each project, or choose one with `--config`",
-                )])
-            }
-        }
-    }
-
     pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
         let source = read_source(path).map_err(|failure| vec![*failure])?;
         let mut report = Report::new(source.clone());
@@ -74,6 +49,29 @@ impl SettingsFile {
     pub fn out(&self) -> PathBuf {
         self.settings.out.get().map_or("generated".into(), |out| self.folder.join(&out.0))
     }
+}
+
+/// The file that governs `paths`, or else the working directory's.
+pub fn find(paths: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
+    let here = nearest(Path::new("."));
+    // A folder per environment, each with its own settings, may share specs from further up.
+    let is_overridden =
+        |file: &PathBuf| here.as_ref().is_some_and(|here| here.starts_with(folder_of(file)));
+    let mut files: Vec<PathBuf> = paths
+        .iter()
+        .filter_map(|path| nearest(path).filter(|file| !is_overridden(file)).or(here.clone()))
+        .collect();
+    files.sort();
+    files.dedup();
+    if let [first, second, ..] = &files[..] {
+        let [first, second] = [first, second].map(|file| as_typed(file));
+        return Err(Box::new(Diagnostic::error(
+            &codes::USAGE,
+            format!("both {} and {} apply here", first.display(), second.display()),
+            "run slocc once for each project, or choose one with `--config`",
+        )));
+    }
+    Ok(files.pop().or(here).map(|file| as_typed(&file)))
 }
 
 /// The search goes no higher than the git work tree.

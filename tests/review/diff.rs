@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::repo::{Repo, SPEC};
-use crate::support::{Run, Sandbox};
+use crate::support::{Engine, Prometheus, Run, Sandbox};
 
 fn compare(old: &str, new: &str, format: &str) -> Run {
     let folder = Sandbox::default();
@@ -141,4 +141,59 @@ fn a_comment_keeps_text_as_text_and_fits() {
     assert!(comment.len() < 65_536 && comment.contains("does not fit in a comment"));
     assert_eq!(comment.matches("the budget is 10 times larger").count(), 12);
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
+}
+
+#[test]
+fn the_old_side_has_its_own_presets() {
+    let repo = Repo::empty();
+    repo.write("slocc.yaml", "presets: presets");
+    let presets = "
+apiVersion: slocc/presets/v1
+server: team
+title: Team
+description: Our servers.
+slis:
+  - name: fast
+    description: A request is fast.
+    sli: {latency: {histogram: request_seconds, threshold: 500ms}}";
+    repo.write("presets/team.yaml", presets);
+    let own = "{latency: {histogram: request_seconds, threshold: 500ms}}";
+    repo.write("api.slo.yaml", SPEC.replace(own, "{preset: {name: team/fast}}"));
+    repo.run("bump").succeeds();
+    repo.commit();
+    repo.replace("presets/team.yaml", "request_seconds", "call_seconds");
+    repo.run("diff").succeeds().says("histogram [request_seconds] -> [call_seconds]");
+    repo.run("validate").exits(1).says("needs a minor bump");
+}
+
+#[test]
+fn with_a_server_it_tells_how_the_pages_would_differ() {
+    const START: u64 = 1_767_571_200;
+    // Half an hour in which a tenth fails: 50 times the old budget over an hour, and 5 times the new.
+    let mut samples = String::new();
+    for (code, usual, in_incident) in [(200, 600, 540), (500, 0, 60)] {
+        let mut total = 0;
+        for minute in 0..12 * 60 {
+            total += if (480..510).contains(&minute) { in_incident } else { usual };
+            samples +=
+                &format!("requests_total{{code=\"{code}\"}} {total} {}\n", START + minute * 60);
+        }
+    }
+    let (store, repo) = (Sandbox::default(), Repo::new());
+    Prometheus::load(Engine::Prometheus3, &store, &samples);
+    let server = Prometheus::start(Engine::Prometheus3, &store, "");
+    repo.edit("99.9%", "99%");
+    let command = format!(
+        "diff --prometheus {} --from 2026-01-05T07:00:00Z --to 2026-01-05T11:00:00Z",
+        server.url
+    );
+    repo.run(&command)
+        .succeeds()
+        .says("On past data, availability would have paged 0 times instead of 1");
+    let result = repo.run(&format!("{command} --format json")).succeeds().json();
+    assert_eq!(
+        result["services"][0]["evidence"].as_array().unwrap().len(),
+        1,
+        "latency is unchanged"
+    );
 }

@@ -23,7 +23,8 @@ fn the_docs_are_the_pages_that_explain_prints() {
 #[test]
 fn every_declared_code_is_listed_once() {
     let declaration =
-        regex::Regex::new(r#"(?m)^\s*[A-Z][A-Z_0-9]+\s+"([a-z0-9-]+)"\s+r?#*""#).unwrap();
+        r##"(?m)(?:^\s*[A-Z][A-Z_0-9]+|\bname:)\s+"([a-z0-9-]+)"(?:\s+r?#*"|,\s+harm:)"##;
+    let declaration = regex::Regex::new(declaration).unwrap();
     let sources = walkdir::WalkDir::new(repository("src")).into_iter().flatten();
     let mut declared = Vec::new();
     for text in sources.filter_map(|file| std::fs::read_to_string(file.path()).ok()) {

@@ -191,7 +191,10 @@ fn the_examples_keep_their_fingerprints_and_locks() {
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
     let pinned = "\
-PINNED";
+02eb38683f7cbcebebf77c1c29878e39db500f51615d491d370f0a66d1b70796  chat-api
+9ca1dd5a88aea9f9affc06fc20efb3edb9fc226b917772c7994b52cbfcc657bd  flexinfer
+aafa6db7116e94b00b5dcbd5d3b94b55d44dbd1e4a6eb8ed7783e74dad559826  http-api
+";
     assert_eq!(folder.slocc(&["fingerprint"]).succeeds().stdout, pinned);
     folder.slocc(&["validate", "--locked"]).succeeds();
 }

@@ -60,11 +60,11 @@ fn two_environments_share_a_store_without_mixing() {
     test.sandbox.write("slocc.yaml", "series_labels: {env: staging}\nselector: cluster=\"test\"");
     test.sandbox.slocc(&["build", "--only", "rules"]).succeeds();
     let other = r#"slo:events:increase5m{slo_service="api", slo_name="availability", env="prod"}"#;
-    test.series(r#"requests_total{cluster="test", code="200"}"#, "0+60x10 600+0x10")
-        .series(r#"requests_total{cluster="live", code="500"}"#, "0+600x20")
-        .series(other, "9000+0x20")
-        .near(r#"slo:events:increase{env="staging"}"#, 20, 600.0, 6.0)
-        .near(r#"slo:bad_events:increase{env="staging"}"#, 20, 0.0, 0.0)
+    test.series(r#"requests_total{cluster="test", code="200"}"#, "0+0x5 60+60x9 600+0x10")
+        .series(r#"requests_total{cluster="live", code="500"}"#, "0+600x25")
+        .series(other, "9000+0x25")
+        .near(r#"slo:events:increase{env="staging"}"#, 25, 600.0, 6.0)
+        .near(r#"slo:bad_events:increase{env="staging"}"#, 25, 0.0, 0.0)
         .passes();
 }
 

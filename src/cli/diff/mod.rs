@@ -116,7 +116,7 @@ fn two_paths(
 ) -> Result<Option<Sides>, Failure> {
     let read = |path: &Path, findings: &mut Vec<Diagnostic>| {
         let paths = vec![path.to_owned()];
-        let settings = args.specs.settings(&paths).map_err(|errors| findings.extend(errors)).ok();
+        let settings = args.specs.settings(&paths, findings)?;
         settings.map(|settings| Checked::read(paths, settings, &args.target, findings)).transpose()
     };
     let before = read(old, findings)?;
@@ -128,8 +128,7 @@ fn two_paths(
 }
 
 fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Sides>, Failure> {
-    let settings = args.specs.settings(&args.specs.paths);
-    let Ok(settings) = settings.map_err(|errors| findings.extend(errors)) else { return Ok(None) };
+    let Some(settings) = args.specs.settings(&args.specs.paths, findings)? else { return Ok(None) };
     let paths = settings.spec_paths(&args.specs.paths);
     // A path with no spec left is how the removal of a service looks.
     let (mut present, mut absence) = (Vec::new(), None);

@@ -10,7 +10,7 @@ use super::{Status, terminal};
 use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::git::Commit;
-use crate::host::settings::SettingsFile;
+use crate::host::settings::{self, SettingsFile};
 use crate::host::specs::{self, Loaded};
 use crate::rules::{Service, Store};
 use crate::settings::label_clashes;
@@ -88,15 +88,7 @@ fn store_for(file: &SettingsFile, target: &TargetArgs) -> Result<Store, Failure>
 }
 
 impl SpecArgs {
-    pub fn paths(&self) -> &[PathBuf] {
-        &self.paths
-    }
-
     /// Loads the specs and shows their findings. With any error, gives the status to exit with.
-    pub fn load(&self) -> Result<Result<Checked, Status>, Failure> {
-        self.load_for(&TargetArgs::default())
-    }
-
     pub fn load_for(&self, target: &TargetArgs) -> Result<Result<Checked, Status>, Failure> {
         let mut findings = Vec::new();
         let checked = self.read(target, &mut findings)?;
@@ -113,21 +105,22 @@ impl SpecArgs {
         target: &TargetArgs,
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Checked, Failure> {
-        match self.settings(&self.paths) {
-            Ok(settings) => {
-                let paths = settings.spec_paths(&self.paths);
-                let checked = Checked::read(paths, settings, target, findings)?;
-                Ok(Checked { config: self.config.clone(), ..checked })
-            }
-            Err(errors) => {
-                findings.extend(errors);
-                Ok(Checked::default())
-            }
-        }
+        let Some(settings) = self.settings(&self.paths, findings)? else {
+            return Ok(Checked::default());
+        };
+        let checked = Checked::read(settings.spec_paths(&self.paths), settings, target, findings)?;
+        Ok(Checked { config: self.config.clone(), ..checked })
     }
 
-    pub fn settings(&self, paths: &[PathBuf]) -> Result<SettingsFile, Vec<Diagnostic>> {
-        self.config.as_deref().map_or_else(|| SettingsFile::find(paths), SettingsFile::read)
+    /// `None` when the file has errors, which are added to `findings`.
+    pub fn settings(
+        &self,
+        paths: &[PathBuf],
+        findings: &mut Vec<Diagnostic>,
+    ) -> Result<Option<SettingsFile>, Failure> {
+        let path = if self.config.is_some() { self.config.clone() } else { settings::find(paths)? };
+        let Some(path) = path else { return Ok(Some(SettingsFile::default())) };
+        Ok(SettingsFile::read(&path).map_err(|errors| findings.extend(errors)).ok())
     }
 }
 
