@@ -24,6 +24,12 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
+    /// The settings that govern `paths`, or the defaults.
+    pub fn find(paths: &[PathBuf]) -> Result<Self, Vec<Diagnostic>> {
+        let file = locate(paths).map_err(|failure| vec![*failure])?;
+        file.map_or_else(|| Ok(Self::default()), |file| Self::read(&file))
+    }
+
     pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
         let source = read_source(path).map_err(|failure| vec![*failure])?;
         let mut report = Report::new(source.clone());
@@ -52,7 +58,7 @@ impl SettingsFile {
 }
 
 /// The file that governs `paths`, or else the working directory's.
-pub fn find(paths: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
+pub fn locate(paths: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
     let here = nearest(Path::new("."));
     // A folder per environment, each with its own settings, may share specs from further up.
     let is_overridden =

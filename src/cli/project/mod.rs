@@ -118,7 +118,8 @@ impl SpecArgs {
         paths: &[PathBuf],
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Option<SettingsFile>, Failure> {
-        let path = if self.config.is_some() { self.config.clone() } else { settings::find(paths)? };
+        let path =
+            if self.config.is_some() { self.config.clone() } else { settings::locate(paths)? };
         let Some(path) = path else { return Ok(Some(SettingsFile::default())) };
         Ok(SettingsFile::read(&path).map_err(|errors| findings.extend(errors)).ok())
     }
