@@ -22,12 +22,12 @@ pub fn run(args: Args) -> Outcome {
     if let Some(typed) = &args.code {
         // People paste `error[unknown-key]:` whole.
         let name = typed.split(['[', ']']).nth(1).unwrap_or(typed);
-        let name = name.trim().to_lowercase().replace('_', "-");
-        let help = match nearest(&name, chosen.iter().map(|code| code.name)) {
+        let plain = |name: &str| name.trim().to_lowercase().replace('_', "-");
+        let help = match nearest(name, chosen.iter().map(|code| code.name)) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "`slocc explain` lists all codes".into(),
         };
-        chosen.retain(|code| code.name == name);
+        chosen.retain(|code| plain(code.name) == plain(name));
         if chosen.is_empty() {
             let message = format!("there is no code {}", quoted(typed));
             return Err(Box::new(Diagnostic::error(&codes::USAGE, message, help)));

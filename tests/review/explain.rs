@@ -17,13 +17,17 @@ fn the_docs_are_the_pages_that_explain_prints() {
         folder.slocc(&["explain", "error[bump-needed]:"]).succeeds().says("slocc bump").stdout;
     assert!(manual.contains(&page));
     folder.slocc(&["explain", "bump-neded"]).exits(2).says("did you mean `bump-needed`?");
+    for code in codes() {
+        let name = code["code"].as_str().unwrap();
+        folder.slocc(&["explain", name]).succeeds().says(&format!("## {name}\n"));
+    }
     assert_committed("docs/diagnostics.md", &manual);
 }
 
 #[test]
 fn every_declared_code_is_listed_once() {
     let declaration =
-        r##"(?m)(?:^\s*[A-Z][A-Z_0-9]+|\bname:)\s+"([a-z0-9-]+)"(?:\s+r?#*"|,\s+harm:)"##;
+        r##"(?m)(?:^\s*[A-Z][A-Z_0-9]+|\bname:)\s+"([A-Za-z0-9_-]+)"(?:\s+r?#*"|,\s+harm:)"##;
     let declaration = regex::Regex::new(declaration).unwrap();
     let sources = walkdir::WalkDir::new(repository("src")).into_iter().flatten();
     let mut declared = Vec::new();

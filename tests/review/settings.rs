@@ -60,7 +60,7 @@ fn two_environments_share_a_store_without_mixing() {
     test.sandbox.write("slocc.yaml", "series_labels: {env: staging}\nselector: cluster=\"test\"");
     test.sandbox.slocc(&["build", "--only", "rules"]).succeeds();
     let other = r#"slo:events:increase5m{slo_service="api", slo_name="availability", env="prod"}"#;
-    test.series(r#"requests_total{cluster="test", code="200"}"#, "0+0x5 60+60x9 600+0x10")
+    test.series(r#"requests_total{cluster="test", code="200"}"#, "1000+0x5 1060+60x9 1600+0x10")
         .series(r#"requests_total{cluster="live", code="500"}"#, "0+600x25")
         .series(other, "9000+0x25")
         .near(r#"slo:events:increase{env="staging"}"#, 25, 600.0, 6.0)
