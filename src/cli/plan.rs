@@ -10,6 +10,7 @@ use crate::host::Failure;
 use crate::host::specs::Loaded;
 use crate::host::sweep::{Reader, write_plan};
 use crate::measure::plan::{self, Goal, Pool, Reserve, Run, Sweep};
+use crate::measure::requests::{Options, assignment};
 use crate::spec::Spec;
 use crate::units::{parse_decimal, parse_percent, to_f64};
 
@@ -46,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = positive)]
     decode_rate: Option<f64>,
     /// The value of a label that the SLOs match and benchmark results lack; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = constant)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
     /// The service to plan for, if the specs define several
     #[arg(long, value_name = "NAME")]
@@ -106,7 +107,8 @@ fn choose_service<'a>(specs: &'a [Loaded], name: Option<&str>) -> Result<&'a Loa
 
 /// `None` once its errors have been shown.
 fn read_sweep(args: &Args, spec: &Spec) -> Result<Option<Sweep>, Failure> {
-    let mut reader = Reader { spec, constants: &args.set, runs: Vec::new(), findings: Vec::new() };
+    let options = Options { constants: args.set.clone(), ..Options::default() };
+    let mut reader = Reader { spec, options, runs: Vec::new(), findings: Vec::new() };
     args.sweep.iter().try_for_each(|path| reader.read(path))?;
     let Reader { mut runs, findings, .. } = reader;
     terminal::show(&findings);
@@ -163,9 +165,4 @@ fn gpus(text: &str) -> Result<(Option<String>, f64), Problem> {
         Some((config, count)) => Ok((Some(config.into()), positive(count)?)),
         None => Ok((None, positive(text)?)),
     }
-}
-
-fn constant(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write it like `env=prod`")?;
-    Ok((name.into(), value.into()))
 }

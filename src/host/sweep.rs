@@ -10,6 +10,7 @@ use super::{Failure, unreadable};
 use crate::diagnostic::{Diagnostic, Level, Problem, codes};
 use crate::emit::yaml::to_yaml;
 use crate::measure::plan::{self, INVALID_SWEEP, Plan, Run};
+use crate::measure::requests::Options;
 use crate::measure::requests::read::{Input, Rows};
 use crate::spec::Spec;
 
@@ -21,8 +22,7 @@ const MOST_PROBLEMS: usize = 50;
 /// Reads runs and judges them by one spec.
 pub struct Reader<'a> {
     pub spec: &'a Spec,
-    /// Values for the columns that benchmark results lack.
-    pub constants: &'a [(String, String)],
+    pub options: Options,
     pub runs: Vec<Run>,
     pub findings: Vec<Diagnostic>,
 }
@@ -79,7 +79,7 @@ impl Reader<'_> {
                         &stem,
                         result,
                         self.spec,
-                        self.constants,
+                        &self.options,
                     ) {
                         Ok(run) => self.runs.push(run),
                         Err(problem) => self.refuse(path, line, problem),

@@ -139,3 +139,24 @@ fn a_key_that_was_pasted_into_a_secret_still_signs() {
     sandbox.slocc(&["audit", "--key", "pasted", "--out", "a.tar"]).succeeds();
     verify(&sandbox, "a.tar", "key.pub").succeeds();
 }
+
+#[test]
+fn real_reports_and_plans_are_bundled_until_the_spec_changes() {
+    let sandbox = project();
+    sandbox.write("log.csv", "ts_start,ts_end,status\n1,2,success\n2,3,success\n");
+    sandbox.write("sweep.csv", "rate,error_rate\n5,0\n");
+    sandbox.slocc(&["report", "--requests", "log.csv", "--out", "reports"]).succeeds();
+    sandbox
+        .slocc(&["plan", "--sweep", "sweep.csv", "--demand", "9", "--out", "reports"])
+        .succeeds();
+    let audit = |out| sandbox.slocc(&["audit", "--key", "key", "--reports", "reports", "-o", out]);
+    audit("first").succeeds();
+    assert_eq!(sandbox.files("first/reports"), sandbox.files("reports"));
+
+    sandbox.write("api.slo.yaml", spec(SLOS).replace("99.5%", "99%").replace("1.0.0", "1.1.0"));
+    sandbox.slocc(&["build"]).succeeds();
+    let refusal = audit("second").exits(1);
+    for report in ["SLIReport.json", "SLOReport.json", "Plan.yaml"] {
+        assert!(refusal.stderr.contains(&format!("{report} was made from another spec")));
+    }
+}

@@ -18,7 +18,7 @@ fn a_bundle_of_format_version_1_still_verifies() {
         verify(&Sandbox::default(), &path("v1.tar.gz"), &path("v1.pub")).succeeds().json();
     assert_eq!(verdict["signer"], "release@example.com");
     assert_eq!(verdict["services"][0]["service"], "api");
-    assert_eq!(verdict["files"], 8);
+    assert_eq!(verdict["files"], 9);
 }
 
 #[test]

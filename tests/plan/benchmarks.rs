@@ -134,3 +134,29 @@ fn a_result_that_is_cut_short_is_never_skipped() {
         plan_runs(&sandbox, "").exits(2).says("A-5.json");
     }
 }
+
+#[test]
+fn a_summary_that_keeps_its_latencies_decides_any_target() {
+    let run = |rate: u32, late: usize| {
+        let latencies = [vec![9.0; late], vec![2.0; 100 - late]].concat();
+        summary(json!(rate), 300.0, json!({"latencies": latencies}))
+    };
+    let sandbox = folder(&[("A-4.json", run(4, 7)), ("A-5.json", run(5, 8))]);
+    let slo = "{name: total, target: 93%, sli: {latency: {histogram: e2e_seconds, threshold: 2s}}}";
+    sandbox.write("api.slo.yaml", spec(&format!("slos: [{slo}]")));
+    let plan = plan_runs(&sandbox, "").succeeds().json();
+    assert_eq!(pick(&plan, "slo_capacity breaks_first"), json!([4.0, "total"]));
+}
+
+#[test]
+fn the_inference_presets_judge_a_benchmark() {
+    let failing = summary(json!(5), 300.0, json!({"completed": 98, "p99_ttft_ms": 350.0}));
+    let sandbox = folder(&[("A-4.json", detailed(4, 10, 0)), ("A-5.json", failing)]);
+    let slos = "
+slos:
+  - {name: up, target: 99%, sli: {preset: {name: vllm/success}}}
+  - {name: first, target: 90%, sli: {preset: {name: vllm/ttft, threshold: 500ms}}}";
+    sandbox.write("api.slo.yaml", spec(slos));
+    let plan = plan_runs(&sandbox, "").succeeds().json();
+    assert_eq!(pick(&plan, "slo_capacity breaks_first not_judged"), json!([4.0, "up", []]));
+}

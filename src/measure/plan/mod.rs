@@ -1,6 +1,7 @@
 //! Capacity planning: runs, then each configuration's SLO capacity, then replicas for a demand.
 
 mod arithmetic;
+mod benchmark;
 mod capacity;
 mod caveats;
 mod document;
@@ -10,15 +11,18 @@ mod run;
 mod sizing;
 mod split;
 mod summary;
+mod table;
 mod text;
 
 pub use arithmetic::Reserve;
+pub use benchmark::from_benchmark;
 use capacity::Capacity;
 pub use document::{Plan, json_schema};
-pub use record::{from_benchmark, from_table, header_names};
+pub use record::header_names;
 use run::{Check, Footprint, Verdict};
 pub use run::{Pool, Run};
 pub use sizing::Goal;
+pub use table::from_table;
 
 use crate::diagnostic::Diagnostic;
 use crate::spec::Spec;

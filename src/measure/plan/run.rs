@@ -80,3 +80,9 @@ pub enum Verdict {
     Undecided,
     Holds,
 }
+
+impl Verdict {
+    pub fn of(holds: Option<bool>) -> Self {
+        holds.map_or(Self::Undecided, |holds| if holds { Self::Holds } else { Self::Breaks })
+    }
+}

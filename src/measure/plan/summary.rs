@@ -10,11 +10,9 @@ use super::{Check, Verdict};
 use crate::budget::Counts;
 use crate::measure::figures::compliance;
 use crate::measure::requests::read::Unit;
+use crate::measure::requests::{self, Bounds, field_named};
 use crate::spec::{Latency, Sli, Slo};
 use crate::units::to_f64;
-
-/// The time from a request's start to its end, which a latency SLI without a `field` reads.
-const END_TO_END: &str = "e2el";
 
 /// What a column such as `ttft_p90_ms` or `median_tpot_ms` holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,23 +53,13 @@ fn field_and_unit(name: &str) -> (String, Option<Unit>) {
             _ => words.push(word),
         }
     }
-    let name = words.join("_");
-    let field = match name.as_str() {
-        "" | "e2e" | "e2e_latency" | "end_to_end" | "latency" | "request_latency" | "duration" => {
-            END_TO_END
-        }
-        "time_to_first_token" => "ttft",
-        "time_per_output_token" => "tpot",
-        "inter_token_latency" => "itl",
-        other => other,
-    };
-    (field.into(), unit)
+    (field_named(&if words.is_empty() { "latency".into() } else { words.join("_") }), unit)
 }
 
 /// The measure that a latency SLO reads.
 pub fn field_of(slo: &Slo) -> Option<String> {
     let Sli::Latency(latency) = &*slo.sli else { return None };
-    Some(field_and_unit(&latency.field.as_deref().unwrap_or_default().to_lowercase()).0)
+    Some(requests::field_of(latency))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -98,7 +86,7 @@ impl Summary {
     }
 
     fn check_success(&self, slo: &Slo) -> Option<Check> {
-        counted(slo, Counts { events: 1.0, bad: 1.0 - self.success? }, "succeeded")
+        Some(counted(slo, self.success?, "succeeded"))
     }
 
     fn check_latency(&self, slo: &Slo, latency: &Latency) -> Option<Check> {
@@ -118,34 +106,30 @@ impl Summary {
 
         let (target, threshold) = (to_f64(*slo.target), to_f64(latency.threshold.0));
         let covered = self.success.filter(|_| self.of_successes).unwrap_or(1.0);
-        let check = |verdict, (quantile, seconds): (f64, f64), remark: &str| Check {
+        let verdict = Verdict::of(
+            Bounds::of_percentiles(&known, &field, threshold, covered)?.meet(*slo.target),
+        );
+        // The percentile that decides: the target's own, or the next on the side that proves it.
+        let share = |quantile: f64| tidy(quantile * covered);
+        let deciding = match verdict {
+            Verdict::Breaks => known.iter().rfind(|(quantile, _)| share(*quantile) <= target),
+            _ => known.iter().find(|(quantile, _)| share(*quantile) >= target),
+        };
+        let empty = known.iter().rfind(|(_, seconds)| *seconds == 0.0 && verdict != Verdict::Holds);
+        let (quantile, seconds) = *empty.or(deciding).unwrap_or(&highest);
+        let remark = match verdict {
+            _ if empty.is_some() => ", so those requests got no tokens".into(),
+            Verdict::Undecided => {
+                format!(", but the target needs p{}", (target / covered * 1e5).round() / 1e3)
+            }
+            _ => String::new(),
+        };
+        let (rank, millis) = (tidy(quantile * 100.0), (seconds * 1e6).round() / 1e3);
+        Some(Check {
             slo: slo.name.value.clone(),
             verdict,
-            evidence: format!(
-                "{field} p{} is {}ms{remark}",
-                tidy(quantile * 100.0),
-                (seconds * 1e6).round() / 1e3
-            ),
+            evidence: format!("{field} p{rank} is {millis}ms{remark}"),
             margin: remark.is_empty().then(|| tidy(1.0 - tidy(seconds / threshold))),
-        };
-        // Benchmarks record 0 for a request that got no token.
-        let is_never_zero = ["ttft", "tpot", END_TO_END].contains(&field.as_str());
-        if let Some(&zero) = known.iter().rfind(|(_, seconds)| is_never_zero && *seconds == 0.0) {
-            let verdict =
-                if tidy(1.0 - zero.0) < target { Verdict::Breaks } else { Verdict::Undecided };
-            return Some(check(verdict, zero, ", so those requests got no tokens"));
-        }
-        let share = |quantile: f64| tidy(quantile * covered);
-        let late = known.iter().rfind(|(q, seconds)| share(*q) <= target && *seconds > threshold);
-        let timely = known.iter().find(|(q, seconds)| share(*q) >= target && *seconds <= threshold);
-        Some(match (late, timely) {
-            (Some(&late), _) => check(Verdict::Breaks, late, ""),
-            (None, Some(&timely)) => check(Verdict::Holds, timely, ""),
-            (None, None) => {
-                let nearest = known.iter().find(|(q, _)| share(*q) >= target).unwrap_or(&highest);
-                let needed = (target / covered * 1e5).round() / 1e3;
-                check(Verdict::Undecided, *nearest, &format!(", but the target needs p{needed}"))
-            }
         })
     }
 }
@@ -157,14 +141,15 @@ fn tells_success(label: &str) -> bool {
         .any(|word| label.contains(word))
 }
 
-/// The verdict on counted requests; `None` without any.
-pub fn counted(slo: &Slo, counts: Counts, what: &str) -> Option<Check> {
-    Some(Check {
+/// The verdict on a share of good requests that is known exactly.
+pub fn counted(slo: &Slo, good: f64, what: &str) -> Check {
+    let counts = Counts { events: 1.0, bad: 1.0 - good };
+    Check {
         slo: slo.name.value.clone(),
-        verdict: if counts.meets(*slo.target)? { Verdict::Holds } else { Verdict::Breaks },
-        evidence: format!("{} {what}", compliance(counts.compliance()?, slo)),
+        verdict: Verdict::of(counts.meets(*slo.target)),
+        evidence: format!("{} {what}", compliance(good, slo)),
         margin: slo.budget_remaining(counts, slo.window).map(tidy),
-    })
+    }
 }
 
 #[cfg(test)]
@@ -178,9 +163,9 @@ mod tests {
             ("p99.9_ttft_ms", "ttft", 0.999, "ms"),
             ("ttft_ms_p99_9", "ttft", 0.999, "ms"),
             ("tpot_p999", "tpot", 0.999, ""),
-            ("median_e2el_ms", "e2el", 0.5, "ms"),
-            ("p95", "e2el", 0.95, ""),
-            ("latency_p100_us", "e2el", 1.0, "us"),
+            ("median_e2el_ms", "latency", 0.5, "ms"),
+            ("p95", "latency", 0.95, ""),
+            ("latency_p100_us", "latency", 1.0, "us"),
             ("queue_time_max_s", "queue_time", 1.0, "s"),
         ] {
             let expected = Statistic { field: field.into(), quantile, unit: Unit::parse(unit) };
