@@ -67,11 +67,17 @@ pub fn from_benchmark(
 
     let checks = if result.is_detailed() {
         let check = |it: &SloResult| Some(counted(it.slo, it.compliance()?, "were good"));
-        judge_run(spec, result, options)?.slos.iter().map(check).collect()
+        judge_run(spec, result, options).map_err(with_our_flags)?.slos.iter().map(check).collect()
     } else {
         spec.slos.iter().map(|slo| check_summary(result, slo, successes / sent)).collect()
     };
     Ok(Run { checks, ..run })
+}
+
+/// `plan` maps no columns, since a benchmark's are fixed.
+fn with_our_flags(problem: Problem) -> Problem {
+    let help = "give the value of each with `--set NAME=VALUE`";
+    if problem.help.contains("--column") { Problem::new(problem.message, help) } else { problem }
 }
 
 fn check_summary(result: &bench::Run, slo: &Slo, success: f64) -> Option<Check> {
