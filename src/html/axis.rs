@@ -11,7 +11,7 @@ pub enum Scale {
     Number(&'static str),
     /// Fractions, shown as percentages. It need not start at 0.
     Percent,
-    /// Powers of ten, with this unit. Values that are not positive lie on the edge.
+    /// Powers of ten, with this unit.
     Log(&'static str),
     /// Unix seconds, shown in UTC.
     Time,
@@ -29,6 +29,8 @@ pub struct Axis {
 impl Axis {
     pub fn new(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
         let is_log = matches!(scale, Scale::Log(_));
+        let mut has_zero = false;
+        let values = values.inspect(|value| has_zero |= *value <= 0.0);
         let values = values.filter(|value| value.is_finite() && (!is_log || *value > 0.0));
         let (low, high) = values
             .map(|value| (value, value))
@@ -37,7 +39,7 @@ impl Axis {
         let (low, high, ticks) = match scale {
             Scale::Number(unit) => linear(low.min(0.0), high, |value| short(value) + unit),
             Scale::Percent => linear(low, high, |value| short(value * 100.0) + "%"),
-            Scale::Log(unit) => powers(low, high, unit),
+            Scale::Log(unit) => powers(low, high, unit, has_zero),
             Scale::Time | Scale::Elapsed => times(scale, low, high.max(low + 1.0)),
         };
         Self { scale, low, high, ticks }
@@ -71,11 +73,15 @@ fn linear(low: f64, high: f64, label: impl Fn(f64) -> String) -> Layout {
     (first * step, last * step, ticks.map(|value| (value, label(value))).collect())
 }
 
-fn powers(low: f64, high: f64, unit: &str) -> Layout {
-    let first = low.log10().floor() as i32;
+/// Zero gets a step of its own under the others, so that it is not read as the lowest power.
+fn powers(low: f64, high: f64, unit: &str, has_zero: bool) -> Layout {
+    let first = low.log10().floor() as i32 - i32::from(has_zero);
     let last = (high.log10().ceil() as i32).max(first + 1);
-    let values = (first..=last).step_by((last - first) as usize / 7 + 1).map(|n| 10f64.powi(n));
-    let ticks = values.map(|value| (value, short(value) + unit)).collect();
+    let tick = |power: i32| match 10f64.powi(power) {
+        value if has_zero && power == first => (value, "0".to_owned()),
+        value => (value, short(value) + unit),
+    };
+    let ticks = (first..=last).step_by((last - first) as usize / 7 + 1).map(tick).collect();
     (10f64.powi(first), 10f64.powi(last), ticks)
 }
 

@@ -44,7 +44,6 @@ pub struct Plot {
     x_range: Vec<f64>,
     series: Vec<Series>,
     levels: Vec<(f64, String, Tone)>,
-    markers: Vec<(f64, String, Tone)>,
     lanes: Vec<Lane>,
 }
 
@@ -56,7 +55,6 @@ impl Plot {
             x_range: Vec::new(),
             series: Vec::new(),
             levels: Vec::new(),
-            markers: Vec::new(),
             lanes: Vec::new(),
         }
     }
@@ -85,12 +83,6 @@ impl Plot {
         self
     }
 
-    /// A dashed vertical line.
-    pub fn marker(mut self, x: f64, label: &str, tone: Tone) -> Self {
-        self.markers.push((x, label.into(), tone));
-        self
-    }
-
     /// A row of a time line, whose spans are start, end, tone and tooltip. Lanes replace the y axis.
     pub fn lane(
         mut self,
@@ -103,7 +95,7 @@ impl Plot {
 
     pub(super) fn laid_out(&self) -> Value {
         let points = || self.series.iter().flat_map(|series| &series.points);
-        let xs = points().map(|point| point.0).chain(self.markers.iter().map(|marker| marker.0));
+        let xs = points().map(|point| point.0);
         let ys = points().map(|point| point.1).chain(self.levels.iter().map(|level| level.0));
         let frame = Frame {
             x: Axis::new(self.scales.0, xs.chain(self.x_range.iter().copied())),
@@ -111,7 +103,7 @@ impl Plot {
         };
         let y_ticks = frame.y.ticks.iter().filter(|_| self.lanes.is_empty());
         let named = self.series.iter().map(|series| (&series.name, series.tone, false));
-        let dashed = self.levels.iter().chain(&self.markers).map(|line| (&line.1, line.2, true));
+        let dashed = self.levels.iter().map(|line| (&line.1, line.2, true));
         json!({
             "title": self.title,
             "frame": {"width": WIDTH, "height": HEIGHT, "left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM},
@@ -121,7 +113,6 @@ impl Plot {
             "y_ticks": Vec::from_iter(y_ticks.map(|(y, label)| (frame.y(*y), label))),
             "series": Value::from_iter(self.series.iter().map(|series| frame.series(series))),
             "levels": Vec::from_iter(self.levels.iter().map(|line| (frame.y(line.0), line.2))),
-            "markers": Vec::from_iter(self.markers.iter().map(|line| (frame.x(line.0), line.2))),
             "lanes": Value::from_iter((0..self.lanes.len()).map(|row| frame.lane(&self.lanes, row))),
         })
     }
@@ -159,7 +150,8 @@ impl Frame {
             match series.mark {
                 Mark::Line => {}
                 Mark::Area => {
-                    drop(write!(area, "M{path} {},{2} {},{2}Z", last.0, first.0, self.y(0.0)))
+                    let zero = self.y(0.0);
+                    let _ = write!(area, "M{path} {},{zero} {},{zero}Z", last.0, first.0);
                 }
                 Mark::Dots => dots.extend(run.iter().map(|(x, y)| (*x, self.y(*y)))),
             }

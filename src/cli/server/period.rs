@@ -44,9 +44,8 @@ impl PeriodArgs {
     /// Without `--to`, it stops `margin` short of now.
     pub fn resolve(&self, slos: &Chosen<'_>, margin: Duration) -> Result<Period, Failure> {
         let window = slos.iter().map(|(_, slo)| slo.window).max().unwrap_or(DEFAULT_WINDOW);
-        let end = self.to.unwrap_or_else(now);
-        let from = self.from.unwrap_or(Period::ending(end, self.since.unwrap_or(window)).from);
-        let to = self.to.unwrap_or(Period::ending(end, margin).from);
+        let to = self.to.unwrap_or(Period::ending(now(), margin).from);
+        let from = self.from.unwrap_or(Period::ending(to, self.since.unwrap_or(window)).from);
         let period = Period { from: whole_minute(from), to: whole_minute(to) };
         if period.to <= period.from {
             let [from, to] = [period.from, period.to].map(format_instant);

@@ -89,11 +89,6 @@ impl Client {
         Self { connection, agent, turnstile: Turnstile::default(), warnings: Mutex::default() }
     }
 
-    /// Without credentials.
-    pub fn url(&self) -> &str {
-        &self.connection.url
-    }
-
     /// An instant vector at a Unix time, or at the server's now.
     pub fn query(&self, query: impl Display, time: Option<i64>) -> Result<Vec<Sample>, Failure> {
         let (query, time) = (query.to_string(), time.map(|time| time.to_string()));

@@ -21,7 +21,6 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-pub use codes::CODES;
 pub use comparison::Comparison;
 
 use crate::budget::{BASE_WINDOW, STEP};

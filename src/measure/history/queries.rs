@@ -1,14 +1,15 @@
 //! The queries that give an SLO's base series from raw history.
 //!
-//! Counting the first value of a new series costs a server many times what `rate` does, and changes
-//! nothing while every counter just rises. So a coarse query finds the times at which one starts or
-//! is reset, and only those are asked for with the rules' whole expressions.
+//! Counting the first value of a new series, and leaving out one that lacks its bucket, cost a server
+//! many times what `rate` does, and change nothing while every counter just rises. So a coarse query
+//! finds the times at which one starts, is reset or lacks its bucket, and only those are asked for
+//! with the rules' whole expressions.
 
 use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
 use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, number, or_all};
+use crate::promql::{BinaryOp, Expr, LabelList, number, or_all};
 use crate::rules::Subject;
 use crate::spec::{Latency, Sli};
 use crate::units::Duration;
@@ -51,15 +52,18 @@ impl Queries {
             Sli::Latency(Latency { counters, native: false, .. }) => counters.target_labels = None,
             _ => {}
         }
-        let plain = BaseQueries::of(&Subject {
+        let mut plain = BaseQueries::of(&Subject {
             slo: &slo,
             service: subject.service,
             by: subject.by.clone(),
         });
+        let lacking = take_bucket_checks(&mut plain.events);
+        take_bucket_checks(&mut plain.bad);
         // VictoriaMetrics reads counters in another way, and is quick at it.
-        let helps =
-            plain != whole && !subject.service.store.deployment.target.is_victoria_metrics();
-        let scout = scout(&plain.events).filter(|_| helps);
+        let helps = plain != whole
+            && slo.sli.counters().is_some()
+            && !subject.service.store.deployment.target.is_victoria_metrics();
+        let scout = scout(&plain.events, lacking).filter(|_| helps);
         Self { whole, shortcut: scout.map(|scout| (plain, scout)) }
     }
 
@@ -88,8 +92,26 @@ impl Queries {
     }
 }
 
-/// Has a value where one of the counters under a `rate` left zero, appeared or was reset.
-fn scout(events: &Expr) -> Option<Expr> {
+/// Removes each `unless (counts unless ignoring (le) buckets)`, and gives what it would have dropped.
+fn take_bucket_checks(query: &mut Expr) -> Vec<Expr> {
+    let any_bucket = Some(LabelList::Except(vec!["le".to_owned()]));
+    let mut checks = Vec::new();
+    query.rewrite(&mut |expr| {
+        if let Expr::Binary(outer) = expr
+            && let Expr::Binary(inner) = &outer.right
+            && (outer.op, inner.op) == (BinaryOp::Unless, BinaryOp::Unless)
+            && inner.matching == any_bucket
+        {
+            checks.push(outer.right.clone());
+            *expr = outer.left.clone();
+        }
+    });
+    checks
+}
+
+/// Has a value where one of the counters under a `rate` left zero, appeared or was reset, and
+/// where one of `lacking` has one.
+fn scout(events: &Expr, lacking: Vec<Expr>) -> Option<Expr> {
     let mut counters = BTreeSet::new();
     events.clone().rewrite(&mut |expr| {
         if let Expr::Call("rate", args) = expr {
@@ -101,5 +123,5 @@ fn scout(events: &Expr) -> Option<Expr> {
         let started = counting.unless(counter.clone().offset(SCOUT_STEP).above(0.0));
         [started, counter.over("resets", SCOUT_STEP + BASE_WINDOW).above(0.0)]
     });
-    or_all(signs.map(|sign| sign.sum_by(&[""; 0])))
+    or_all(signs.chain(lacking).map(|sign| sign.sum_by(&[""; 0])))
 }

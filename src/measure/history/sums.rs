@@ -92,6 +92,19 @@ impl<'a> Sums<'a> {
         }
     }
 
+    /// The window that ends at `time`, or the first of `period` if `time` is in that.
+    pub fn whole_window(&self, period: Period, time: i64) -> Period {
+        Period { to: time.max(period.from + seconds(self.slo.window)).min(period.to), ..period }
+    }
+
+    /// The budget that is left at `time`. In the first window of `period` it is a share of that
+    /// whole window's: measured against the traffic so far, an early blip would look like ruin.
+    pub fn burn_down(&self, period: Period, time: i64) -> Option<f64> {
+        let bad = self.in_window(Period { to: time, ..period })?.bad;
+        let events = self.in_window(self.whole_window(period, time))?.events;
+        self.slo.budget_remaining(Counts { events, bad }, self.slo.window)
+    }
+
     /// What `Subject::count_over` gives at `time`.
     pub fn over(&self, window: Duration, time: i64) -> Option<Counts> {
         match is_tiled(window) {

@@ -59,12 +59,11 @@ impl<'a> Replayed<'a> {
 
     fn new(subject: &Subject<'a>, labels: &Labels, rates: &Rates, period: Period) -> Self {
         let (slo, sums) = (subject.slo, Sums::new(subject, rates));
-        let remaining =
-            |to| slo.budget_remaining(sums.in_window(Period { to, ..period })?, slo.window);
+        let remaining = |time| sums.burn_down(period, time);
         let min_coverage = to_f64(slo.budget.min_coverage);
         let applies = |to| {
             sums.is_reporting(to)
-                && sums.coverage(Period { to, ..period }, slo.window) >= min_coverage
+                && sums.coverage(sums.whole_window(period, to), slo.window) >= min_coverage
         };
         let steps = slo.budget.policy.iter().flat_map(|step| {
             let is_reached =

@@ -247,8 +247,8 @@ impl Span {
         }
     }
 
-    fn counts(self, sums: &Sums<'_>, to: i64) -> (Option<Counts>, Duration) {
-        let period = Period { to, ..self.period(sums.slo) };
+    fn counts(self, sums: &Sums<'_>) -> (Option<Counts>, Duration) {
+        let period = self.period(sums.slo);
         match self {
             Self::Window(_) => (sums.in_window(period), sums.slo.window),
             Self::Month(month, _) => (sums.during(period), month.length()),
@@ -260,7 +260,7 @@ impl Span {
         let period = self.period(subject.slo);
         let standing = |(labels, rates): (&Labels, _)| {
             let sums = Sums::new(subject, rates);
-            let (counts, length) = self.counts(&sums, period.to);
+            let (counts, length) = self.counts(&sums);
             let blank = Standing::blank(subject.service, subject.slo);
             let (labels, counts) = (labels.clone(), Some(counts?));
             Some(Standing {
@@ -280,9 +280,13 @@ impl Span {
         for standing in standings {
             let Some(rates) = groups.get(&standing.figures.labels) else { continue };
             let sums = Sums::new(subject, rates);
-            let remaining = |to| {
-                let (counts, length) = self.counts(&sums, to);
-                subject.slo.budget_remaining(counts?, length)
+            let remaining = |to| match self {
+                Self::Window(_) => sums.burn_down(period, to),
+                Self::Month(month, _) => {
+                    let bad = sums.during(Period { to, ..period })?.bad;
+                    let counts = Counts { bad, ..sums.during(period)? };
+                    subject.slo.budget_remaining(counts, month.length())
+                }
             };
             let lanes = alert_lanes(&replay::alerts(&sums, period), &gaps(&sums, period));
             standing.history = Some((Curves::new(&sums, period, remaining), lanes));

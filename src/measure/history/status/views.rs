@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Span, Standing, State};
 use crate::html::{Page, Tone};
-use crate::measure::figures::{Figures, Table, or_none, printable, roughly, share};
+use crate::measure::figures::{Figures, NO_FIGURE, Table, or_none, printable, roughly, share};
 use crate::measure::history::replay::recent;
 use crate::measure::history::{counted, gap, minute_of};
 use crate::spec::PolicyStep;
@@ -75,6 +75,9 @@ impl Standing<'_> {
 
     fn cells(&self, is_month: bool) -> Vec<String> {
         let mut cells = self.figures.cells();
+        if self.state == State::Unmeasured {
+            cells[2] = NO_FIGURE.into();
+        }
         let waived = if self.waiver.is_some() { ", waived" } else { "" };
         let (coverage, state) =
             (or_none(self.coverage.map(share)), self.word().replace('_', " ") + waived);
@@ -107,13 +110,21 @@ impl Standing<'_> {
                     "{name} has had no data for {}, so its figures are stale",
                     slo.sli.usual_silence(slo.window)
                 ),
-                None if self.deployed.is_empty() => format!(
+                None if !self.is_rolling => format!("{name} has no data in that month: check the server's retention"),
+None if self.deployed.is_empty() => format!(
                     "{name} has no data: load its rules, or see what they would record with `slocc backtest`"
                 ),
                 None => format!(
                     "{name} has no data, though its rules are loaded: check its metric with `slocc validate --prometheus`"
                 ),
             });
+        }
+        let is_owed = self.sla().is_some_and(|(_, is_met, _)| is_met.is_some());
+        if let Some(coverage) = self.coverage.filter(|coverage| is_owed && *coverage < 0.99) {
+            notes.push(format!(
+                "{title}: the credit rests on only {} of the month",
+                share(coverage)
+            ));
         }
         if !self.is_covered() && self.steps_reached().next().is_some() {
             let least = percent(slo.budget.min_coverage);
