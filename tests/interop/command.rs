@@ -165,3 +165,39 @@ fn damaged_files_never_panic_or_give_an_invalid_spec() {
         }
     }
 }
+
+#[test]
+fn a_broken_document_leaves_the_others_of_its_file() {
+    let good = |service: &str| parse_yaml(&sloth_file(&[share("x")]).replace("api", service));
+    let text =
+        format!("é: [x\n---\n{}\n--- # two\na: 1\na: 2\n---\n{}\n", good("api"), good("web"));
+    for text in [text.replace('\n', "\r\n"), text] {
+        let import = Import::of_text(&text, 1);
+        let refusals = import.refusals();
+        let places: Vec<_> = refusals.iter().filter_map(|it| it.split(' ').next()).collect();
+        assert_eq!(places, ["old.yaml:1:4", "old.yaml:6:1"]);
+        assert_eq!(import.sandbox.files("specs").len(), 2);
+        assert!(
+            import.run.json()["slos"][1]["source"].as_str().unwrap().starts_with("old.yaml:8:")
+        );
+    }
+}
+
+#[test]
+fn no_objective_in_a_folder_is_passed_over_in_silence() {
+    let (sandbox, file) =
+        (Sandbox::default(), |name| sloth_file(&[share("x")]).replace("api", name));
+    let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"slo.yml": file("api")}});
+    sandbox.write("old/map.yaml", map.to_string());
+    let template = json!({"kind": "Template", "objects": [parse_yaml(&file("web"))]});
+    sandbox.write("old/template.yaml", template.to_string());
+    sandbox.write("old/later.yaml", file("later").replace("/v1", "/v2"));
+    sandbox.write("old/nobl9.yaml", "apiVersion: n9/v1alpha\nkind: SLO\n");
+    let import = Import::in_sandbox(sandbox, &["old"], 1);
+    assert_eq!(import.run.json()["files"], json!(["specs/api.slo.yaml", "specs/web.slo.yaml"]));
+    let expected = [
+        "old/later.yaml:1:1 `prometheus/v2` is not known",
+        "old/nobl9.yaml:1:1 the kind `SLO` of `n9/v1alpha` is not known",
+    ];
+    assert_eq!(import.refusals(), expected);
+}

@@ -118,3 +118,15 @@ fn the_examples_export_and_import_again() {
     let back = Import::in_sandbox(sandbox, &["open"], 0);
     back.sandbox.slocc(&["build", "specs", "--only", "rules"]).succeeds();
 }
+
+#[test]
+fn pages_stay_pages_and_missing_data_stays_a_ticket() {
+    let (sandbox, _) = exported(&SLOS.replace("critical", "pageteam"));
+    let text = sandbox.read("open/api.openslo.yaml");
+    let documents = text.split("\n---\n").map(parse_yaml);
+    let watching = documents.filter(|document| document["spec"]["alertWhenNoData"] == true);
+    let names: Vec<Value> = watching.map(|policy| policy["metadata"]["name"].clone()).collect();
+    assert_eq!(names, ["fast-ticket-1d", "success-ticket-1d"]);
+    let back = Import::in_sandbox(sandbox, &["open"], 0);
+    assert_eq!(back.slo("fast")["alerts"]["page"]["labels"]["severity"], "pageteam");
+}

@@ -51,6 +51,11 @@ fn exact_equivalents_are_lifted() {
             counter("bad", r#"c="5""#),
             Value::Null,
         ),
+        (
+            events(r#"R(x{c=~"(5..|429)"})"#, r#"R(x{c!~"40.|3.*"})"#),
+            counter("bad", r#"c=~"(5..|429)""#),
+            json!(r#"c!~"40.|3.*""#),
+        ),
         (events(&late(r#"le="1e-3""#), "R(h_seconds_count)"), latency("1ms"), Value::Null),
         (events(&late(r#"le=~"2(\\.0)?""#), "R(h_seconds_count)"), latency("2s"), Value::Null),
         (
@@ -81,6 +86,10 @@ fn near_misses_stay_ratios() {
     let cases = [
         events(r#"R(x{c="5"})"#, r#"R(x{a="1"})"#),
         events(r#"R(x{c="5"})"#, r#"R(x{c!="5"})"#),
+        events(r#"R(x{c=~"5.."})"#, r#"R(x{c!="503"})"#),
+        events(r#"R(x{c=~"5..|429"})"#, r#"R(x{c!~"4.."})"#),
+        events(r#"R(x{c=~"5.."})"#, r#"R(x{c=~"5[0-9]+"})"#),
+        events(r#"R(x{c=~"5."})"#, r#"R(x{c=~"50|55"})"#),
         events(r#"R(y{c="5"})"#, "R(x)"),
         events("R(x)", "R(x)"),
         events(r#"R(x{c="5"}) or vector(1)"#, "R(x)"),
@@ -146,4 +155,43 @@ fn kept_queries_give_the_original_ratio() {
         test.near(&format!(r#"slo:burn_rate:5m{{slo_name="{slo}"}} / 100"#), 20, truth, 0.0);
     }
     test.near(&error_ratio("s3"), 20, 0.5, 0.0).passes();
+}
+
+#[test]
+fn series_named_by_window_and_constant_totals_give_their_ratio() {
+    let cases = [
+        events("sum(job:failed:rate{{.window}})", "sum(job:all:rate{{ .window }})"),
+        events("avg(avg_over_time(stale[W]))", "vector(1)"),
+        events("avg(avg_over_time(gone[W]))", "1"),
+        events("sum(failed_total)", "sum(all_total)"),
+        raw("sum(failed_total) / sum(all_total)"),
+    ];
+    let import = Import::of_text(&sloth_file(&cases), 0);
+    assert!(import.notes("s0", "query").contains("`job:failed:rate5m`"));
+    let mut test = RuleTest::new(&import.text());
+    // The counters' long clean past must not dilute the present.
+    test.series("job:failed:rate5m", "2x30")
+        .series("job:all:rate5m", "10x30")
+        .series("stale", "0.25x30")
+        .series("failed_total", "0+30x30")
+        .series("all_total", "1000000+100x30");
+    for (slo, truth) in [("s0", 0.2), ("s1", 0.25), ("s3", 0.3), ("s4", 0.3)] {
+        test.near(&format!(r#"slo:burn_rate:5m{{slo_name="{slo}"}} / 100"#), 20, truth, 0.0);
+    }
+    test.near(&format!("absent({})", error_ratio("s2")), 20, 1.0, 0.0).passes();
+}
+
+#[test]
+fn likely_mistakes_of_the_source_are_reported() {
+    let cases = [
+        events(r#"R(h_seconds_bucket{le="1"})"#, "R(h_seconds_count)"),
+        events(r#"R(x{c="5",ns="$namespace"})"#, r#"R(x{ns="$namespace"})"#),
+        events(r#"R(y{ns=~"a-$env"})"#, r#"R(x{path=~"/a$|/b"})"#),
+        events("count_over_time((up == 0)[W:1m])", "count_over_time(vector(1)[W:1m])"),
+    ];
+    let import = Import::of_text(&sloth_file(&cases), 0);
+    assert!(import.notes("s0", "query").contains("change `bad` to `good`"));
+    assert!(import.notes("s1", "variable").starts_with("`$namespace`"));
+    assert_eq!(import.notes("s2", "variable").matches('$').count(), 1);
+    assert!(import.notes("s3", "absent").contains("cannot fire"));
 }

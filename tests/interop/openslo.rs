@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::support::RuleTest;
 use crate::{Import, error_ratio, fixture};
 
 #[test]
@@ -80,4 +81,48 @@ fn another_data_source_and_a_missing_reference_are_named() {
 fn sloths_names_are_kept_with_its_series() {
     let import = Import::of(&[&fixture("openslo"), "--sloth-series"]);
     assert_eq!(import.slo("fast-0")["window"], "2d");
+}
+
+#[test]
+fn queries_with_no_range_are_judged_together() {
+    let declared =
+        |text: String| text.replace(r#""ratioMetric":{"#, r#""ratioMetric":{"counter":true,"#);
+    let slo = |name, good, total| objective(name, "Prometheus", good, total);
+    let file = [
+        slo("counted", "sum(ok)", "count(ok)"),
+        declared(slo("declared", "sum(ok)", "count(ok)")),
+        slo("replicas", "sum(replicas_available)", "sum(wanted)"),
+        declared(slo("recorded", "job:ok:rate5m", "job:all:rate5m")),
+        slo("guarded", "sum(ok_total)", "sum(rate_limiter_calls_total) > 0"),
+        slo("share", "avg(ok)", "vector(1)"),
+    ];
+    let mut test = RuleTest::new(&Import::of_text(&file.concat(), 0).text());
+    test.series(r#"ok{n="1"}"#, "1x30")
+        .series(r#"ok{n="2"}"#, "0x30")
+        .series("replicas_available", "3x30")
+        .series("wanted", "4x30")
+        .series("job:ok:rate5m", "9x30")
+        .series("job:all:rate5m", "10x30")
+        .series("ok_total", "1000000+80x30")
+        .series("rate_limiter_calls_total", "1000000+100x30");
+    for (slo, truth) in [
+        ("counted", 0.5),
+        ("declared", 0.5),
+        ("replicas", 0.25),
+        ("recorded", 0.1),
+        ("guarded", 0.2),
+        ("share", 0.5),
+    ] {
+        test.near(&error_ratio(slo), 20, truth, 0.0);
+    }
+    test.passes();
+}
+
+#[test]
+fn a_percentage_and_a_window_on_the_objective_are_understood() {
+    let file = objective("a", "Prometheus", "x_total", "y_total")
+        .replace("0.99", r#"99.9, "timeWindow": {"duration": "7d"}"#);
+    let import = Import::of_text(&file, 0);
+    assert_eq!([&import.slo("a")["target"], &import.spec()["window"]], ["99.9%", "7d"]);
+    assert!(import.notes("a", "target").contains("99.9%"));
 }

@@ -11,7 +11,7 @@ use crate::budget::Tier;
 use crate::diagnostic::Place;
 use crate::emit::yaml::to_yaml;
 use crate::rules::{Service, Subject};
-use crate::spec::{BurnAlert, Routing, Slo};
+use crate::spec::{BurnAlert, Routing, Severity, Slo};
 use crate::units::{Decimal, Duration, to_f64};
 
 /// Starts every exported file, and so tells which files a later export may replace.
@@ -159,11 +159,15 @@ impl Writer<'_> {
             );
             notes.add("name", message);
         }
+        // Missing data is a ticket, so a page's policy watches for it only where there is no other.
+        let ticket =
+            slo.alerts.active_tiers().position(|(tier, _)| tier.severity == Severity::Ticket);
+        let watcher = ticket.unwrap_or(0);
         let tiers = slo.alerts.active_tiers().enumerate();
         let policies: Vec<Value> = tiers
             .map(|(index, (tier, alert))| {
                 let wanted = format!("{name}-{}-{}", tier.severity.word(), shorthand(tier.long));
-                let watches_data = index == 0 && slo.alerts.absent.is_some();
+                let watches_data = index == watcher && slo.alerts.absent.is_some();
                 self.policy(&names.claim("AlertPolicy", &wanted), tier, alert, watches_data)
             })
             .collect();

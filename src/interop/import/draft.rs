@@ -1,5 +1,8 @@
 //! One SLO on its way from another tool's format to a spec.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::alerting::Alerting;
@@ -50,6 +53,7 @@ impl Draft {
             is_free
         });
         indicator.limitation.into_iter().for_each(|text| notes.add("weighted-by-time", text));
+        note_variables(indicator, notes);
         let (own, for_alerts) = labels::divided(&self.labels, &indicator.by, notes);
         let alerts = self.alerting.keys(&for_alerts, &indicator.by, self.window, notes);
         present(json!({
@@ -63,6 +67,22 @@ impl Draft {
             "labels": own,
             "alerts": alerts,
         }))
+    }
+}
+
+/// Grafana, OpenShift and `envsubst` fill such values in. Prometheus takes them literally.
+fn note_variables(indicator: &Indicator, notes: &mut Notes) {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"[=~]\\?"[^"]*?(\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*)"#)
+            .expect("the pattern is valid")
+    });
+    let text = format!("{} {}", join_matchers(&indicator.scope), indicator.sli);
+    for found in VARIABLE.captures_iter(&text) {
+        let message = format!(
+            "`{}` looks like a variable that was never filled in, and is matched as written. Put its value in the spec.",
+            &found[1]
+        );
+        notes.add("variable", message);
     }
 }
 

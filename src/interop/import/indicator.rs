@@ -64,6 +64,12 @@ impl Indicator {
             notes.add("first-values", "The value that a new series starts with is now counted, which `rate` misses, so rare errors count for more. `first_values: off` turns that off.");
             return lifted;
         }
+        if matches!(&part, Split::Bad(bad) if lift::is_bucket(bad)) {
+            notes.add("query", "The bad events are a histogram's bucket, so those at or under its boundary count as bad, as they did in the source. If the slow ones were meant, change `bad` to `good`.");
+        }
+        if !bare_total.any(&|expr| expr.selector().is_some()) {
+            notes.add("absent", "The total reads no metric, so it never goes missing: the absent alert cannot fire, and if the other query's metric is lost, that is not told from its having no events.");
+        }
         let [side, all] = per_second([part.value().clone(), bare_total.clone()]);
         let mut indicator = Self::ratio(&part.with(side), &all, notes);
         if [part.value(), bare_total].into_iter().any(|query| query.any(&ignores_its_parts)) {
@@ -147,8 +153,9 @@ fn counts_samples(total: &Expr) -> bool {
 
 /// Whether its value over a long range is not the sum or mean of its values over short ones.
 fn ignores_its_parts(expr: &Expr) -> bool {
-    windowed_function(expr)
-        .is_some_and(|name| !is_counting(name) && !matches!(name, "rate" | "avg_over_time"))
+    windowed_function(expr).is_some_and(|name| {
+        !is_counting(name) && !matches!(name, "rate" | "avg_over_time" | "last_over_time")
+    })
 }
 
 fn groups(query: &Expr, notes: &mut Notes) -> Vec<String> {

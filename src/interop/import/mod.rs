@@ -5,6 +5,7 @@
 //! ```
 
 mod alerting;
+mod documents;
 mod draft;
 mod indicator;
 mod item;
@@ -14,17 +15,20 @@ mod lift;
 mod openslo;
 mod pyrra;
 mod query;
+mod rangeless;
 mod services;
 mod sloth;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use documents::may_hold_slos;
+use documents::{Format, embedded, format_of, objects};
 use draft::Draft;
 use item::{Item, Read};
 pub use services::ImportedSpec;
 
-use crate::diagnostic::{Diagnostic, Report, Source, Span, quoted};
+use crate::diagnostic::{Diagnostic, Source, Span, quoted};
 use crate::syntax::tree::{self, Node};
 use crate::units::Duration;
 
@@ -69,88 +73,40 @@ impl Harvest {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Sloth,
-    SlothWindows,
-    Pyrra,
-    OpenSlo,
-    /// One of those tools' documents, in a version or of a kind that is not known.
-    Unknown,
+/// A file's documents, or those of a file inside it.
+type Parsed = (Arc<Source>, Vec<Node>);
+
+fn objects_of((source, nodes): &Parsed, allows_metricsql: bool) -> impl Iterator<Item = Item<'_>> {
+    nodes.iter().flat_map(move |node| objects(Item { node, source, allows_metricsql }))
 }
 
-/// Whether a file is worth parsing. A folder of manifests holds much else, some of it not YAML.
-pub fn may_hold_slos(text: &str) -> bool {
-    let marks = [
-        "prometheus/v1",
-        "sloth.slok.dev/",
-        "pyrra.dev/v",
-        "openslo/v",
-        "openslo.com/v",
-        "\nslos:",
-    ];
-    marks.iter().any(|mark| text.contains(mark))
-}
-
-fn format_of(document: Item<'_>) -> Option<Format> {
-    let Some(api) = document.word("apiVersion") else {
-        let version = document.word("version");
-        let is_sloth = version == Some("prometheus/v1")
-            || (version.is_none() && document.get("service").and(document.get("slos")).is_some());
-        return is_sloth.then_some(Format::Sloth);
+fn parse(input: &Input, harvest: &mut Harvest) -> Vec<Parsed> {
+    let errors_before = harvest.diagnostics.len();
+    let mut read = |source: Arc<Source>| {
+        let nodes = documents::parse(&source, &mut harvest.diagnostics);
+        (source, nodes)
     };
-    Some(match (api.split_once('/')?, document.word("kind").unwrap_or("")) {
-        (("sloth.slok.dev", "v1"), "PrometheusServiceLevel") => Format::Sloth,
-        (("sloth.slok.dev", "v1"), "AlertWindows") => Format::SlothWindows,
-        (("pyrra.dev", "v1alpha1"), "ServiceLevelObjective") => Format::Pyrra,
-        (("openslo" | "openslo.com", "v1" | "v1alpha"), _) => Format::OpenSlo,
-        (("sloth.slok.dev" | "pyrra.dev" | "openslo" | "openslo.com", _), _) => Format::Unknown,
-        _ => return None,
-    })
-}
-
-/// The objects of a document, which may be a list such as `kubectl get -o yaml` prints.
-fn objects(document: Item<'_>) -> Vec<Item<'_>> {
-    match document.word("kind") {
-        Some(kind) if kind.ends_with("List") => document.list("items"),
-        _ => document.items(),
+    let file = read(input.source.clone());
+    let inner: Vec<_> = objects_of(&file, false).flat_map(embedded).map(read).collect();
+    let parsed: Vec<Parsed> = [file].into_iter().chain(inner).collect();
+    let has_any =
+        parsed.iter().flat_map(|it| objects_of(it, false)).any(|it| format_of(it).is_some());
+    if input.is_named && !has_any && harvest.diagnostics.len() == errors_before {
+        let start = Node { value: tree::Value::Null, span: Span::default() };
+        let start = Item { node: &start, source: &input.source, allows_metricsql: false };
+        harvest.add(Err(start.refusal(
+            "this file holds no Sloth, Pyrra or OpenSLO document",
+            "check its `apiVersion`, or for Sloth `version: prometheus/v1`",
+        )));
     }
-}
-
-/// A file with broken YAML gives nothing: a duplicate key or a cut leaves its meaning open.
-fn parse(input: &Input, harvest: &mut Harvest) -> Option<Vec<Node>> {
-    let mut report = Report::new(input.source.clone());
-    let documents = tree::parse(&mut report);
-    let is_template = input.source.text.contains("{{-") || input.source.text.contains(".Values.");
-    let errors = report.finish();
-    let is_sound = errors.is_empty();
-    harvest.diagnostics.extend(errors.into_iter().map(|mut error| {
-        if is_template {
-            error.help = "if this is a Helm template, import the output of `helm template`".into();
-        }
-        error
-    }));
-    is_sound.then_some(documents)
+    parsed
 }
 
 pub fn import(inputs: &[Input], options: &Options) -> Imported {
-    let (mut harvest, allows_metricsql) = (Harvest::default(), options.metricsql);
-    let parsed: Vec<_> =
-        inputs.iter().filter_map(|input| Some((input, parse(input, &mut harvest)?))).collect();
-    let mut found: Vec<(Format, Item<'_>)> = Vec::new();
-    for (Input { source, is_named }, documents) in &parsed {
-        let before = found.len();
-        let items =
-            documents.iter().flat_map(|node| objects(Item { node, source, allows_metricsql }));
-        found.extend(items.filter_map(|item| Some((format_of(item)?, item))));
-        if *is_named && found.len() == before {
-            let start = Node { value: tree::Value::Null, span: Span::default() };
-            harvest.add(Err(Item { node: &start, source, allows_metricsql }.refusal(
-                "this file holds no Sloth, Pyrra or OpenSLO document",
-                "check its `apiVersion`, or for Sloth `version: prometheus/v1`",
-            )));
-        }
-    }
+    let mut harvest = Harvest::default();
+    let parsed: Vec<Parsed> = inputs.iter().flat_map(|input| parse(input, &mut harvest)).collect();
+    let items = parsed.iter().flat_map(|file| objects_of(file, options.metricsql));
+    let found: Vec<_> = items.filter_map(|item| Some((format_of(item)?, item))).collect();
     let of = |wanted| -> Vec<Item<'_>> {
         found.iter().filter(|(format, _)| *format == wanted).map(|(_, item)| *item).collect()
     };
@@ -158,11 +114,11 @@ pub fn import(inputs: &[Input], options: &Options) -> Imported {
     of(Format::Pyrra).into_iter().for_each(|document| harvest.add(pyrra::read(document)));
     openslo::read(&of(Format::OpenSlo), options, &mut harvest);
     for document in of(Format::Unknown) {
-        let [api, kind] =
-            ["apiVersion", "kind"].map(|key| quoted(document.word(key).unwrap_or("")));
+        let api = quoted(document.word("apiVersion").or(document.word("version")).unwrap_or(""));
+        let kind = document.word("kind").map(|kind| format!("the kind {} of ", quoted(kind)));
         harvest.add(Err(document.refusal(
-            format!("the kind {kind} of {api} is not known"),
-            "slocc reads `sloth.slok.dev/v1`, `pyrra.dev/v1alpha1`, `openslo/v1alpha` and `openslo/v1`",
+            format!("{}{api} is not known", kind.unwrap_or_default()),
+            "slocc reads `version: prometheus/v1`, and as `apiVersion` `sloth.slok.dev/v1`, `pyrra.dev/v1alpha1`, `openslo/v1alpha` and `openslo/v1`",
         )));
     }
 

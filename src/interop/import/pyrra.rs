@@ -83,7 +83,7 @@ pub fn read(document: Item<'_>) -> Read<Draft> {
 
 fn selector(parent: Item<'_>) -> Read<Selector> {
     let written = parent.need("metric")?;
-    match query::parse(written)? {
+    match query::parse(written, &mut Notes::default())? {
         Expr::Instant(selector, _) => Ok(selector),
         _ => {
             Err(written.refusal("this is not a plain selector", "write a metric and its matchers"))

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::documents::HELM_HELP;
 use super::item::{Item, Read};
 use crate::budget::{BASE_WINDOW, STEP};
 use crate::interop::Notes;
@@ -15,20 +16,53 @@ use crate::units::Duration;
 /// A divisor this small only stands in for zero.
 const NEGLIGIBLE: f64 = 1e-6;
 
-pub fn parse(item: Item<'_>) -> Read<Expr> {
+pub fn parse(item: Item<'_>, notes: &mut Notes) -> Read<Expr> {
+    static IN_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[A-Za-z_:][\w:]*\{\{window\}\}[\w:]*").expect("the pattern is valid")
+    });
     static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"\{\{-?\s*\.?[Ww]indow\s*-?\}\}|(\[)\s*\$\{?(?:__rate_interval|__interval|__range|window)\}?";
         Regex::new(pattern).expect("the pattern is valid")
     });
     let text = PLACEHOLDER.replace_all(item.text()?, "${1}{{window}}");
-    parse_query(&text).or_else(|problem| match parse_metricsql(&text) {
+    let mut recorded = BTreeSet::new();
+    let text = IN_A_NAME.replace_all(&text, |found: &regex::Captures<'_>| {
+        let name = found[0].replace("{{window}}", &BASE_WINDOW.to_string());
+        recorded.insert(name.clone());
+        name
+    });
+    let mut query = parse_query(&text).or_else(|problem| match parse_metricsql(&text) {
         Ok(query) if item.allows_metricsql => Ok(query),
         Ok(query) if query.has_metricsql_words() => Err(item.refusal(
             "this query is MetricsQL, which only VictoriaMetrics runs",
             "import it with `--metricsql`, and build with `--target victoriametrics`",
         )),
+        _ if ["{{`", "{{ `", "{{ \"", ".Values.", ".Release."]
+            .iter()
+            .any(|it| text.contains(it)) =>
+        {
+            Err(item.refusal(problem.message, HELM_HELP))
+        }
         _ => Err(item.refusal(problem.message, problem.help)),
-    })
+    })?;
+    // Such a series is over the window already, so its latest value is wanted and not a mean.
+    query.rewrite(&mut |expr| {
+        if let Expr::Instant(selector, shift) = expr
+            && selector.metric.as_ref().is_some_and(|name| recorded.contains(name))
+        {
+            let range = Expr::Range(selector.clone(), Lookback::Window, shift.clone());
+            *expr = call("last_over_time", [range]);
+        }
+    });
+    for name in recorded {
+        notes.add("query", format!("Of the series that the query names by window, only `{name}` is read. It must go on being recorded."));
+    }
+    Ok(query)
+}
+
+/// Whether a total is the constant 1, which makes the other side a share.
+pub fn is_one(total: Item<'_>) -> bool {
+    total.text().is_ok_and(|text| matches!(&*text.replace(' ', ""), "1" | "vector(1)"))
 }
 
 fn fixed_ranges(query: &Expr) -> BTreeSet<Duration> {
@@ -53,18 +87,13 @@ pub fn with_window_for(length: Duration, mut query: Expr) -> Expr {
     query
 }
 
-/// Reads a query that need not use a placeholder: its fixed range becomes the window, and one with
-/// no range at all goes to `without_range`.
-pub fn windowed(
-    item: Item<'_>,
-    notes: &mut Notes,
-    without_range: impl FnOnce(Expr, &mut Notes) -> Expr,
-) -> Read<Expr> {
-    let query = parse(item)?;
+/// Reads a query that need not use a placeholder: its fixed range, if any, becomes the window.
+pub fn windowed(item: Item<'_>, notes: &mut Notes) -> Read<Expr> {
+    let query = parse(item, notes)?;
     let ranges = fixed_ranges(&query);
     match ranges.first() {
         _ if query.uses_window() => Ok(query),
-        None => Ok(without_range(query, notes)),
+        None => Ok(query),
         _ if ranges.contains(&BASE_WINDOW) => Ok(with_window_for(BASE_WINDOW, query)),
         Some(range) if ranges.len() == 1 => {
             let message = format!(

@@ -4,7 +4,7 @@ use super::alerting::{Alert, Alerting, OWN_TO_AN_ALERT, Pace, Tier};
 use super::draft::{self, Draft};
 use super::indicator::Indicator;
 use super::item::{Item, Read};
-use super::{Harvest, Options, query};
+use super::{Harvest, Options, query, rangeless};
 use crate::diagnostic::{Diagnostic, Level, quoted};
 use crate::interop::{Notes, UNUSED_INPUT};
 use crate::rules::Subject;
@@ -252,20 +252,28 @@ fn alert(
     Ok(Some(alert))
 }
 
+fn either<'a>(parent: Item<'a>, keys: [&str; 2]) -> Read<Item<'a>> {
+    parent.first_of(&keys).map_or_else(|| parent.need(keys[0]), Ok)
+}
+
 fn indicator(sli: Item<'_>, notes: &mut Notes) -> Read<Indicator> {
-    let mut query = |parent: Item<'_>, keys: [&str; 2]| {
-        let written = parent.first_of(&keys).map_or_else(|| parent.need(keys[0]), Ok)?;
-        query::windowed(written, notes, |gauge, _| query::averaged(gauge))
+    let of_share = |written, notes: &mut Notes| {
+        let share = rangeless::share(query::windowed(written, notes)?, notes);
+        Ok(Indicator::of_share(&Split::Bad(share), notes))
     };
     match ["events", "raw", "plugin"].map(|kind| sli.get(kind)) {
         [Some(events), None, None] => {
-            let bad = query(events, ["error_query", "errorQuery"])?;
-            let total = query(events, ["total_query", "totalQuery"])?;
+            let bad = either(events, ["error_query", "errorQuery"])?;
+            let total = either(events, ["total_query", "totalQuery"])?;
+            if query::is_one(total) {
+                return of_share(bad, notes);
+            }
+            let queries = [query::windowed(bad, notes)?, query::windowed(total, notes)?];
+            let [bad, total] = rangeless::counts(queries, Some(false), notes);
             Ok(Indicator::of_counts(&Split::Bad(bad), &total, notes))
         }
         [None, Some(raw), None] => {
-            let share = query(raw, ["error_ratio_query", "errorRatioQuery"])?;
-            Ok(Indicator::of_share(&Split::Bad(share), notes))
+            of_share(either(raw, ["error_ratio_query", "errorRatioQuery"])?, notes)
         }
         [None, None, Some(plugin)] => {
             let id = plugin.need("id")?;

@@ -10,20 +10,9 @@ use crate::rules::template;
 use crate::spec::{Labels, Severity};
 use crate::units::Duration;
 
-/// OpenSLO leaves severities to the user. These are taken to wake someone.
-const URGENT: [&str; 11] = [
-    "page",
-    "pager",
-    "critical",
-    "high",
-    "urgent",
-    "emergency",
-    "fatal",
-    "p0",
-    "p1",
-    "sev0",
-    "sev1",
-];
+/// OpenSLO leaves severities to the user. These, and those that start with `page` or `crit`, are
+/// taken to wake someone.
+const URGENT: [&str; 8] = ["high", "urgent", "emergency", "fatal", "p0", "p1", "sev0", "sev1"];
 
 impl<'a> Reader<'_, 'a> {
     /// A policy that cannot be read is reported, and the SLO is imported without it.
@@ -74,7 +63,9 @@ fn add_condition(spec: Item<'_>, alerting: &mut Alerting, notes: &mut Notes) -> 
         }
     }
     let label = spec.need("severity")?.text()?;
-    let is_urgent = URGENT.contains(&label.to_ascii_lowercase().as_str());
+    let word = label.to_ascii_lowercase().replace(['-', '_', ' '], "");
+    let is_urgent =
+        URGENT.contains(&&*word) || word.starts_with("page") || word.starts_with("crit");
     let severity = if is_urgent { Severity::Page } else { Severity::Ticket };
     let pace = Pace::BurnRate(condition.need("threshold")?.number()?);
     let long = condition.need("lookbackWindow")?.duration()?;

@@ -6,9 +6,8 @@ use crate::diagnostic::quoted;
 use crate::interop::Notes;
 use crate::interop::import::indicator::Indicator;
 use crate::interop::import::item::{Item, Read};
-use crate::interop::import::query;
-use crate::interop::shape::result_labels;
-use crate::promql::{BinaryOp, Expr, Lookback, call, number};
+use crate::interop::import::{query, rangeless};
+use crate::promql::{BinaryOp, Expr, number};
 use crate::spec::Split;
 use crate::units::{Decimal, Duration, to_f64};
 
@@ -111,8 +110,7 @@ impl<'a> Reader<'_, 'a> {
 
     fn ratio(&self, ratio: Item<'a>, method: Method, notes: &mut Notes) -> Read<Indicator> {
         if let Some(raw) = ratio.get("raw") {
-            let share =
-                query::windowed(self.query(raw, notes)?, notes, |it, _| query::averaged(it))?;
+            let share = rangeless::share(query::windowed(self.query(raw, notes)?, notes)?, notes);
             let kind = ratio.need("rawType")?;
             let share = match kind.text()?.to_ascii_lowercase().as_str() {
                 "success" => Split::Good(share),
@@ -126,27 +124,25 @@ impl<'a> Reader<'_, 'a> {
             return Ok(by_method(&share, method, notes));
         }
         let is_counter = ratio.flag("counter")?.or(ratio.flag("incremental")?);
-        let mut rate = |key| {
-            let written = self.query(ratio.need(key)?, notes)?;
-            query::windowed(written, notes, |query, notes| over_window(query, is_counter, notes))
-        };
-        let total = rate("total")?;
-        let part = match (ratio.get("good"), ratio.get("bad")) {
+        let total = self.query(ratio.need("total")?, notes)?;
+        let (key, side): (_, fn(Expr) -> Split<Expr>) = match (ratio.get("good"), ratio.get("bad"))
+        {
             (Some(_), Some(bad)) => {
                 return Err(bad.refusal("`good` and `bad` cannot both be given", "keep one"));
             }
-            (None, Some(_)) => Split::Bad(rate("bad")?),
-            _ => Split::Good(rate("good")?),
+            (None, Some(_)) => ("bad", Split::Bad),
+            _ => ("good", Split::Good),
         };
-        if matches!(method, Method::Occurrences) {
-            return Ok(Indicator::of_counts(&part, &total, notes));
+        let part = query::windowed(self.query(ratio.need(key)?, notes)?, notes)?;
+        if query::is_one(total) {
+            return Ok(by_method(&side(rangeless::share(part, notes)), method, notes));
         }
-        let share = |part: Expr| part.or(total.clone() * 0.0) / total.clone();
-        let share = match part {
-            Split::Good(good) => Split::Good(share(good)),
-            Split::Bad(bad) => Split::Bad(share(bad)),
-        };
-        Ok(by_method(&share, method, notes))
+        let queries = [part, query::windowed(total, notes)?];
+        let [part, total] = rangeless::counts(queries, is_counter, notes);
+        if matches!(method, Method::Occurrences) {
+            return Ok(Indicator::of_counts(&side(part), &total, notes));
+        }
+        Ok(by_method(&side(part.or(total.clone() * 0.0) / total), method, notes))
     }
 
     /// A gauge that is compared with the objective's value.
@@ -157,7 +153,13 @@ impl<'a> Reader<'_, 'a> {
         method: Method,
         notes: &mut Notes,
     ) -> Read<Indicator> {
-        let gauge = query::parse(self.query(metric, notes)?)?;
+        let gauge = query::parse(self.query(metric, notes)?, notes)?;
+        if objective.first_of(&["op", "value"]).is_none() {
+            return Err(objective.refusal(
+                "a `thresholdMetric` needs the objective's `op` and `value`",
+                "add them; or, if the query gives the share of good events, make it the `raw` of a `ratioMetric` with `rawType: success`",
+            ));
+        }
         let (written, value) = (objective.need("op")?, to_f64(objective.need("value")?.number()?));
         let op = match written.text()? {
             "lt" => BinaryOp::Lt,
@@ -210,45 +212,4 @@ fn by_method(share: &Split<Expr>, method: Method, notes: &mut Notes) -> Indicato
             Indicator::timeslice(slice, &good, notes)
         }
     }
-}
-
-/// A query with no range: `counter` or `sum(counter)`, or the same of a gauge.
-fn over_window(mut query: Expr, is_counter: Option<bool>, notes: &mut Notes) -> Expr {
-    let has_name = |test: fn(&str) -> bool| {
-        query.any(&|expr| expr.selector().and_then(|it| it.metric.as_deref()).is_some_and(test))
-    };
-    let named_counter =
-        has_name(|name| ["_total", "_bucket", "_count"].iter().any(|end| name.ends_with(end)));
-    // A recording rule's name has a colon, and a count or comparison of series is of gauges.
-    let seems_gauge =
-        has_name(|name| name == "up" || name.contains(":rate") || name.contains("_rate"))
-            || query.any(&|expr| match expr {
-                Expr::Binary(binary) => binary.op.is_comparison(),
-                _ => matches!(expr, Expr::Aggregate { op: "count", .. }),
-            });
-    let reads_counter = match is_counter {
-        // MetricsQL takes a rate without a range.
-        _ if query.any(&|expr| matches!(expr, Expr::Call("rate" | "increase", _))) => false,
-        Some(true) => true,
-        Some(false) | None if seems_gauge => false,
-        Some(false) => named_counter,
-        None => true,
-    };
-    if is_counter != Some(reads_counter)
-        && (is_counter.is_some() || !reads_counter || !named_counter)
-    {
-        let kind = if reads_counter { "counters" } else { "gauges" };
-        notes.add("query", format!("The queries have no range, and by their look are read as {kind}. Check that they are."));
-    }
-    if !reads_counter {
-        let is_summed = result_labels(&query).is_some();
-        let mean = query::averaged(query);
-        return if is_summed { mean } else { mean.sum_by(&[""; 0]) };
-    }
-    query.rewrite(&mut |expr| {
-        if let Expr::Instant(selector, shift) = expr {
-            *expr = call("rate", [Expr::Range(selector.clone(), Lookback::Window, shift.clone())]);
-        }
-    });
-    if result_labels(&query).is_some() { query } else { query.sum_by(&[""; 0]) }
 }

@@ -103,7 +103,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (objective, mut notes) = (self.objectives[position], Notes::default());
         let keys = "description service indicator indicatorRef timeWindow timeWindows budgetingMethod objectives alertPolicies";
         self.spec.note_unknown_keys(keys, &mut notes)?;
-        let keys = "displayName op value target targetPercent timeSliceTarget timeSliceWindow indicator indicatorRef compositeWeight ratioMetrics ratioMetric";
+        let keys = "displayName op value target targetPercent timeSliceTarget timeSliceWindow indicator indicatorRef compositeWeight ratioMetrics ratioMetric timeWindow";
         objective.note_unknown_keys(keys, &mut notes)?;
         let written_name = self.metadata.need("name")?;
         let name = draft::name(written_name, &mut notes)? + &self.suffix(position);
@@ -111,9 +111,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         let service = self.index.find("Service", written_service);
         let target = match objective.get("targetPercent") {
             Some(percent) => draft::target(percent, Decimal::ONE_HUNDRED, &mut notes)?,
-            None => draft::target(objective.need("target")?, Decimal::ONE, &mut notes)?,
+            None => target(objective.need("target")?, &mut notes)?,
         };
-        let window = self.window(&mut notes)?;
+        let window = self.window(objective, &mut notes)?;
         let indicator = self.indicator(objective, &mut notes)?;
         let mut labels = Labels::new();
         for metadata in service.and_then(|it| it.get("metadata")).into_iter().chain([self.metadata])
@@ -162,8 +162,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
-    fn window(&self, notes: &mut Notes) -> Read<Duration> {
-        let windows = self.spec.first_of(&["timeWindow", "timeWindows"]).map(Item::items);
+    fn window(&self, objective: Item<'a>, notes: &mut Notes) -> Read<Duration> {
+        let windows =
+            objective.get("timeWindow").or(self.spec.first_of(&["timeWindow", "timeWindows"]));
+        let windows = windows.map(Item::items);
         let written = match windows.as_deref().unwrap_or_default() {
             [] => {
                 let window = self.options.window.unwrap_or(DEFAULT_WINDOW);
@@ -192,6 +194,15 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         Ok(window)
     }
+}
+
+/// A share. What is over 1 can only be meant as a percentage.
+fn target(written: Item<'_>, notes: &mut Notes) -> Read<Decimal> {
+    let Some(number) = written.number().ok().filter(|number| *number > Decimal::ONE) else {
+        return draft::target(written, Decimal::ONE, notes);
+    };
+    notes.add("target", format!("`target` is a share of 1, but {number} is read as {number}%."));
+    draft::target(written, Decimal::ONE_HUNDRED, notes)
 }
 
 /// Also tells whether the length is exact, which that of months is not.
