@@ -87,7 +87,7 @@ fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
 fn metricsql(service: Service<'_>) -> Vec<Diagnostic> {
     let slos = &service.spec.slos;
     let panels = slos.iter().flat_map(|slo| &slo.diagnostics).chain(&service.spec.diagnostics);
-    let queries = slos.iter().flat_map(|slo| slo.written_queries());
+    let queries = slos.iter().flat_map(|slo| slo.queries());
     let mut spans: Vec<Span> = queries
         .chain(panels.flat_map(|panel| &panel.queries))
         .filter(|query| query.needs_metricsql())

@@ -12,8 +12,8 @@ use crate::units::percent;
 
 const GUIDE: &str = "\
 # These read raw metrics, so they work before any rule is loaded. threshold_fraction is the good
-# share of the last five minutes. Windows over a day are sampled every five minutes, so they are
-# estimates, and slow: the recorded series are exact and cheap.";
+# share of the last five minutes. Windows over a day are sampled every five minutes and can
+# miss a burst of one scrape. The recorded series are cheaper and miss none.";
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let entry = |slo: &Slo| {

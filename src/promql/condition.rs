@@ -1,8 +1,49 @@
 //! A comparison gives nothing both when it is false and when there is no data. This tells them apart.
 
-use super::{BinaryOp, Expr};
+use super::ast::Binary;
+use super::{BinaryOp, Expr, LabelList, aggregate};
+
+/// Each has one series for every group that it holds for.
+pub struct Verdict {
+    pub judged: Expr,
+    /// Only groups that are judged.
+    pub failed: Expr,
+}
+
+impl Verdict {
+    fn passed(self) -> Expr {
+        self.judged.unless(self.failed)
+    }
+}
 
 impl Expr {
+    /// Judges this condition for each group of `by`; `None` if it is no condition. A comparison
+    /// fails when it is false for any series of the group.
+    pub fn verdict(&self, by: &[&str]) -> Option<Verdict> {
+        let data = self.condition_data()?;
+        let fails = self.condition_fails()?;
+        let Self::Binary(condition) = self else { return None };
+        let by_series =
+            Verdict { judged: aggregate("group", by, data), failed: aggregate("group", by, fails) };
+
+        // PromQL pairs the sides by their labels. People also join conditions on unrelated series.
+        let sides = (condition.op.is_set() && keeps_groups(condition, by))
+            .then(|| condition.left.verdict(by).zip(condition.right.verdict(by)))
+            .flatten();
+        Some(match (condition.op, sides) {
+            // One false side decides, even when the other has lost its data in the same outage.
+            (BinaryOp::And, Some((left, right))) => {
+                let failed = left.failed.or(right.failed);
+                Verdict { judged: left.judged.and(right.judged).or(failed.clone()), failed }
+            }
+            (BinaryOp::Or, Some((left, right))) => Verdict {
+                failed: by_series.failed.unless(left.passed()).unless(right.passed()),
+                ..by_series
+            },
+            _ => by_series,
+        })
+    }
+
     /// The series for which this condition can be judged, true or not; `None` if it is no condition.
     pub fn condition_data(&self) -> Option<Expr> {
         let Self::Binary(binary) = self else { return None };
@@ -38,6 +79,16 @@ impl Expr {
         Some(fails)
     }
 
+    /// How many comparisons `and`, `or` and `unless` join at the top of this condition.
+    pub fn condition_parts(&self) -> usize {
+        match self {
+            Self::Binary(binary) if binary.op.is_set() => {
+                binary.left.condition_parts() + binary.right.condition_parts()
+            }
+            _ => 1,
+        }
+    }
+
     /// The condition with each `bool` comparison turned into a filter, so that false gives nothing.
     fn condition_holds(&self) -> Expr {
         let mut holds = self.clone();
@@ -57,4 +108,13 @@ impl Expr {
     fn without_nan(self) -> Expr {
         if self.is_scalar() { self } else { self.at_least(f64::NEG_INFINITY) }
     }
+}
+
+/// Whether both sides can be judged group by group. `on ()` may bring in a side that has no groups.
+fn keeps_groups(condition: &Binary, by: &[&str]) -> bool {
+    by.iter().all(|label| match &condition.matching {
+        Some(LabelList::Only(labels)) => labels.iter().any(|name| name == label),
+        Some(LabelList::Except(labels)) => labels.iter().all(|name| name != label),
+        None => true,
+    })
 }

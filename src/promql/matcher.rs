@@ -226,6 +226,12 @@ fn parse_matcher(text: &str) -> Result<(Matcher, &str), Problem> {
 /// Reads `name` or `name{a="1"}`.
 pub fn parse_selector(text: &str) -> Result<Selector, Problem> {
     let (name, matchers) = text.split_at(text.find('{').unwrap_or(text.len()));
+    if name.trim().is_empty() {
+        return Err(Problem::new(
+            "an `also_bad` selector starts with a metric's name",
+            "list each counter on its own, as in `rejected_total{reason=\"full\"}`",
+        ));
+    }
     check_metric_name(name.trim())?;
     Ok(Selector::new(name.trim()).with(&parse_matchers(matchers)?))
 }

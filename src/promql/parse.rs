@@ -129,22 +129,21 @@ impl Guarded {
                 shift: shift(&subquery.offset, &subquery.at),
             },
             theirs::Expr::Call(call) => self.call(call)?,
-            theirs::Expr::Aggregate(aggregate) => Expr::Aggregate {
-                op: known(AGGREGATIONS, &aggregate.op.to_string())?,
-                grouping: aggregate
-                    .modifier
-                    .as_ref()
-                    .map_or(Ok(LabelList::Only(Vec::new())), |list| self.label_list(list))?,
-                args: aggregate
-                    .param
-                    .iter()
-                    .chain([&aggregate.expr])
-                    .map(|arg| self.convert(arg))
-                    .collect::<Result<_, _>>()?,
-            },
+            theirs::Expr::Aggregate(aggregate) => self.aggregate(aggregate)?,
             theirs::Expr::Binary(binary) => self.binary(binary)?,
             theirs::Expr::Extension(_) => return Err(not_portable("this")),
         })
+    }
+
+    fn aggregate(&self, aggregate: &theirs::AggregateExpr) -> Result<Expr, Problem> {
+        let op = known(AGGREGATIONS, &aggregate.op.to_string())?;
+        let grouping = aggregate.modifier.as_ref().map(|list| self.label_list(list)).transpose()?;
+        let args = aggregate.param.iter().chain([&aggregate.expr]);
+        let args: Vec<Expr> = args.map(|arg| self.convert(arg)).collect::<Result<_, _>>()?;
+        if let ("count_values", Some(Expr::Text(label))) = (op, args.first()) {
+            check_label_name(label)?;
+        }
+        Ok(Expr::Aggregate { op, grouping: grouping.unwrap_or(LabelList::Only(Vec::new())), args })
     }
 
     fn call(&self, call: &theirs::Call) -> Result<Expr, Problem> {

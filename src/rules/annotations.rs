@@ -36,19 +36,19 @@ impl Subject<'_> {
         format!("printf {format}{values}{more} | query")
     }
 
-    pub(super) fn burn_annotations(&self) -> Labels {
-        let burn = r#"{{ $value | printf "%.1f" }}"#;
+    /// What is left of the budget, and how long it lasts.
+    fn outlook(&self) -> String {
+        // Older vmalerts give up a whole replay at a template that runs a query.
+        if self.target().is_victoria_metrics() {
+            return format!(" What is left is in {}.", names::BUDGET_REMAINING);
+        }
         let left = self.ask_about_budget(|budget| budget, "");
         let window = self.slo.window.as_secs();
         let lasts = self.ask_about_budget(
             |budget| format!("ceil(({budget} > 0) * {window} / %f / 60) * 60"),
             " $value",
         );
-        let description = [
-            format!(
-                "{} The error budget is being spent {burn} times as fast as that allows.",
-                self.promise()
-            ),
+        [
             format!(
                 "{{{{ with {left} }}}} Budget left: {{{{ . | first | value | humanizePercentage }}}}."
             ),
@@ -56,13 +56,22 @@ impl Subject<'_> {
                 "{{{{ with {lasts} }}}} At this rate it runs out in {{{{ . | first | value | humanizeDuration }}}}."
             ),
             "{{ else }} It has run out.{{ end }}{{ end }}".into(),
-        ];
+        ]
+        .concat()
+    }
+
+    pub(super) fn burn_annotations(&self) -> Labels {
+        let burn = r#"{{ $value | printf "%.1f" }}"#;
         annotations(
             format!(
                 "{} is burning its error budget at {burn} times the sustainable rate",
                 self.title()
             ),
-            description.concat(),
+            format!(
+                "{} The error budget is being spent {burn} times as fast as that allows.{}",
+                self.promise(),
+                self.outlook()
+            ),
         )
     }
 

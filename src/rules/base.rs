@@ -4,26 +4,13 @@ use super::counters::Counted;
 use super::timeslice::Slices;
 use super::{Subject, names};
 use crate::budget::BASE_WINDOW;
-use crate::diagnostic::At;
 use crate::promql::{Expr, Lookback};
-use crate::spec::{Ratio, Sli, Slo, Split};
+use crate::spec::{Ratio, Sli, Split};
 
 enum Source<'a> {
     Counted(Counted<'a>),
     Ratio(&'a Ratio),
     Slices(Slices<'a>),
-}
-
-impl Slo {
-    /// The hand-written queries that go into its rules.
-    pub fn written_queries(&self) -> impl Iterator<Item = &At<Expr>> {
-        let own = match &*self.sli {
-            Sli::Ratio(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
-            Sli::Timeslice(timeslice) => vec![&timeslice.good],
-            _ => Vec::new(),
-        };
-        own.into_iter().chain(self.scope.joins.iter().map(|join| &join.query))
-    }
 }
 
 impl Subject<'_> {

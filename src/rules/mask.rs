@@ -38,8 +38,8 @@ impl Subject<'_> {
     /// exclusion was declared. `timestamp` costs only as many samples as exist; `time` would cost
     /// one for every step of the window.
     pub(super) fn history(&self, series: Selector, lag: Duration) -> Expr {
-        let recorded_at = || series.clone().instant().then("timestamp");
-        self.tainted(lag).into_iter().fold(series.clone().instant(), |kept, span| {
+        let recorded_at = || self.stored(series.clone()).then("timestamp");
+        self.tainted(lag).into_iter().fold(self.stored(series.clone()), |kept, span| {
             kept.unless(match span.period {
                 None => recorded_at().above(span.from as f64).below(span.to as f64),
                 Some(period) => {

@@ -7,7 +7,7 @@ mod counters;
 mod mask;
 pub mod names;
 pub mod raw;
-pub mod sloth;
+mod sloth;
 pub mod template;
 mod timeslice;
 mod windows;
@@ -115,7 +115,7 @@ impl Subject<'_> {
 
     /// Whether promtool would refuse this SLO's rules.
     pub fn uses_metricsql(&self) -> bool {
-        self.slo.written_queries().any(|query| query.needs_metricsql())
+        self.slo.queries().iter().any(|query| query.needs_metricsql())
     }
 
     fn identity(&self) -> Labels {

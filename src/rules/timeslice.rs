@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Lookback, aggregate, number};
+use crate::promql::{Expr, Lookback, number};
 use crate::spec::{Missing, Timeslice};
 use crate::units::Duration;
 
@@ -17,29 +17,21 @@ pub fn spread(slice: Duration) -> Duration {
 pub struct Slices<'a> {
     subject: &'a Subject<'a>,
     timeslice: &'a Timeslice,
-    condition: Expr,
+    judged: Expr,
+    failed: Expr,
 }
 
 impl<'a> Slices<'a> {
     pub fn new(subject: &'a Subject<'a>, timeslice: &'a Timeslice) -> Self {
         // A sample on the border belongs to one slice, not to both.
-        Self {
-            subject,
-            timeslice,
-            condition: subject.filled(&timeslice.good, Lookback::left_open(timeslice.slice)),
-        }
-    }
-
-    fn per_group(&self, series: Option<Expr>) -> Expr {
-        aggregate(
-            "group",
-            &self.subject.by,
-            series.expect("the spec was checked to hold a condition"),
-        )
+        let condition = subject.filled(&timeslice.good, Lookback::left_open(timeslice.slice));
+        let verdict =
+            condition.verdict(&subject.by).expect("the spec was checked to hold a condition");
+        Self { subject, timeslice, judged: verdict.judged, failed: verdict.failed }
     }
 
     pub fn presence(&self) -> Expr {
-        self.per_group(self.condition.condition_data())
+        self.judged.clone()
     }
 
     /// The groups that should have a verdict, with data or without.
@@ -68,9 +60,8 @@ impl<'a> Slices<'a> {
         })
     }
 
-    /// A slice is bad when the condition fails for any series of the group.
     pub fn bad(&self) -> Expr {
-        let failed = self.per_group(self.condition.condition_fails());
+        let failed = self.failed.clone();
         self.per_second(if self.timeslice.missing == Missing::Bad {
             failed.or(self.expected().unless(self.presence()))
         } else {

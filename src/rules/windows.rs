@@ -2,7 +2,7 @@
 
 use super::{Subject, names};
 use crate::budget::{BASE_WINDOW, STEP};
-use crate::promql::{Expr, aggregate, number};
+use crate::promql::{Expr, Selector, aggregate, number};
 use crate::units::{Duration, to_f64};
 
 /// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
@@ -49,15 +49,29 @@ pub fn integral(rate: Expr, window: Duration, step: Duration) -> Expr {
 }
 
 impl Subject<'_> {
+    /// How long a recorded sample may take to become readable.
+    fn lateness(&self) -> Duration {
+        if self.target().chains_rules() { Duration::ZERO } else { STEP }
+    }
+
+    /// A recorded series for a subquery to add up. Were its newest sample not stored yet, the one
+    /// before would be counted twice.
+    pub(super) fn stored(&self, series: Selector) -> Expr {
+        match self.lateness() {
+            Duration::ZERO => series.instant(),
+            lateness => series.offset(lateness),
+        }
+    }
+
     /// Five one-minute steps. Sampling the rate itself every five minutes would skip scrapes.
     pub(super) fn tile(&self, count: Count) -> Expr {
-        integral(self.recorded(count.rate()).instant(), BASE_WINDOW, STEP)
+        integral(self.stored(self.recorded(count.rate())), BASE_WINDOW, STEP)
     }
 
     /// Events in `window`, per group. The sum carries history over when a `by` label is removed.
     pub fn count_over(&self, count: Count, window: Duration) -> Expr {
         let events = if is_tiled(window) {
-            self.history(self.recorded(count.tile()), BASE_WINDOW).over_steps(
+            self.history(self.recorded(count.tile()), BASE_WINDOW + self.lateness()).over_steps(
                 "sum_over_time",
                 window,
                 BASE_WINDOW,
@@ -70,7 +84,7 @@ impl Subject<'_> {
 
     pub(super) fn burn_rate(&self, window: Duration) -> Expr {
         let [events, bad] = Count::BOTH.map(|count| match window {
-            BASE_WINDOW => self.recorded(count.rate()).instant(),
+            BASE_WINDOW => self.recorded(count.rate()).instant().sum_by(&self.by),
             // The interval cancels out of a ratio, so the cheaper range selector will do.
             _ if window <= LONGEST_STEPPED && self.slo.excluded_times().is_empty() => {
                 self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)

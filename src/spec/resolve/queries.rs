@@ -2,9 +2,12 @@
 
 use super::items;
 use crate::diagnostic::{At, Report, codes};
-use crate::promql::{Expr, Matcher};
+use crate::promql::{Expr, MatchOp, Matcher, Selector};
 use crate::spec::input::values::Query;
 use crate::spec::{Exclusion, Scope, input};
+
+/// The rules repeat each part of a slice's condition once for every other part.
+const MAX_CONDITION_PARTS: usize = 6;
 
 pub fn check(
     sli: &input::Sli,
@@ -30,6 +33,17 @@ pub fn check(
             condition.span,
             "`good` is not a condition",
             "compare it with something, as in `min(min_over_time(up[{{window}}])) == 1`",
+        );
+    }
+    if let Some(condition) = condition
+        .and_then(|good| good.at())
+        .filter(|good| good.0.condition_parts() > MAX_CONDITION_PARTS)
+    {
+        report.error(
+            &codes::LIMIT,
+            condition.span,
+            format!("this condition joins more than {MAX_CONDITION_PARTS} comparisons"),
+            "move part of it into a recording rule",
         );
     }
     if queries.is_empty() {
@@ -103,6 +117,7 @@ fn check_counters(
         sli.quality.get().map(|sli| &sli.also_bad),
     ];
     for counter in also_bad.into_iter().flatten().flat_map(items) {
+        check_is_in_scope(counter, scope, exclusions, report);
         for label in
             by.iter().filter(|label| counter.matchers.contains(&Matcher::equal(label.as_str(), "")))
         {
@@ -133,5 +148,40 @@ fn check_counters(
                 "remove the matcher: `threshold` chooses the bucket",
             );
         }
+    }
+}
+
+/// An `also_bad` selector that the population rules out would count nothing, and say nothing.
+fn check_is_in_scope(
+    counter: &At<Selector>,
+    scope: &Scope,
+    exclusions: &[Exclusion],
+    report: &mut Report,
+) {
+    // `None` where the selector leaves the label's value open.
+    let meets = |matcher: &Matcher| {
+        let fixed = counter.matchers.iter().find(|own| {
+            own.label == matcher.label && own.op == MatchOp::Equal && !own.value.is_empty()
+        })?;
+        Some(matcher.value_test()?.matches(&fixed.value))
+    };
+    if let Some(failed) = scope.matchers.iter().find(|matcher| meets(matcher) == Some(false)) {
+        report.error(
+            &codes::CONFLICTING_KEYS,
+            counter.span,
+            format!("this counter is outside the scope's `{failed}`, so it would count nothing"),
+            format!("widen the scope to both values, as in `{}=~\"a|b\"`", failed.label),
+        );
+        scope.span.into_iter().for_each(|span| report.related(span, "the scope is set here"));
+    }
+    let removes_all = |matchers: &[Matcher]| matchers.iter().all(|one| meets(one) == Some(true));
+    if let Some(exclusion) = exclusions.iter().find(|one| one.matchers().is_some_and(removes_all)) {
+        report.error(
+            &codes::CONFLICTING_KEYS,
+            counter.span,
+            "all of this counter is excluded, so it would count nothing",
+            "narrow the exclusion, or remove the counter from `also_bad`",
+        );
+        report.related(exclusion.span, "excluded here");
     }
 }
