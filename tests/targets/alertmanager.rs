@@ -1,0 +1,120 @@
+//! The inhibition on a real Alertmanager.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::scenario::Series;
+use crate::servers::{Server, VictoriaMetrics};
+use crate::support::server::wait_for;
+use crate::support::{Sandbox, parse_yaml, spec};
+use crate::{groups, items};
+
+const SLI: &str = "sli: {events: {metric: requests_total, bad: 'code=\"500\"'}}";
+
+fn start(sandbox: &Sandbox) -> Server {
+    let mut configuration = parse_yaml(&sandbox.read("generated/alertmanager/api.yaml"));
+    configuration["route"] = json!({"receiver": "nobody"});
+    configuration["receivers"] = json!([{"name": "nobody"}]);
+    Server::alertmanager(sandbox, &configuration)
+}
+
+fn alerts(server: &Server) -> Vec<Value> {
+    serde_json::from_str(&server.get("/api/v2/alerts")).unwrap()
+}
+
+fn is_inhibited(alert: &Value) -> bool {
+    !items(&alert["status"]["inhibitedBy"]).is_empty()
+}
+
+#[test]
+fn a_page_inhibits_its_own_ticket_and_nothing_else() {
+    let slos = [
+        ("plain", "{}"),
+        (
+            "renamed",
+            "{name: Burning, page: {labels: {severity: critical}}, ticket: {labels: {severity: warning}}}",
+        ),
+        ("swapped", "{ticket: {labels: {severity: page}}}"),
+        ("demoted", "{page: {labels: {severity: ticket}}}"),
+        ("shared", "{labels: {severity: high}}"),
+        ("quiet", "{page: off}"),
+    ];
+    let slo = |(name, alerts)| {
+        format!("  - {{name: {name}, target: 99%, by: [model], alerts: {alerts}, {SLI}}}\n")
+    };
+    let policy = "budget: {policy: [{below: 0%, action: Stop.}]}";
+    let sandbox = Sandbox::with_spec(spec(&format!("{policy}\nslos:\n{}", slos.map(slo).concat())));
+    sandbox.write("slocc.yaml", "deploy: {external_labels: [cluster]}");
+    sandbox.slocc(&["build"]).succeeds();
+
+    // Every alert of the rule file fires in three places, but the pages in only one.
+    let (mut firing, mut expected) = (Vec::new(), BTreeSet::new());
+    for rule in groups(&sandbox).iter().flat_map(|group| items(&group["rules"])) {
+        let (Some(name), labels) = (rule["alert"].as_str(), &rule["labels"]) else { continue };
+        let is_page = labels.get("slo_severity").unwrap_or(&labels["severity"]) == "page";
+        let places = [("big", "eu"), ("small", "eu"), ("big", "us")];
+        for (index, (model, cluster)) in places.iter().take(if is_page { 1 } else { 3 }).enumerate()
+        {
+            let mut labels = labels.clone();
+            for (label, value) in [("alertname", name), ("model", model), ("cluster", cluster)] {
+                labels[label] = json!(value);
+            }
+            let is_burn = ["SLOBudgetBurn", "Burning"].contains(&name);
+            if is_burn && !is_page && index == 0 && labels["slo_name"] != "quiet" {
+                expected.insert(firing.len().to_string());
+            }
+            firing.push(json!({"labels": labels, "annotations": {"id": firing.len().to_string()}}));
+        }
+    }
+    assert_eq!(expected.len(), 5);
+
+    let server = start(&sandbox);
+    server.post("/api/v2/alerts", "application/json", json!(firing).to_string().as_bytes());
+    let inhibited = wait_for("the inhibition", || {
+        let id = |alert: Value| alert["annotations"]["id"].as_str().unwrap().to_owned();
+        let found: BTreeSet<String> =
+            alerts(&server).into_iter().filter(is_inhibited).map(id).collect();
+        (found.len() >= expected.len()).then_some(found)
+    });
+    assert_eq!(inhibited, expected);
+    assert_eq!(alerts(&server).len(), firing.len());
+}
+
+#[test]
+fn an_outage_goes_through_vmalert_to_one_page() {
+    let slo = format!("slos:\n  - {{name: up, target: 99%, by: [model], {SLI}}}");
+    let sandbox = Sandbox::with_spec(spec(&slo));
+    sandbox.slocc(&["build", "--target", "victoriametrics"]).succeeds();
+    let store = VictoriaMetrics::start(jiff::Timestamp::now().as_second() - 60 * 60);
+    // The samples run on into the future, for as long as the test may take.
+    store.write([Series::new(r#"requests_total{model="big",code="500"}"#, "1000+600x90")]);
+
+    // An hour of history, one rule at a time; then the same rules live, only more often.
+    let mut groups = groups(&sandbox);
+    for group in &mut groups {
+        for rule in items(&group["rules"]).iter().filter(|rule| rule.get("record").is_some()) {
+            store.replay(
+                &json!({"groups": [{"name": "past", "interval": "1m", "rules": [rule]}]}),
+                59,
+            );
+        }
+        group["interval"] = json!("2s");
+    }
+    let alertmanager = start(&sandbox);
+    let _vmalert = store.vmalert(&json!({"groups": groups}), &alertmanager);
+
+    let firing = wait_for("the ticket to be inhibited", || {
+        Some(alerts(&alertmanager)).filter(|firing| firing.iter().any(is_inhibited))
+    });
+    assert_eq!(firing.len(), 2, "{firing:#?}");
+    for alert in firing {
+        assert_eq!(is_inhibited(&alert), alert["labels"]["severity"] == "ticket");
+        assert_eq!(
+            alert["annotations"]["summary"],
+            "api up (model big) is burning its error budget at 100.0 times the sustainable rate"
+        );
+        let description = alert["annotations"]["description"].as_str().unwrap();
+        assert!(description.contains("spent 100.0 times as fast"), "{description}");
+    }
+}

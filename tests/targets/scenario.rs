@@ -1,0 +1,108 @@
+//! Traffic and its known answers, in the format of promtool's tests, with one-minute scrapes.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::items;
+use crate::support::{parse_yaml, repository, spec};
+
+pub struct Scenario {
+    pub name: String,
+    pub spec: String,
+    /// One of a test file's `tests`. Each of its expressions gives nothing when it holds.
+    pub test: Value,
+}
+
+impl Scenario {
+    /// All of tests/cases.
+    pub fn cases() -> Vec<Self> {
+        let read = |folder: fs::DirEntry| {
+            let text = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+            let test = parse_yaml(&text("test.yaml"))["tests"][0].clone();
+            assert_eq!(test["interval"], "1m");
+            let name = folder.file_name().into_string().unwrap();
+            Self { name, spec: text("api.slo.yaml"), test }
+        };
+        let cases: Vec<Self> =
+            fs::read_dir(repository("tests/cases")).unwrap().flatten().map(read).collect();
+        assert!(cases.len() >= 30);
+        cases
+    }
+
+    /// One SLO with these keys, whose window holds `events` and `bad` after an hour, to within 0.1%.
+    pub fn counting(
+        name: &str,
+        keys: &str,
+        series: &[(&str, &str)],
+        events: f64,
+        bad: f64,
+    ) -> Self {
+        let check = |(name, truth): (&str, f64)| {
+            let (least, most) = (truth * 0.999 - 1e-6, truth * 1.001 + 1e-6);
+            let expr =
+                format!("(sum({name}) or vector(NaN)) unless sum({name}) >= {least} <= {most}");
+            json!({"expr": expr, "eval_time": "60m", "exp_samples": []})
+        };
+        let series =
+            series.iter().map(|(series, values)| json!({"series": series, "values": values}));
+        let checks = [("slo:events:increase", events), ("slo:bad_events:increase", bad)].map(check);
+        Self {
+            name: name.into(),
+            spec: spec(&format!("slos:\n  - {{name: one, target: 99%, {keys}}}")),
+            test: json!({"interval": "1m", "input_series": series.collect::<Value>(), "promql_expr_test": checks}),
+        }
+    }
+
+    pub fn series(&self) -> impl Iterator<Item = Series> {
+        items(&self.test["input_series"]).iter().map(|input| {
+            Series::new(input["series"].as_str().unwrap(), input["values"].as_str().unwrap())
+        })
+    }
+
+    /// Each expression and its minute.
+    pub fn checks(&self) -> impl Iterator<Item = (&str, i64)> {
+        items(&self.test["promql_expr_test"]).iter().map(|check| {
+            assert_eq!(check["exp_samples"], json!([]));
+            let minute = check["eval_time"].as_str().unwrap().trim_end_matches('m');
+            (check["expr"].as_str().unwrap(), minute.parse().unwrap())
+        })
+    }
+}
+
+pub struct Series {
+    pub labels: Vec<(String, String)>,
+    /// Minutes and values.
+    pub samples: Vec<(i64, f64)>,
+}
+
+/// The NaN by which Prometheus marks the end of a series.
+const STALE: f64 = f64::from_bits(0x7ff0_0000_0000_0002);
+
+impl Series {
+    /// Reads promtool's notation. No label's value may hold a comma.
+    pub fn new(selector: &str, values: &str) -> Self {
+        let (name, pairs) = selector.trim_end_matches('}').split_once('{').unwrap();
+        let pairs = pairs.split(',').map(|pair| pair.trim().split_once('=').unwrap());
+        let labels = [("__name__", name)].into_iter().chain(pairs);
+        let expand = |term: &str| -> Vec<Option<f64>> {
+            let (start, count) = term.split_once('x').unwrap_or((term, "0"));
+            let count: u32 = count.parse().unwrap();
+            let (first, step) = start.split_once('+').unwrap_or((start, "0"));
+            let value =
+                |at| first.parse::<f64>().unwrap() + step.parse::<f64>().unwrap() * f64::from(at);
+            match first {
+                "_" => vec![None; count.max(1) as usize],
+                "stale" => vec![Some(STALE)],
+                _ => (0..=count).map(|at| Some(value(at))).collect(),
+            }
+        };
+        let samples = (0..).zip(values.split_whitespace().flat_map(expand));
+        Self {
+            labels: labels
+                .map(|(name, value)| (name.into(), value.trim_matches('"').into()))
+                .collect(),
+            samples: samples.filter_map(|(minute, value)| Some((minute, value?))).collect(),
+        }
+    }
+}

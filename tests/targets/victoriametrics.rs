@@ -1,0 +1,146 @@
+//! The scenarios on real VictoriaMetrics, evaluated by vmalert.
+
+use serde_json::{Value, json};
+
+use crate::scenario::Scenario;
+use crate::servers::VictoriaMetrics;
+use crate::support::{Run, Sandbox, repository, spec, tool};
+use crate::{groups, items};
+
+/// The scenarios are moved here from the epoch, before which no window can start.
+const START: (&str, i64) = ("2024-01-01", 1_704_067_200);
+
+/// All share one server, each as an environment of its own.
+pub fn assert_all_hold(scenarios: &[Scenario]) {
+    let server = VictoriaMetrics::start(START.1);
+    // A replay does not wait for its results to be readable, so each pass takes one rule of each file.
+    let mut passes: Vec<Vec<Value>> = Vec::new();
+    for scenario in scenarios {
+        let name = &scenario.name;
+        let sandbox = Sandbox::with_spec(scenario.spec.replace("1970-01-01", START.0));
+        let settings = format!("series_labels: {{case: {name}}}\nselector: case=\"{name}\"\n");
+        sandbox.write("slocc.yaml", settings);
+        sandbox.slocc(&["build", "--only", "rules", "--target", "victoriametrics"]).succeeds();
+        let groups = groups(&sandbox);
+        let alone = groups.iter().flat_map(|group| {
+            let alone =
+                |rule| json!({"name": name, "interval": group["interval"], "rules": [rule]});
+            items(&group["rules"]).iter().map(alone)
+        });
+        for (index, group) in alone.enumerate() {
+            passes.resize(passes.len().max(index + 1), Vec::new());
+            passes[index].push(group);
+        }
+        server.write(scenario.series().map(|mut series| {
+            series.labels.push(("case".into(), name.clone()));
+            series
+        }));
+    }
+    let end = scenarios.iter().flat_map(Scenario::checks).map(|(_, minute)| minute).max().unwrap();
+    for groups in passes {
+        server.replay(&json!({"groups": groups}), end + 1);
+    }
+    let mut failures = Vec::new();
+    for scenario in scenarios {
+        for (check, minute) in scenario.checks() {
+            // VictoriaMetrics drops NaN, which would make a missing figure pass.
+            let check = check.replace("vector(NaN)", "vector(-1e18)");
+            // It also adds series up in no fixed order, so a sum may differ from itself in its last bit.
+            let all = r#"sum({__name__=~"slo:.+"})"#;
+            let check = check.replace(all, &format!("round({all}, 0.001)"));
+            let found = server.query(&check, minute, &format!("case={}", scenario.name));
+            if !found.is_empty() {
+                failures.push(format!("{} at {minute}m: {check} gave {found:?}", scenario.name));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn the_cases_give_their_figures_and_alerts() {
+    assert_all_hold(&Scenario::cases());
+}
+
+/// Each of these is miscounted by VictoriaMetrics's own `rate` or `increase`.
+#[test]
+fn series_that_begin_and_end_are_counted_once() {
+    let events = "sli: {events: {metric: requests_total, bad: 'code=\"500\"'}}";
+    let latency = "sli: {latency: {histogram: wait_seconds, threshold: 1s}}";
+    let steady = (r#"requests_total{instance="a",code="200"}"#, "500+0x10 600+100x19 2500+0x30");
+    let errors = r#"requests_total{instance="a",code="500"}"#;
+    let elsewhere = r#"requests_total{instance="b",code="500"}"#;
+    assert_all_hold(&[
+        Scenario::counting("small-first", events, &[steady, (errors, "_x22 3+0x38")], 2003.0, 3.0),
+        Scenario::counting(
+            "growing",
+            events,
+            &[steady, (errors, "_x22 3+3x9 30+0x28")],
+            2030.0,
+            30.0,
+        ),
+        Scenario::counting(
+            "ending",
+            events,
+            &[steady, (errors, "7+0x10 17+10x9 stale")],
+            2100.0,
+            100.0,
+        ),
+        Scenario::counting(
+            "discovered",
+            events,
+            &[steady, (elsewhere, "_x22 4+0x38")],
+            2000.0,
+            0.0,
+        ),
+        Scenario::counting(
+            "scrape-gap",
+            events,
+            &[steady, (errors, "9+0x15 _x12 9+0x32")],
+            2000.0,
+            0.0,
+        ),
+        Scenario::counting(
+            "young-histogram",
+            latency,
+            &[
+                (r#"wait_seconds_count{instance="a"}"#, "_x12 100+10x10 200+0x37"),
+                (r#"wait_seconds_bucket{instance="a",le="1"}"#, "_x12 100+8x10 180+0x37"),
+            ],
+            100.0,
+            20.0,
+        ),
+    ]);
+}
+
+#[test]
+fn vmalert_loads_the_examples() {
+    let sandbox = Sandbox::default();
+    for entry in std::fs::read_dir(repository("examples")).unwrap().flatten() {
+        if entry.file_name().to_string_lossy().ends_with(".slo.yaml") {
+            std::fs::copy(entry.path(), sandbox.path("").join(entry.file_name())).unwrap();
+        }
+    }
+    sandbox.slocc(&["build", "--only", "rules", "--target", "vmalert"]).succeeds();
+    assert!(sandbox.files("generated/rules").len() >= 3);
+    let arguments = ["-dryRun", "-httpListenAddr=127.0.0.1:0", "-rule=generated/rules/*.yaml"];
+    Run::of(sandbox.command(tool("vmalert")).args(arguments)).succeeds();
+}
+
+#[test]
+fn what_it_cannot_run_is_reported() {
+    let validate = |keys: &str, target| {
+        let sandbox =
+            Sandbox::with_spec(spec(&format!("slos:\n  - {{name: a, target: 99%, {keys}}}")));
+        sandbox.slocc(&["validate", "--target", target])
+    };
+    let native = "sli: {latency: {histogram: wait_seconds, threshold: 1s, native: true}}";
+    validate(native, "vmrule").exits(1).says("native histogram").says("api.slo.yaml:6:");
+    validate(native, "mimir").succeeds();
+
+    let over = |keys: &str| format!("{keys}, sli: {{events: {{metric: a_total, bad: 'a=\"b\"'}}}}");
+    validate(&over("window: 105d"), "vmalert").succeeds().says("target-limit");
+    assert!(!validate(&over("window: 104d"), "vmalert").stderr.contains("target-limit"));
+    let wide = over(&format!("scope: 'path=~\"{}\"'", "/some/path|".repeat(300)));
+    validate(&wide, "vmalert").succeeds().says("-search.maxQueryLen");
+}
