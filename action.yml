@@ -31,7 +31,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src templates -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        hash=$(find . \( -name .git -o -path ./target \) -prune -o -type f -print | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >>"$GITHUB_OUTPUT"
 
     - uses: actions/cache@v4

@@ -53,7 +53,7 @@ fn url(repo: &Repo) -> String {
 }
 
 fn cargo(folder: &Sandbox, arguments: &[&str]) {
-    Run::of(building_cheaply(folder.command(env!("CARGO"))).args(arguments)).succeeds();
+    Run::of(building_cheaply(folder.command(tool("cargo"))).args(arguments)).succeeds();
 }
 
 fn works_on_its_own(slocc: &Path) {
