@@ -80,6 +80,12 @@ impl Side {
         self.of(like).find(|entry| entry.labels == like.labels)
     }
 
+    /// Whether the entry's percentiles are of every request, and so are compared already.
+    fn is_all(&self, entry: &Entry) -> bool {
+        let all = entry.field.as_ref().and_then(|field| self.percentiles.get(field));
+        all.zip(entry.percentiles.as_ref()).is_some_and(|(all, own)| all.count == own.count)
+    }
+
     /// Every group of the same SLO.
     fn of(&self, like: &Entry) -> impl Iterator<Item = &Entry> {
         self.slos
@@ -204,11 +210,11 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         let services = baseline.fingerprints();
         for after in candidate.slos.iter().filter(|entry| services.contains_key(&*entry.service)) {
             checks.push(budget(baseline, after, most_used, limits));
+            let before = baseline
+                .find(after)
+                .filter(|before| !(baseline.is_all(before) && candidate.is_all(after)));
             checks.extend(
-                baseline
-                    .find(after)
-                    .map(|before| slo_latency(before, after, limits))
-                    .unwrap_or_default(),
+                before.map(|before| slo_latency(before, after, limits)).unwrap_or_default(),
             );
         }
         let is_shared =
@@ -269,10 +275,8 @@ fn budget(baseline: &Side, after: &Entry, most_used: f64, limits: &Limits) -> Ch
         (after.bad_share(), after.events, after.bad_events)
     else {
         // A backtest cannot see what only request logs tell, and a log what only queries do.
-        let is_blind = after.unmeasured.is_some() && after.field.is_none()
-            || baseline
-                .of(after)
-                .any(|entry| entry.kind.as_deref() == Some("all_of") && after.events.is_none());
+        let is_blind = after.unmeasured.is_some()
+            && !matches!(after.kind.as_deref(), Some("events" | "latency" | "all_of"));
         let has_traffic = |entry: &Entry| entry.events.is_some_and(|events| events > 0.0);
         return match baseline.of(after).any(has_traffic) && !is_blind {
             true => check.ruled(Verdict::Inconclusive, "the candidate has no counts"),

@@ -207,6 +207,12 @@ impl<'a, 'o> Judge<'a, 'o> {
         while self.judged.steps.buckets.len() > MAX_STEPS {
             self.judged.steps.lengthen();
         }
+        if self.judged.total.requests == 0 {
+            self.warn(Problem::new(
+                "there are no requests",
+                "check the export or the run that wrote the file",
+            ));
+        }
         let has_wall_time = self.judged.span.is_some_and(|(from, _)| from >= WALL_TIME_FROM);
         let excludes_time = |result: &SloResult<'_>| {
             result.unmeasured.is_none() && !result.slo.excluded_times().is_empty()

@@ -1,7 +1,7 @@
 //! The times and amounts of one request, from whichever columns a file has.
 
 use super::finder::Finder;
-use super::read::{Column, Nanos, Row, SECOND, Unit, same_name, seconds};
+use super::read::{Column, Columns, Nanos, Row, SECOND, Unit, same_name, seconds};
 use super::{Clock, tally::Sums};
 use crate::diagnostic::{Problem, quoted};
 use crate::spec::{Latency, Resource, Sli, Spec};
@@ -164,6 +164,19 @@ impl Layout {
             in_flight: finder.measure(&["in_flight", "concurrency"])?,
         };
         layout.check_times(finder)?;
+        let is_fine =
+            |latency: &Latency| field_of(latency) == TOTAL[0] && !latency.threshold.0.is_integer();
+        if layout.is_timed_by_ends()
+            && latencies(spec).any(is_fine)
+            && layout.has_whole_seconds(finder.columns)
+        {
+            let message =
+                "the times are whole seconds, which is too coarse for the spec's thresholds";
+            finder.warn(
+                message.into(),
+                "save them with their fractions, or map a column with `--column latency=COLUMN`",
+            );
+        }
         Ok(layout)
     }
 
@@ -198,12 +211,18 @@ impl Layout {
         }
     }
 
-    fn is_timed_by_ends(&self) -> bool {
-        self.start.is_some() && self.end.is_some() && self.fields[LATENCY].is_none()
+    fn has_whole_seconds(&self, columns: &Columns) -> bool {
+        let read = |column| {
+            columns
+                .sample(column)
+                .filter_map(move |cell| Column::instant(column, cell.as_bytes()).ok()?)
+        };
+        let mut instants = self.start.iter().chain(&self.end).flat_map(read).peekable();
+        instants.peek().is_some() && instants.all(|instant| instant % SECOND == 0)
     }
 
-    pub fn has_times(&self) -> bool {
-        self.start.is_some() || self.end.is_some()
+    fn is_timed_by_ends(&self) -> bool {
+        self.start.is_some() && self.end.is_some() && self.fields[LATENCY].is_none()
     }
 
     pub fn has(&self, field: usize) -> bool {

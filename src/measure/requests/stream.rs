@@ -125,6 +125,20 @@ impl<'s, 'a> Stream<'s, 'a> {
                 seats.push(None);
                 continue;
             };
+            let doubt = self
+                .criteria
+                .doubtful_status(criterion, &cells)
+                .filter(|_| failure.is_none() && !is_excluded);
+            let warning = doubt.map(|status| {
+                Problem::new(
+                    format!(
+                        "`{}` counts a request whose status is {status:?} as a success",
+                        *result.slo.name
+                    ),
+                    "check that its matchers fit the values in the log",
+                )
+            });
+            judged.warnings.extend(warning.filter(|warning| !judged.warnings.contains(warning)));
             let group = result
                 .groups
                 .index(group, MAX_GROUPS, || Group::new(accuracy))

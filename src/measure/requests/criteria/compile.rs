@@ -49,7 +49,10 @@ impl Criteria {
                 missing.iter().map(|(matcher, _)| quoted(&matcher.label)).collect();
             names.sort();
             names.dedup();
-            let example = if first.op == MatchOp::Equal { &first.value } else { "VALUE" };
+            // The value of an exclusion or of `good` would decide the result, so it is not offered.
+            let is_scope = spec.slos.iter().any(|slo| slo.scope.matchers.contains(first));
+            let example =
+                if is_scope && first.op == MatchOp::Equal { &first.value } else { "VALUE" };
             return Err(Problem::new(
                 format!("there is no column {}; `{slo}` has `{first}`", names.join(" or ")),
                 finder.help_for(&first.label, example),

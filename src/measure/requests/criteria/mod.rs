@@ -108,6 +108,19 @@ impl Criteria {
         outcome(self.status.as_ref()?.value(cells))
     }
 
+    /// The request's `status`, if it is blank or a word for failure and yet passes the matchers on it.
+    pub fn doubtful_status<'a>(
+        &'a self,
+        criterion: &Criterion,
+        cells: &[&'a str],
+    ) -> Option<&'a str> {
+        let Success::Matching(split) = &criterion.success else { return None };
+        let reads_status = split.key_and_value().1.iter().any(|one| one.name == "status");
+        let status = self.status.as_ref().filter(|_| reads_status)?.value(cells);
+        let is_bad_word = outcome(status) == Some(false) && status.parse::<f64>().is_err();
+        (status.is_empty() || is_bad_word).then_some(status)
+    }
+
     pub fn standing(&self, criterion: &Criterion, cells: &[&str]) -> Standing {
         let all = |conditions: &[Condition]| conditions.iter().all(|one| one.holds(cells));
         let is_ungraded = matches!(&criterion.success, Success::Matching(split)
