@@ -73,11 +73,7 @@ impl Judged<'_> {
         self.stated_duration.or(spanned).filter(|duration| *duration > 0.0)
     }
 
-    /// Requests a second that succeed and meet every threshold at once.
-    pub fn goodput(&self) -> Option<f64> {
-        Some(self.good_requests()? as f64 / self.duration()?)
-    }
-
+    /// Those that succeed and meet every threshold at once, if that is known.
     pub(super) fn good_requests(&self) -> Option<u64> {
         let is_judged = self.slos.iter().any(|result| result.counts().next().is_some());
         let is_exact = self.slos.iter().all(|result| result.bounds.is_none());

@@ -19,7 +19,7 @@ pub mod report;
 pub mod score;
 mod sketch;
 mod stream;
-pub mod summary;
+mod summary;
 mod tally;
 
 pub use judge::{Judge, judge_run};

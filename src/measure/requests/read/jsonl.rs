@@ -118,7 +118,18 @@ impl Rows for JsonLines<'_> {
 }
 
 impl Keys {
+    /// Python writes a missing number as `NaN`, which JSON lacks.
     fn read(&mut self, line: &[u8]) -> Result<(), Problem> {
+        self.read_strictly(line).or_else(|problem| match str::from_utf8(line) {
+            Ok(text) if text.contains("NaN") => {
+                let text = text.replace("\": NaN", "\": null").replace("\":NaN", "\":null");
+                self.read_strictly(text.as_bytes())
+            }
+            _ => Err(problem),
+        })
+    }
+
+    fn read_strictly(&mut self, line: &[u8]) -> Result<(), Problem> {
         for key in &mut self.all {
             key.value.clear();
             key.is_set = false;

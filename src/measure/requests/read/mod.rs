@@ -99,10 +99,13 @@ impl<'a> Input<'a> {
     ) -> Result<Self, Problem> {
         let text = Text::open(reader)?;
         let start = text.head().trim_ascii_start();
-        let start = match start.strip_prefix(b"```") {
-            Some(fenced) => fenced.splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default(),
-            None => start,
-        };
+        // A comment, a code fence or half a line may come before the first object.
+        let mut offsets = start
+            .split_inclusive(|byte| *byte == b'\n')
+            .take(5)
+            .scan(0, |offset, line| Some(std::mem::replace(offset, *offset + line.len())));
+        let object = offsets.find(|offset| start[*offset..].starts_with(b"{"));
+        let start = &start[object.filter(|_| !start.starts_with(b"[")).unwrap_or(0)..];
         let is_array = start
             .strip_prefix(b"[")
             .is_some_and(|rest| matches!(rest.trim_ascii_start().first(), Some(b'{' | b']')));

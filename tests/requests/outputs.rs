@@ -1,0 +1,57 @@
+//! The files that `--out` and `--html` write.
+
+use super::*;
+
+#[test]
+fn each_report_is_fingerprinted_and_fits_its_schema() {
+    let sandbox = Sandbox::with_spec(
+        std::fs::read(support::repository("examples/chat-api.slo.yaml")).unwrap(),
+    );
+    let header = "ts_start,ts_end,ttft,output_tokens,status,class,tier,model,gpu_time,queue_time";
+    let rows = [
+        (50, "0,1.5,0.2,50,success,interactive,paid,<script>,1,0.1"),
+        (1, "70,71,,0,error,interactive,paid,b,,"),
+    ];
+    let flags = "--out out --html --by model";
+    report(&sandbox, repeated(header, &rows), flags).exits(1);
+    let fingerprint = slocc(&sandbox, "fingerprint").stdout;
+    for (file, format) in
+        [("SLIReport", "sli-report"), ("ScoreReport", "score-report"), ("SLOReport", "slo-report")]
+    {
+        let schema = slocc(&sandbox, &format!("schema {format}")).succeeds();
+        support::assert_committed(&format!("schemas/{format}.schema.json"), &schema.stdout);
+        let validator = jsonschema::validator_for(&schema.json()).unwrap();
+        let mut written: Value =
+            serde_json::from_str(&sandbox.read(&format!("out/{file}.json"))).unwrap();
+        validator.validate(&written).unwrap();
+        assert_eq!(written["fingerprint"], fingerprint.trim());
+        written["fingerprint"] = "short".into();
+        assert!(!validator.is_valid(&written));
+    }
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains("<svg") && page.contains("&lt;script&gt;") && !page.contains("<script>"));
+
+    let first = sandbox.files("out");
+    report(&sandbox, repeated(header, &rows), flags);
+    assert_eq!(first, sandbox.files("out"));
+}
+
+#[test]
+fn a_bad_log_writes_nothing_and_html_spares_the_spec() {
+    let sandbox = project(SUCCESS);
+    report(&sandbox, "status,x\nsuccess\n", "--out out").exits(2);
+    assert!(!sandbox.path("out").exists());
+    report(&sandbox, "status\nsuccess\n", "--html api.slo.yaml").exits(2).says("would overwrite");
+    slocc(&sandbox, "validate").succeeds();
+}
+
+#[test]
+fn the_text_names_the_reasons_and_the_gate() {
+    let sandbox = project(SUCCESS);
+    sandbox.write("log", "ts_start,status\n0,success\n4,timeout\n");
+    slocc(&sandbox, "report --requests log")
+        .exits(1)
+        .says("1 failed (1 status=\"timeout\")")
+        .says("Throughput 0.5 requests/s, goodput 0.25.")
+        .says("Gate: FAILED: success misses its target.");
+}
