@@ -76,9 +76,13 @@ impl<'a> Csv<'a> {
         let width = self.columns.all.len();
         let is_row =
             |line: &[u8]| width > 2 && line.split(|b| *b == self.delimiter).count() == width;
-        self.reader.is_done()
+        self.reader.get_ref().is_drained
             || self.record.iter().any(|cell| {
-                let mut later = cell.split(|byte| *byte == b'\n').skip(1).peekable();
+                let mut later = cell
+                    .split(|byte| *byte == b'\n')
+                    .skip(1)
+                    .filter(|line| !line.is_empty())
+                    .peekable();
                 later.peek().is_some() && later.all(is_row)
             })
     }
@@ -102,7 +106,7 @@ impl Rows for Csv<'_> {
                 }
             }
             // Counted back from the row's end, since the reader passes empty lines in silence.
-            let last = self.reader.position().line() - u64::from(!self.reader.is_done());
+            let last = self.reader.position().line() - u64::from(!self.reader.get_ref().is_drained);
             let breaks = match last == before {
                 true => 0,
                 false => self.record.as_slice().iter().filter(|byte| **byte == b'\n').count(),

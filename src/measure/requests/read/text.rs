@@ -22,6 +22,8 @@ pub struct Text<'a> {
     follows_return: bool,
     last_byte: u8,
     is_exhausted: bool,
+    /// Whether a reader has asked for more and got nothing.
+    pub is_drained: bool,
     /// How much more may be consumed before the next [`Text::start_row`].
     allowance: usize,
 }
@@ -44,6 +46,7 @@ impl<'a> Text<'a> {
             follows_return: false,
             last_byte: b'\n',
             is_exhausted: false,
+            is_drained: false,
             allowance: usize::MAX,
         };
         while text.buffer.len() < HEAD_BYTES && !text.is_exhausted {
@@ -125,6 +128,7 @@ impl BufRead for Text<'_> {
 impl Read for Text<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(out)?;
+        self.is_drained = count == 0;
         self.consume(count);
         Ok(count)
     }
