@@ -55,7 +55,7 @@ fn a_list_reads_the_same_however_it_was_saved() {
         ("a.csv", &utf16[..]),
         ("a.csv", b"Incidents\r\n\r\nName;Started At;Resolved At\r\nOutage;01.11.2025 02:00;01.11.2025 02:05\r\n;;\r\n"),
         ("a.txt", b"title\tstart\tduration_minutes\nOutage\t1761962400\t5\n"),
-        ("a.yaml", b"incidents:\n  - {name: Outage, from: 2025-11-01T03:00:00+01:00, duration: 5m, severity: 1}\n"),
+        ("a.yaml", b"incidents:\n  - {name: Outage, from: 2025-11-01T03:00:00+01:00, duration: 5m, service: API, severity: 1}\n"),
         ("list", b"# Ours\n- title: Outage\n  start: 2025-11-01 02:00:00Z\n  end: 1761962700\n"),
     ] {
         assert_eq!(score(name, content).succeeds().json()["incidents"], expected, "{name}");
@@ -71,6 +71,7 @@ fn a_list_that_is_unclear_is_refused_at_its_line() {
         ("a.csv", "start,end\n45962.08,45962.09\n", "a.csv:2", "starts at 1970"),
         ("a.yaml", "- {start: 2025-11-02, end: 2025-11-01}", "a.yaml:1", "does not end after"),
         ("a.yaml", "\n- {start: 2025-11-01T02:00:00, end: 2025-11-02}", "a.yaml:2", "no time zone"),
+        ("a.yaml", "# Exported\n", "a.yaml:1", "is empty"),
         ("a.yaml", "start: 2025-11-01", "a.yaml:1", "expected a list"),
     ] {
         assert_eq!(score(name, content).exits(2).says(place).says(words).stdout, "");

@@ -31,7 +31,7 @@ pub struct Incident {
 
 impl Incident {
     pub fn concerns(&self, spec: &Spec, slo: &Slo) -> bool {
-        self.service.as_ref().is_none_or(|service| *service == *spec.service)
+        self.service.as_ref().is_none_or(|service| service.eq_ignore_ascii_case(&spec.service))
             && self.slo.as_ref().is_none_or(|name| slo.is_named(spec, name))
     }
 

@@ -85,7 +85,12 @@ impl Entry {
 
 fn yaml(report: &mut Report) -> Entries {
     let mut entries = Entries::new();
-    for document in tree::parse(report) {
+    let documents = tree::parse(report);
+    if documents.is_empty() && report.error_count() == 0 {
+        let problem = Problem::new("this file is empty", "write `[]` if there was no incident");
+        entries.push((Span::default(), Err(problem)));
+    }
+    for document in documents {
         let list = document.get("incidents").unwrap_or(&document);
         match &list.value {
             Value::List(items) => {
