@@ -34,6 +34,9 @@ const HARDER: &str = r#"
   - name: mostly-up
     target: 99%
     sli: {timeslice: {slice: 5m, good: "avg(avg_over_time(probe_ok[{{window}}])) > 0.5"}}
+  - name: both-hold
+    target: 99%
+    sli: {timeslice: {slice: 5m, good: "max_over_time(probe_ok[{{window}}]) < 2 and max_over_time(stale_share[{{window}}]) < 0.5"}}
   - name: later
     target: 99%
     sli: {unmeasured: {needs: A probe.}}
@@ -72,6 +75,7 @@ fn what_is_exported_imports_to_the_same_figures() {
         ("some-routes", 0.007),
         ("all-up", 1.0),
         ("mostly-up", 0.0),
+        ("both-hold", 0.0),
     ];
     for (slo, truth) in truths {
         test.near(&error_ratio(slo), 30, truth, 0.0);

@@ -6,7 +6,7 @@ use super::shorthand;
 use crate::budget::{BASE_WINDOW, STEP};
 use crate::interop::Notes;
 use crate::interop::shape::result_labels;
-use crate::promql::{BinaryOp, Dialect, Expr, Matcher, Selector, aggregate};
+use crate::promql::{BinaryOp, Dialect, Expr, Matcher, Selector};
 use crate::rules::{Subject, bucket_matcher};
 use crate::spec::{Missing, Sli, Split, Timeslice};
 
@@ -98,16 +98,9 @@ fn has_only_groups(query: &Expr, subject: &Subject<'_>) -> bool {
 fn slices(subject: &Subject<'_>, timeslice: &Timeslice, notes: &mut Notes) -> Measure {
     let condition = subject.filled(&timeslice.good, timeslice.slice);
     let (gauge, op, value) = comparison(&condition, subject).unwrap_or_else(|| {
-        let groups = |series: Option<Expr>| {
-            aggregate(
-                "group",
-                &subject.by,
-                series.expect("the spec was checked to hold a condition"),
-            )
-        };
-        let verdict =
-            (groups(condition.condition_fails()) * 0.0).or(groups(condition.condition_data()));
-        (verdict, "gte", 1.0)
+        let by: Vec<&str> = subject.by.iter().map(AsRef::as_ref).collect();
+        let verdict = condition.verdict(&by).expect("the spec was checked to hold a condition");
+        ((verdict.failed * 0.0).or(verdict.judged), "gte", 1.0)
     });
     notes.add("slices", "The condition is judged once per aligned slice. A tool that samples it more often will find more bad slices.");
     if timeslice.missing != Missing::Skip {
