@@ -86,6 +86,8 @@ pub struct Deployment {
     pub target: Target,
     /// False for commands that only measure, which the target's limits do not concern.
     pub is_checked: bool,
+    /// The rules are the copy that promtool tests, which stores results at once on any target.
+    pub is_under_promtool: bool,
     pub namespace: Option<String>,
     /// For every Kubernetes object.
     pub labels: Labels,
@@ -112,6 +114,7 @@ impl Default for Deployment {
         Self {
             target: Target::default(),
             is_checked: false,
+            is_under_promtool: false,
             namespace: None,
             labels: Labels::new(),
             rules_per_group: Some(20),

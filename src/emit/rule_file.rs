@@ -92,7 +92,10 @@ pub(super) fn render(service: Service<'_>, header: &Header) -> String {
 
 /// The target's expressions in the one format that promtool reads.
 pub(super) fn render_for_tests(service: Service<'_>, header: &Header) -> String {
-    let subjects = service.measured().filter(|subject| !subject.uses_metricsql());
+    let mut store = service.store.clone();
+    store.deployment.is_under_promtool = true;
+    let subjects =
+        Service { store: &store, ..service }.measured().filter(|subject| !subject.uses_metricsql());
     plain(subjects.flat_map(|subject| subject.all_groups()).map(GroupEntry::from).collect(), header)
 }
 

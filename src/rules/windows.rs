@@ -51,7 +51,8 @@ pub fn integral(rate: Expr, window: Duration, step: Duration) -> Expr {
 impl Subject<'_> {
     /// How long a recorded sample may take to become readable.
     fn lateness(&self) -> Duration {
-        if self.target().chains_rules() { Duration::ZERO } else { STEP }
+        let is_under_promtool = self.service.store.deployment.is_under_promtool;
+        if is_under_promtool || self.target().chains_rules() { Duration::ZERO } else { STEP }
     }
 
     /// A recorded series for a subquery to add up. Were its newest sample not stored yet, the one
