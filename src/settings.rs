@@ -69,6 +69,8 @@ impl Settings {
             return Self::default();
         }
         let settings = Self::decode(document, report).unwrap_or_default();
+        // It was checked above, so that a later format gets one error and not one per key.
+        let _ = &settings.api_version;
         settings.check_series_labels(report);
         settings
     }

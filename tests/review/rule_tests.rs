@@ -61,6 +61,7 @@ window: 7d
 alerts: {page: off}
 sli: {latency: {histogram: wait_milliseconds, threshold: 30m, good: code!~"5.."}}"#;
     passes(keys, "", None);
+    passes(&keys.replace("page: off", "page: {for: 2m}"), "target: thanos", None);
 }
 
 #[test]

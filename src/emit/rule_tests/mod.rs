@@ -98,6 +98,11 @@ fn whole_minutes(time: Duration) -> u64 {
     time.as_millis().div_ceil(60_000)
 }
 
+/// The minutes by which window sums trail the base series, on rulers that store results late.
+fn lag(subject: &Subject<'_>) -> u64 {
+    if subject.service.store.deployment.target.chains_rules() { 0 } else { 2 }
+}
+
 fn labelled(series: &Selector, labels: &Labels) -> Selector {
     let labels = labels.iter().filter(|(_, value)| !value.is_empty());
     series.with(&labels.map(|(name, value)| Matcher::equal(name, value)).collect::<Vec<_>>())

@@ -2,7 +2,8 @@
 
 use super::traffic::{self, Pace};
 use super::{
-    LONGEST_WAIT, PLENTY, Test, alerts_named, base, burn_alerts, clear_start, firing, whole_minutes,
+    LONGEST_WAIT, PLENTY, Test, alerts_named, base, burn_alerts, clear_start, firing, lag,
+    whole_minutes,
 };
 use crate::budget::{BASE_WINDOW, Tier};
 use crate::rules::{Subject, is_tiled, names};
@@ -64,7 +65,7 @@ fn minutes_to_fire(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> u64
     let outweighs_history = (share * HEALTHY as f64 / (1.0 - share)).ceil() as u64 + SETTLED;
     let detected = outweighs_history.min(whole_minutes(tier.detection_time(allowed)));
     let tiling = if is_tiled(tier.long) { SETTLED } else { 0 };
-    (detected + 1).max(SETTLED) + tiling + whole_minutes(alert.pending)
+    (detected + 1).max(SETTLED) + tiling + lag(subject) + whole_minutes(alert.pending)
 }
 
 /// Healthy traffic is silent, an outage raises the most urgent alert, and recovery clears it.
@@ -73,7 +74,7 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
     let severity = alerts.active_tiers().map(|(tier, _)| tier.severity).min();
     let tiers = || alerts.active_tiers().filter(|(tier, _)| Some(tier.severity) == severity);
     let fires = tiers().map(|(tier, alert)| minutes_to_fire(subject, tier, alert)).min();
-    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + SETTLED).max();
+    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + SETTLED + lag(subject)).max();
     let fires = fires.filter(|minutes| *minutes <= LONGEST_WAIT);
     let clears = clears.filter(|minutes| fires.is_some() && *minutes <= LONGEST_WAIT);
     if severity.is_some() && clears.is_none() {

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     CASE, LONGEST_WAIT, PLENTY, Sample, Test, alerts_named, base, burn_alerts, clear_start, firing,
-    of_test_group, whole_minutes,
+    lag, of_test_group, whole_minutes,
 };
-use crate::budget::Tier;
+use crate::budget::{BASE_WINDOW, Tier};
 use crate::promql::{Matcher, Selector};
 use crate::rules::{Subject, names};
 use crate::spec::{BurnAlert, Severity};
@@ -45,7 +45,11 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
         let waits = alerts().map(|(severity, alert)| (severity, whole_minutes(alert.pending)));
         waits.filter(|(_, wait)| (1..=LONGEST_WAIT).contains(wait))
     };
-    let Some(start) = clear_start(subject, waits().map(|(_, wait)| wait).max().unwrap_or(0)) else {
+    // Tiles are read every five minutes, so the checks stay on that grid.
+    let lead_in = lag(subject).next_multiple_of(5);
+    let Some(start) =
+        clear_start(subject, lead_in + waits().map(|(_, wait)| wait).max().unwrap_or(0))
+    else {
         remarks.push(
             "its thresholds are not tested, since too little time is clear of its exclusions"
                 .into(),
@@ -54,7 +58,7 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     };
     let bench = |name: &str| Bench {
         subject,
-        start,
+        start: start + lead_in,
         test: Test::new(format!("{}: {name}", *subject.slo.name)),
     };
 
@@ -102,7 +106,15 @@ impl Bench<'_> {
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
         let rates = base::rates(self.subject, events, bad);
         for (series, rate) in base::series(self.subject).iter().zip(rates) {
-            self.give(series, rate, more);
+            let (lag, rate) = (lag(self.subject), rate.normalize());
+            if lag == 0 {
+                self.give(series, rate, more);
+                continue;
+            }
+            // Early enough for the sums to hold it. Zeros keep one minute from being read again.
+            let after = if more > 0 { rate } else { Decimal::ZERO };
+            let values = format!("_x{} {rate} {after}+0x{}", self.start - lag, lag + more);
+            self.test.input(series, values);
         }
     }
 
@@ -137,7 +149,9 @@ impl Bench<'_> {
         self.give_counts(events * allowed / Decimal::TWO, events, 0);
         let burn_rates = subject.burn_windows().into_iter().map(names::burn_rate);
         for name in burn_rates.chain(is_exact.then(|| names::BUDGET_REMAINING.into())) {
-            self.test.expect_sum(&subject.recorded(&name), MILLION as f64, start, MILLION / 2);
+            let minute =
+                if name == names::burn_rate(BASE_WINDOW) { start - lag(subject) } else { start };
+            self.test.expect_sum(&subject.recorded(&name), MILLION as f64, minute, MILLION / 2);
         }
         let target = Sample { labels: "{}".into(), value: to_f64(*subject.slo.target) };
         self.test.expect(format!("sum({})", subject.recorded(names::TARGET)), start, vec![target]);
