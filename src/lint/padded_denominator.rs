@@ -58,6 +58,12 @@ fn padding(expr: &Expr) -> Option<&'static str> {
         Expr::Aggregate { args, .. } => padding(args.last()?),
         Expr::Binary(binary) => match (binary.op, &binary.left, &binary.right) {
             (BinaryOp::Or, _, Expr::Call("vector", _)) => Some("`or vector`"),
+            // `x * 0 + 1` weighs by time, and is missing wherever `x` is.
+            (BinaryOp::Add, Expr::Binary(zero), Expr::Number(_))
+                if zero.op == BinaryOp::Mul && zero.right == Expr::Number(0.0) =>
+            {
+                None
+            }
             (BinaryOp::Add, Expr::Number(_), _) | (BinaryOp::Add, _, Expr::Number(_)) => {
                 Some("a constant")
             }

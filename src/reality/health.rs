@@ -52,7 +52,9 @@ impl Health {
 /// What the server says that it keeps. Only Prometheus itself tells, and a size is no time.
 pub fn retention(client: &Client) -> Option<Duration> {
     let info = client.api("status/runtimeinfo", &[]).ok()?;
-    info["storageRetention"].as_str()?.split(' ').find_map(|limit| Duration::parse(limit).ok())
+    let limit = info["storageRetention"].as_str()?.split(' ').next()?;
+    // A number of years may be more than a duration can hold, and is more than any window.
+    Duration::parse(limit).ok().or(limit.contains('y').then_some(Duration::days(3660)))
 }
 
 pub struct Probe<'a> {

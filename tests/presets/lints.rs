@@ -58,6 +58,7 @@ fn ratios() {
         ("clamp_min(sum(rate(r[W])), 1)", "warning padded-denominator"),
         ("sum(rate(r[W])) or vector(1)", "warning padded-denominator…or vector"),
         ("sum(rate(r[W])) + (sum(rate(e[W])) or vector(0))", ""),
+        ("sum(rate(r[W])) * 0 + 1", ""),
         ("sum(increase(r[W]))", "warning count-as-rate"),
         ("sum(rate(r{code=\"2..\"}[W]))", "warning regex-as-text"),
     ] {

@@ -87,6 +87,7 @@ fn traffic_series_scrape_interval_and_retention() {
         // Unlike the other tests' servers, this one has the default retention.
         let address = format!("127.0.0.1:{}", free_port());
         let mut command = sandbox.command(engine.program("prometheus"));
+        command.args(["--config.file=prometheus.yml", "--storage.tsdb.path=data"]);
         let _process = Process::start(
             command.arg(format!("--web.listen-address={address}")),
             File::create(sandbox.path("log")).unwrap(),

@@ -5,6 +5,9 @@ use std::fmt::Write;
 /// Traffic flows from minute 10 for this long.
 pub const MINUTES: u32 = 20;
 
+/// Far from zero, where `rate` would cut its extrapolation short.
+const START: f64 = 1e6;
+
 #[derive(Default)]
 pub struct Traffic {
     /// The name, the labels, the first value, and what each minute adds.
@@ -33,7 +36,7 @@ impl Traffic {
     }
 
     pub fn counter(&mut self, name: &str, labels: &str, per_minute: u32) -> &mut Self {
-        self.declare(name, "counter").add(name, &[labels], 1000.0, per_minute)
+        self.declare(name, "counter").add(name, &[labels], START, per_minute)
     }
 
     /// One series for each value of `label`.
@@ -65,9 +68,9 @@ impl Traffic {
         self.declare(name, "histogram");
         for le in boundaries.split(' ').chain(["+Inf"]) {
             let step = within(le.parse().unwrap());
-            self.add(&format!("{name}_bucket"), &[labels, &format!("le=\"{le}\"")], 1000.0, step);
+            self.add(&format!("{name}_bucket"), &[labels, &format!("le=\"{le}\"")], START, step);
         }
-        self.add(&format!("{name}_count"), &[labels], 1000.0, within(f64::INFINITY))
+        self.add(&format!("{name}_count"), &[labels], START, within(f64::INFINITY))
     }
 
     /// Histograms that only the dashboard reads.
