@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let file = args.name.as_ref().filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"));
+    let file = args.name.as_ref().filter(|name| presets::is_yaml(name));
     let catalog = match file {
         Some(file) => presets::read(&[file.into()]),
         None => project_catalog(args.config.as_deref(), &[]),

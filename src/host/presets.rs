@@ -49,6 +49,11 @@ pub fn read(paths: &[PathBuf]) -> Result<Catalog, Vec<Diagnostic>> {
     if errors.is_empty() { Ok(catalog) } else { Err(errors) }
 }
 
+pub fn is_yaml(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.ends_with(".yaml") || name.ends_with(".yml")
+}
+
 fn files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -56,9 +61,8 @@ fn files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in path.read_dir()? {
         let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_ascii_lowercase();
-        let is_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
-        if is_yaml && !name.starts_with('.') && !super::specs::is_spec_name(&name) {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_yaml(&name) && !name.starts_with('.') && !super::specs::is_spec_name(&name) {
             files.push(entry.path());
         }
     }
