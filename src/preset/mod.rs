@@ -244,7 +244,7 @@ impl Catalog {
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
         let visible = (0..BUILT_IN.len()).filter(|index| self.own(BUILT_IN[*index].0).is_none());
-        self.own.iter().chain(visible.map(|index| built_in(index)))
+        self.own.iter().chain(visible.map(built_in))
     }
 
     pub fn server(&self, name: &str) -> Result<&Arc<Server>, Problem> {

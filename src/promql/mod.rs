@@ -13,7 +13,7 @@ mod print;
 mod re2;
 mod string;
 
-pub use ast::{Anchor, Binary, BinaryOp, Expr, LabelList, Lookback, Many, Selector, Shift};
+pub use ast::{BinaryOp, Expr, LabelList, Lookback, Many, Selector, Shift};
 pub use build::{aggregate, call, number, or_all};
 pub use matcher::{
     MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,

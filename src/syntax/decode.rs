@@ -101,7 +101,7 @@ macro_rules! keywords {
         impl $crate::syntax::decode::Decode for $name {
             fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::diagnostic::Report) -> Option<Self> {
                 let code = &$crate::diagnostic::codes::INVALID_VALUE;
-                $crate::syntax::decode::decode_scalar(node, report, code, [$($word),+][0], Self::parse)
+                $crate::syntax::decode::decode_scalar(node, report, code, [$(Self::$variant),+][0].word(), Self::parse)
             }
         }
         $crate::syntax::decode::inline_schema!([] $name, |_| schemars::json_schema!({"enum": [$($word $(, $alias)*),+]}));

@@ -318,7 +318,7 @@ fn needed_for(rank: f64) -> f64 {
 fn gaps(subject: &str, before: &Distribution, after: &Distribution, limits: &Limits) -> Vec<Check> {
     let values =
         Distribution::RANKS.into_iter().zip(before.values().into_iter().zip(after.values()));
-    let check = |((name, rank), (old, new)): ((&str, f64), (Option<f64>, Option<f64>))| {
+    let check = |name: &str, rank: f64, old: Option<f64>, new: Option<f64>| {
         let check = Check::new(
             "latency",
             format!("{subject} {name}"),
@@ -336,7 +336,7 @@ fn gaps(subject: &str, before: &Distribution, after: &Distribution, limits: &Lim
         old.and(new)
             .map(|_| check.needing(before.count.min(after.count) as f64, needed_for(rank), limits))
     };
-    values.filter_map(check).collect()
+    values.filter_map(|((name, rank), (old, new))| check(name, rank, old, new)).collect()
 }
 
 fn tail(baseline: &Side, candidate: &Side, limit: Option<f64>, limits: &Limits) -> Option<Check> {

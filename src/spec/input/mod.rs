@@ -22,7 +22,7 @@ record! {
     /// One service and its SLOs.
     pub struct Spec {
         /// The format of this file: `slocc/v1`.
-        required api_version as "apiVersion": ApiVersion,
+        required _api_version as "apiVersion": ApiVersion,
         /// The service's name, which becomes its file names and the `slo_service` label.
         required service: Name,
         /// This spec's version, such as `1.0.0`.

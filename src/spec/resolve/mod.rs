@@ -50,7 +50,6 @@ pub fn spec(input: &input::Spec, catalog: &Catalog, report: &mut Report) -> Opti
     slos.sort_by(|a, b| a.name.value.cmp(&b.name.value));
     check_all_of(&slos, written, report);
 
-    input.api_version.get()?;
     Some(Spec {
         source: report.source().clone(),
         service: input.service.at().map(|name| At::new(name.0.clone(), name.span))?,
