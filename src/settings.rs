@@ -25,7 +25,7 @@ record! {
     /// Project settings. Paths are relative to this file.
     pub struct Settings {
         /// The format of this file: `slocc/v1`.
-        optional _api_version as "apiVersion": ApiVersion,
+        optional api_version as "apiVersion": ApiVersion,
         /// The spec files, or folders of them, that a command reads when it is given no PATH.
         optional paths: OneOrMany<Text>,
         /// The folder that `slocc build` writes into.

@@ -244,7 +244,8 @@ impl Catalog {
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
         let visible = (0..BUILT_IN.len()).filter(|index| self.own(BUILT_IN[*index].0).is_none());
-        self.own.iter().chain(visible.map(built_in))
+        let visible: Vec<&Arc<Server>> = visible.map(built_in).collect();
+        self.own.iter().chain(visible)
     }
 
     pub fn server(&self, name: &str) -> Result<&Arc<Server>, Problem> {
