@@ -12,7 +12,7 @@ use super::{Format, Outcome, Status};
 use crate::diagnostic::{Diagnostic, Span, codes};
 use crate::host::Failure;
 use crate::host::files::{with_replacements, write_all};
-use crate::host::lock::Review;
+use crate::host::lock::{Review, Search};
 use crate::host::origin::{resolved, with_slashes};
 use crate::spec::Version;
 use crate::version::Bump;
@@ -38,7 +38,8 @@ pub fn run(mut args: Args) -> Outcome {
     let level = args.level.or_else(|| take_level(&mut args.specs.paths));
     let mut findings = Vec::new();
     let project = args.specs.read(&TargetArgs::default(), &mut findings)?;
-    let reviews = args.base.review(&project, &mut findings)?;
+    let search = Search { takes_any_record: true, ..args.base.search(&project) };
+    let reviews = search.review(&project.specs, &mut findings)?;
     findings.extend(reviews.iter().filter_map(|review| review.obstacle().cloned()));
     findings.extend(reviews.iter().filter_map(|review| too_small(review, level?)));
     terminal::show(&findings);
@@ -70,7 +71,7 @@ pub fn run(mut args: Args) -> Outcome {
 
 /// A folder that is named like a level is still a path.
 fn take_level(paths: &mut Vec<PathBuf>) -> Option<Bump> {
-    let level = |path: &Path| Bump::from_str(path.to_str()?, false).ok().filter(|_| !path.exists());
+    let level = |path: &Path| Bump::from_str(path.to_str()?, true).ok().filter(|_| !path.exists());
     let index = paths.iter().position(|path| level(path).is_some())?;
     level(&paths.remove(index))
 }

@@ -68,6 +68,9 @@ pub struct Search<'a> {
     pub base: Option<&'a str>,
     pub paths: &'a [PathBuf],
     pub settings: &'a SettingsFile,
+    /// Where no lock was ever committed, take what `diff` takes: the commit's spec or, before the
+    /// first commit, the lock on disk.
+    pub takes_any_record: bool,
 }
 
 impl Search<'_> {
@@ -117,6 +120,7 @@ impl Search<'_> {
         };
         match commit {
             Ok(Some(commit)) => self.baselines_in(&commit, specs).map(Some),
+            Ok(None) if self.takes_any_record => Ok(None),
             Ok(None) => Ok(Some(specs.iter().map(|_| None).collect())),
             // A container often has the checkout but no git, or another user's checkout.
             Err(failure) => {
@@ -153,7 +157,7 @@ impl Search<'_> {
         let baseline =
             |lock, has_history| Baseline { lock, name: commit.name.clone(), has_history };
         let mut baselines: Vec<Option<Baseline>> = specs.iter().map(|_| None).collect();
-        let mut needs_specs = self.base.is_some();
+        let mut needs_specs = self.base.is_some() || self.takes_any_record;
         for (index, lock) in owners.into_iter().zip(found) {
             match lock {
                 Ok(lock) => {

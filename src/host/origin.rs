@@ -40,6 +40,10 @@ fn project_root(folder: &Path) -> Option<&Path> {
         .find_map(|marker| folder.ancestors().find(|ancestor| ancestor.join(marker).exists()))
 }
 
+fn is_from_output(name: &str) -> bool {
+    name.starts_with("./") || name.starts_with("../")
+}
+
 pub struct Origins {
     out: PathBuf,
 }
@@ -59,19 +63,25 @@ impl Origins {
         format!("{prefix}{}", with_slashes(&relative))
     }
 
-    /// Whether the two name one spec. Its name changes when its folder becomes a git repository.
+    /// Whether the two name one spec. Its name changes when its folder becomes a git repository,
+    /// or is copied without `.git`.
     pub fn are_one(&self, old: &str, new: &str) -> bool {
-        old == new || self.locate(old).is_some_and(|spec| self.name(&spec) == new)
+        let mut places = self.locate(old).into_iter().chain(self.under_lost_root(old));
+        old == new || places.any(|spec| self.name(&spec) == new)
+    }
+
+    /// What the name may stand for outside git, where any folder above may have been the root.
+    fn under_lost_root(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let may_be_lost = !is_from_output(name) && super::git::work_tree(&self.out).is_none();
+        let roots = self.out.ancestors().filter(move |_| may_be_lost);
+        roots.map(move |root| root.join(name)).filter(|spec| spec.is_file())
     }
 
     /// Where the spec of that name would be. In an output folder outside every project, a name from
     /// a root may be any project's, so nothing can be said.
     pub fn locate(&self, name: &str) -> Option<PathBuf> {
-        let base = if name.starts_with("./") || name.starts_with("../") {
-            &self.out
-        } else {
-            project_root(&self.out)?
-        };
-        Some(resolved(&base.join(name)))
+        let base = if is_from_output(name) { &self.out } else { project_root(&self.out)? };
+        let spec = resolved(&base.join(name));
+        (spec.exists() || self.under_lost_root(name).next().is_none()).then_some(spec)
     }
 }

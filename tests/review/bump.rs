@@ -90,3 +90,20 @@ fn a_linked_spec_stays_a_link() {
     assert!(repo.path("links/api.slo.yaml").is_symlink());
     repo.run("diff").succeeds().says("api 1.0.0 -> 1.1.0");
 }
+
+#[test]
+fn it_does_what_diff_asks_where_no_lock_was_committed() {
+    for is_committed in [false, true] {
+        let repo = Repo::empty();
+        repo.write("api.slo.yaml", SPEC);
+        if is_committed {
+            repo.commit();
+        }
+        repo.run("build").succeeds();
+        repo.edit("99.9%", "99%");
+        repo.run("diff").succeeds().says("to 1.1.0: run slocc bump");
+        repo.run("bump Minor").succeeds().says("api 1.0.0 -> 1.1.0");
+        repo.run("bump").succeeds().says("No version needs raising");
+        repo.run("validate --locked").succeeds();
+    }
+}

@@ -47,5 +47,39 @@ fn outputs_are_still_ours_after_git_init() {
     let folder = Repo(crate::support::Sandbox::with_spec(crate::repo::SPEC));
     folder.run("build").succeeds();
     folder.git("init -q");
-    folder.run("build").succeeds();
+    check(&folder).succeeds();
+    folder.edit("99.9%", "99%");
+    folder.run("build").succeeds().says("0 unchanged");
+}
+
+#[test]
+fn a_copy_without_git_is_still_up_to_date() {
+    for has_settings in [false, true] {
+        let repo = Repo::empty();
+        repo.write("ops/api.slo.yaml", crate::repo::SPEC);
+        repo.write("ops/web.slo.yaml", crate::repo::SPEC.replace("service: api", "service: web"));
+        if has_settings {
+            repo.write("ops/slocc.yaml", "out: generated\n");
+        }
+        repo.run_in("ops", "build").succeeds();
+        std::fs::remove_dir_all(repo.path(".git")).unwrap();
+        repo.run_in("ops", "build --check").succeeds();
+        repo.run_in("ops", "build api.slo.yaml")
+            .succeeds()
+            .says("0 files written")
+            .says("0 removed");
+        repo.replace("ops/generated/rules/api.yaml", "> 14.4", "> 20");
+        repo.run_in("ops", "build --check").exits(1).says("rules/api.yaml");
+    }
+}
+
+#[test]
+fn a_line_above_the_header_is_named_as_an_edit() {
+    let repo = Repo::new();
+    let rules = "generated/rules/api.yaml";
+    let edited = format!("---\n{}", repo.read(rules));
+    repo.write(rules, &edited);
+    check(&repo).exits(1).says("was edited by hand").says("delete it and build again");
+    repo.run("build").exits(1);
+    assert_eq!(repo.read(rules), edited);
 }

@@ -197,3 +197,20 @@ fn with_a_server_it_tells_how_the_pages_would_differ() {
         "latency is unchanged"
     );
 }
+
+#[test]
+fn history_is_not_called_comparable_when_series_end() {
+    for (old, new) in [("name: latency", "name: speed"), ("99.9%", "99.9%\n    by: [route]")] {
+        let run = compare(SPEC, &SPEC.replace(old, new), "text");
+        assert!(!run.stdout.contains("stays comparable"), "{new}");
+    }
+}
+
+#[test]
+fn a_ref_in_place_of_a_path_is_pointed_to_the_flag() {
+    let repo = Repo::new();
+    for words in ["diff main", "diff main work", "diff main..work", "diff main...HEAD"] {
+        repo.run(words).exits(2).says("write `--base main`");
+    }
+    repo.run("diff nowhere").exits(2).says("check the path");
+}

@@ -128,6 +128,12 @@ impl<'a> ServiceDiff<'a> {
         self.least_version().zip(self.new).is_none_or(|(least, new)| *new.spec.version >= least)
     }
 
+    /// Whether some series end, as those of an SLO that is removed, renamed or grouped otherwise.
+    pub fn breaks_history(&self) -> bool {
+        let is_gone = |change: &Change| change.slo.is_some() && change.bump == Bump::Major;
+        self.changes.iter().any(|(change, _)| change.field == "by" || is_gone(change))
+    }
+
     /// The SLOs whose window will hold two definitions, and for how long.
     pub fn mixed(&self) -> Vec<(&str, Duration)> {
         let is_mixed = |name: &String| {

@@ -1,7 +1,7 @@
 mod comparison;
 mod render;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use comparison::Comparison;
 
@@ -64,6 +64,7 @@ pub fn run(args: Args) -> Outcome {
         [old, new] if !args.base.is_given() => two_paths(&args, old, new, &mut findings),
         _ => since_base(&args, &mut findings),
     };
+    let sides = sides.map_err(|error| hint_at_base(error, &args.specs.paths));
     terminal::show(&findings);
     let Some(sides) = sides?.filter(|_| Status::of(&findings) == Status::Fine) else {
         return Ok(Status::of(&findings));
@@ -76,6 +77,18 @@ pub fn run(args: Args) -> Outcome {
         DiffFormat::Json => print_json(&render::json(&comparison))?,
     }
     Ok(Status::Fine)
+}
+
+/// Habit from `git diff` puts a ref, or a range of two, where a path belongs.
+fn hint_at_base(mut error: Failure, paths: &[PathBuf]) -> Failure {
+    let word = paths.iter().find(|path| !path.exists()).and_then(|path| path.to_str());
+    if *error.code == codes::UNREADABLE
+        && let Some(reference) = word.and_then(|word| word.split("..").next())
+        && Commit::base_of(Path::new("."), reference).is_ok()
+    {
+        error.help = format!("to compare the work tree with a git ref, write `--base {reference}`");
+    }
+    error
 }
 
 /// Adds what each changed SLO would have done on past data, if there is a server to ask.

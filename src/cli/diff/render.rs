@@ -62,7 +62,7 @@ fn remarks(service: &ServiceDiff<'_>) -> Vec<String> {
     remarks.extend(mixed.iter().map(|(slo, window)| {
         format!("The history of {slo} mixes two definitions until {window} after this is deployed.")
     }));
-    if mixed.is_empty() && service.bump > Some(Bump::Patch) {
+    if mixed.is_empty() && !service.breaks_history() && service.bump > Some(Bump::Patch) {
         remarks.push(
             "No recorded event would be counted differently, so history stays comparable.".into(),
         );

@@ -36,13 +36,9 @@ impl BaseArgs {
         self.base.as_deref().or(project.settings.settings.base.get().map(|base| base.0.as_str()))
     }
 
-    pub fn review<'a>(
-        &self,
-        project: &'a Checked,
-        findings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Review<'a>>, Failure> {
+    pub fn search<'a>(&'a self, project: &'a Checked) -> Search<'a> {
         let (paths, settings) = (&project.paths[..], &project.settings);
-        Search { base: self.reference(project), paths, settings }.review(&project.specs, findings)
+        Search { base: self.reference(project), paths, settings, takes_any_record: false }
     }
 
     /// Adds what the gate has against each spec to `findings`.
@@ -52,7 +48,7 @@ impl BaseArgs {
         stale: StaleLock,
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Review<'a>>, Failure> {
-        let reviews = self.review(project, findings)?;
+        let reviews = self.search(project).review(&project.specs, findings)?;
         for review in &reviews {
             let command = self.bump_command(project, review);
             let objection = review.assessment.objection(&command);

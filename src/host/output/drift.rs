@@ -43,7 +43,7 @@ impl Changes {
     /// A finding for each file that would change, and the diff of those that would be rewritten.
     pub fn drift(&self) -> Result<(Vec<Diagnostic>, String), Failure> {
         let (mut findings, mut diff) = (Vec::new(), String::new());
-        let rebuild = "run `slocc build`, and commit the result";
+        let rebuild = "run the same `slocc build` without `--check`, and commit the result";
         for (path, new) in &self.write {
             let name = path.display();
             if !path.exists() {
