@@ -99,7 +99,12 @@ impl Reader<'_> {
 
     fn read_table(&mut self, path: &Path, stem: &str, rows: &mut dyn Rows) {
         match plan::from_table(&place(path, None), stem, rows, &self.spec.slos) {
-            Ok(runs) => self.runs.extend(runs),
+            Ok(table) => {
+                self.runs.extend(table.runs);
+                for doubt in table.doubts {
+                    self.warn(format!("{}: {}", path.display(), doubt.message), &doubt.help);
+                }
+            }
             Err(problems) => {
                 let more = problems.len().saturating_sub(MOST_PROBLEMS);
                 for (line, problem) in problems.into_iter().take(MOST_PROBLEMS) {
@@ -120,8 +125,11 @@ impl Reader<'_> {
 
     fn skip(&mut self, path: &Path, reason: &str) {
         let message = format!("{} is left out: {reason}", path.display());
-        let error =
-            Diagnostic::error(&INVALID_SWEEP, message, "if it holds runs, name it with `--sweep`");
+        self.warn(message, "if it holds runs, name it with `--sweep`");
+    }
+
+    fn warn(&mut self, message: String, help: &str) {
+        let error = Diagnostic::error(&INVALID_SWEEP, message, help);
         self.findings.push(Diagnostic { level: Level::Warning, ..error });
     }
 }

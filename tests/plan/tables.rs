@@ -92,3 +92,52 @@ fn each_batch_size_that_was_set_is_its_own_sweep() {
     let observed = format!("{HEADER},batch_size\nA,4,300,30,3.5\nA,6,500,30,7\nA,7,300,30,9");
     assert_eq!(capacity(&observed), 4.0);
 }
+
+#[test]
+fn the_load_of_several_replicas_is_shared_between_them() {
+    let sweep = format!(
+        "{HEADER},replicas,throughput\nA,14,300,30,2,14\nA,16,500,30,2,15\nB,8,300,30,1,8\nB,9,500,30,1,9"
+    );
+    let plan = plan_csv(&project(&sweep), "").succeeds().json();
+    assert_eq!(
+        configurations(&plan, "config raw_capacity slo_capacity replicas"),
+        json!([["B", 9.0, 8.0, 4], ["A", 7.5, 7.0, 5]])
+    );
+    let part = format!("{HEADER},replicas\nA,4,300,30,1.5");
+    plan_csv(&project(&part), "").exits(2).says("sweep.csv:2: `replicas` cannot be 1.5");
+}
+
+#[test]
+fn parallel_sizes_count_the_gpus_of_every_worker() {
+    let sweep = format!("{HEADER},TP,pp\nA,8,300,30,2,1\nA,12,300,30,2,2\n2p1d,24,300,30,4,1");
+    let plan = plan_csv(&project(&sweep), "").succeeds().json();
+    assert_eq!(
+        configurations(&plan, "config gpus_per_replica slo_capacity_per_gpu"),
+        json!([["A", 2.0, 4.0], ["A", 4.0, 3.0], ["2p1d", 12.0, 2.0]])
+    );
+}
+
+#[test]
+fn failures_count_however_they_are_given() {
+    for (name, few, many) in [
+        ("error_pct", "0.5", "11"),
+        ("failure_rate", "0.01", "0.11"),
+        ("success_percent", "99", "89"),
+    ] {
+        let sweep = format!("{HEADER},{name}\nA,4,300,30,{few}\nA,5,300,30,{many}");
+        assert_eq!(capacity(&sweep), 4.0, "{name}");
+    }
+    let no_total = format!("{HEADER},failed\nA,4,300,30,0\nA,5,300,30,900");
+    plan_csv(&project(&no_total), "").exits(2).says("sweep.csv:3: requests failed");
+}
+
+#[test]
+fn says_what_it_did_not_read_or_may_have_misread() {
+    let sweep = "name,rate,GPU,ttft_p90_ms,itl_p99,mean_ttft_ms,errors\nA,4,8,300,1,200,0";
+    plan_csv(&project(sweep), "").succeeds().says("not read: `name`, `GPU`, `errors`");
+    plan_csv(&project("rate,ttft_p90,tpot_p90_ms\n7,260,39"), "")
+        .exits(1)
+        .says("read as seconds: `ttft_p90`");
+    let clean = plan_csv(&project("rate,throughput,ttft_p90\n7,7,0.26\n8,8,0.5"), "").succeeds();
+    assert!(!clean.stderr.contains("invalid-sweep"), "{}", clean.stderr);
+}

@@ -53,14 +53,6 @@ pub fn from_benchmark(
     if run.config.is_empty() {
         run.config = metadata.text(&["model_id"])?.unwrap_or_else(|| "default".into());
     }
-    let shards = [
-        ["tp", "tensor_parallel_size"],
-        ["pp", "pipeline_parallel_size"],
-        ["dp", "data_parallel_size"],
-    ];
-    let shards: Vec<_> =
-        shards.iter().map(|names| metadata.amount(names, 1.0)).collect::<Result<_, _>>()?;
-    run.footprint.gpus = run.footprint.gpus.or(shards.into_iter().flatten().reduce(|a, b| a * b));
     // These count successes only.
     let mean = |key| Some(result.number(key)? / successes).filter(|_| successes > sent / 2.0);
     run.lengths = ["total_input_tokens", "total_output_tokens"].map(mean);
@@ -71,7 +63,7 @@ pub fn from_benchmark(
     } else {
         spec.slos.iter().map(|slo| check_summary(result, slo, successes / sent)).collect()
     };
-    Ok(Run { checks, ..run })
+    metadata.of_one_replica(Run { checks, ..run })
 }
 
 /// `plan` maps no columns, since a benchmark's are fixed.

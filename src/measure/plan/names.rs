@@ -58,16 +58,23 @@ pub fn config_from_path(path: &str, load: Option<f64>) -> String {
 pub fn gpus_in(config: &str) -> Option<f64> {
     static TOTAL: LazyLock<Regex> =
         LazyLock::new(|| words(r"(\d+)[-_ ]?gpus?|(\d+)x[a-z]+\d+[a-z\d]*|[a-z]+\d+[a-z]*x(\d+)"));
-    static FACTORS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        [r"(\d+)p(\d+)d", r"tp[-_=]?(\d+)", r"pp[-_=]?(\d+)", r"dp[-_=]?(\d+)"].map(words)
-    });
-    let sum = |pattern: &Regex| {
-        let found = pattern.captures(config)?;
-        let numbers = found.iter().skip(2).flatten().map(|digits| digits.as_str().parse::<u16>());
-        numbers.map(|number| number.ok().map(f64::from)).sum::<Option<f64>>()
-    };
+    static SHARDS: LazyLock<[Regex; 3]> =
+        LazyLock::new(|| [r"tp[-_=]?(\d+)", r"pp[-_=]?(\d+)", r"dp[-_=]?(\d+)"].map(words));
+    let factors = SHARDS.iter().filter_map(|it| sum_in(config, it)).chain(workers_in(config));
     // `8xH100-tp4` is a replica of four on a machine of eight.
-    FACTORS.iter().filter_map(sum).reduce(|a, b| a * b).or_else(|| sum(&TOTAL)).filter(|n| *n > 0.0)
+    factors.reduce(|a, b| a * b).or_else(|| sum_in(config, &TOTAL)).filter(|n| *n > 0.0)
+}
+
+/// The prefill and decode workers in `2p1d`.
+pub fn workers_in(config: &str) -> Option<f64> {
+    static SPLIT: LazyLock<Regex> = LazyLock::new(|| words(r"(\d+)p(\d+)d"));
+    sum_in(config, &SPLIT).filter(|n| *n > 0.0)
+}
+
+fn sum_in(config: &str, pattern: &Regex) -> Option<f64> {
+    let found = pattern.captures(config)?;
+    let numbers = found.iter().skip(2).flatten().map(|digits| digits.as_str().parse::<u16>());
+    numbers.map(|number| number.ok().map(f64::from)).sum()
 }
 
 pub fn pool_named(name: &str) -> Option<Pool> {

@@ -1,11 +1,11 @@
 //! What describes a run. Tables and benchmark results name it alike.
 
 use super::arithmetic::tidy;
-use super::names::pool_named;
+use super::names::{pool_named, workers_in};
 use super::{Footprint, Run};
 use crate::diagnostic::{Problem, quoted};
 
-pub const CONFIG: &[&str] = &["config", "configuration", "label"];
+pub const CONFIG: &[&str] = &["config", "configuration", "config_name", "label"];
 pub const POOL: &[&str] = &["pool"];
 pub const RATE: &[&str] = &[
     "rate",
@@ -22,6 +22,12 @@ pub const THROUGHPUT: &[&str] =
     &["throughput", "request_throughput", "throughput_rps", "throughput_req_s", "achieved_rate"];
 const BATCH_SIZE: &[&str] = &["batch_size", "max_batch_size", "max_num_seqs", "batch"];
 const GPUS: &[&str] = &["gpus", "num_gpus", "gpu_count", "gpus_per_replica"];
+const SHARDS: [&[&str]; 3] = [
+    &["tp", "tensor_parallel_size"],
+    &["pp", "pipeline_parallel_size"],
+    &["dp", "data_parallel_size"],
+];
+const REPLICAS: &[&str] = &["replicas", "num_replicas", "replica_count"];
 
 const LARGEST: f64 = 1e9;
 
@@ -42,6 +48,30 @@ pub trait Record {
             )),
             number => Ok(number),
         }
+    }
+
+    fn count(&self, names: &[&str]) -> Result<Option<f64>, Problem> {
+        match self.amount(names, 1.0)? {
+            Some(number) if number.fract() != 0.0 => Err(Problem::new(
+                format!("`{}` cannot be {}", names[0], tidy(number)),
+                "write a whole number, or rename it if it is not a count",
+            )),
+            number => Ok(number),
+        }
+    }
+
+    /// Gives a run that has its `config` the GPUs and the load of one replica.
+    fn of_one_replica(&self, mut run: Run) -> Result<Run, Problem> {
+        let shards: Vec<_> = SHARDS.iter().map(|it| self.count(it)).collect::<Result<_, _>>()?;
+        let per_worker = shards.into_iter().flatten().reduce(|a, b| a * b);
+        let workers = workers_in(&run.config).unwrap_or(1.0);
+        run.footprint.gpus = run.footprint.gpus.or(per_worker.map(|gpus| gpus * workers));
+        if let Some(replicas) = self.count(REPLICAS)? {
+            for load in [&mut run.rate, &mut run.concurrency, &mut run.throughput] {
+                *load = load.map(|all| tidy(all / replicas));
+            }
+        }
+        Ok(run)
     }
 
     /// A setting of which `inf` means that there is no limit.

@@ -1,5 +1,6 @@
 //! A plan for the terminal.
 
+use super::caveats::undecided;
 use super::sizing::{Candidate, Limit};
 use super::{Capacity, Plan};
 use crate::measure::figures::{Table, or_none, printable, share};
@@ -93,6 +94,7 @@ fn cells(candidate: &Candidate) -> Vec<String> {
         None => "",
         Some(Limit::CostCap) => "cost cap",
         Some(Limit::MaxReplicas) => "--max-replicas",
+        Some(Limit::Slo) if undecided(&candidate.capacity).is_some() => "too few figures",
         Some(Limit::Slo) => "SLOs",
     };
     [capacity_cells(&candidate.capacity, size), vec![limit.into()]].concat()
