@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use super::project::{SpecArgs, checked};
 use super::server::choice::{ChoiceArgs, Chosen, named};
-use super::server::period::{instant, now, whole_minute};
+use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
 use super::server::{ServerArgs, usage};
 use super::terminal::{print, print_json};
@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Outcome {
     let project = checked!(args.specs);
     let chosen = args.choice.among(&project)?;
     let waived = args.waived(&chosen)?;
-    let time = whole_minute(args.at.unwrap_or_else(now));
+    let at = args.at.map(|at| up_to_now("--at", at));
+    let time = whole_minute(at.unwrap_or_else(now));
     let span = match args.month {
         Some(month) if month.from >= time => {
             return Err(usage("that month has not begun", "check the year of `--month`"));
@@ -72,7 +73,7 @@ pub fn run(args: Args) -> Outcome {
         None => Span::Window(time),
     };
 
-    let mut reader = Reader { client: &server, at: args.at, answers: HashMap::new() };
+    let mut reader = Reader { client: &server, at, answers: HashMap::new() };
     let (mut groups, progress) = (Vec::new(), Progress::new(chosen.len()));
     for (service, slo) in &chosen {
         progress.begin(&service.spec.service, &slo.name);

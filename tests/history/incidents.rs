@@ -4,10 +4,14 @@ use serde_json::{Value, json};
 
 use crate::mock::{Mock, answer};
 use crate::support::{Run, Sandbox, spec};
-use crate::{AVAILABILITY, DAY, over};
+use crate::{AVAILABILITY, DAY, time};
 
 /// Full outages begin at 02:00 and 20:00 of the first day, and a leak at the second midnight.
 fn score(name: &str, content: impl AsRef<[u8]>) -> Run {
+    score_from(0, name, content)
+}
+
+fn score_from(first: i64, name: &str, content: impl AsRef<[u8]>) -> Run {
     let mock = Mock::start(|request| {
         let bad = |minute| match minute {
             121..=125 | 1201..=1205 => 10.0,
@@ -18,7 +22,19 @@ fn score(name: &str, content: impl AsRef<[u8]>) -> Run {
     });
     let sandbox = Sandbox::with_spec(spec(AVAILABILITY));
     sandbox.write(name, content);
-    over(&sandbox, "backtest", &mock.url, 8 * DAY, &["--incidents", name, "--format", "json"])
+    let (from, to) = (time(first), time(8 * DAY));
+    let period = ["backtest", "--prometheus", &mock.url, "--from", &from, "--to", &to];
+    sandbox.slocc(&[&period[..], &["--incidents", name, "--format", "json"]].concat())
+}
+
+#[test]
+fn an_incident_that_began_before_the_period_explains_its_page_and_is_not_scored() {
+    let list = format!("start,end\n{},{}\n{},{}\n", time(120), time(125), time(1200), time(1205));
+    let json = score_from(124, "a.csv", list).succeeds().says("began before the period").json();
+    assert_eq!(crate::alerts(&json["slos"][0], "page").len(), 2);
+    let score = &json["incidents"];
+    assert_eq!([&score["caught"], &score["missed"], &score["pages_without_incident"]], [1, 0, 0]);
+    assert_eq!(score["median_time_to_detect_seconds"], 60);
 }
 
 #[test]
@@ -54,6 +70,8 @@ fn a_list_reads_the_same_however_it_was_saved() {
     for (name, content) in [
         ("a.csv", &utf16[..]),
         ("a.csv", b"Incidents\r\n\r\nName;Started At;Resolved At\r\nOutage;01.11.2025 02:00;01.11.2025 02:05\r\n;;\r\n"),
+        ("a.csv", b"title,start,duration\nOutage,2025-11-01T02:00:00Z,5m\n"),
+        ("a.csv", b"title,start,end,duration\nOutage,1761962400,1761962700,a while\n"),
         ("a.txt", b"title\tstart\tduration_minutes\nOutage\t1761962400\t5\n"),
         ("a.yaml", b"incidents:\n  - {name: Outage, from: 2025-11-01T03:00:00+01:00, duration: 5m, service: API, severity: 1}\n"),
         ("list", b"# Ours\n- title: Outage\n  start: 2025-11-01 02:00:00Z\n  end: 1761962700\n"),
@@ -68,6 +86,7 @@ fn a_list_that_is_unclear_is_refused_at_its_line() {
         ("a.csv", "when,what\n2025-11-01,x\n", "a.csv:1", "no column `start`"),
         ("a.csv", "start,end\n01/11/2025 02:00,01/11/2025 03:00\n", "a.csv:2", "day or the month"),
         ("a.csv", "start,end\n2025-11-01,2025-11-02\n2025-11-03,\n", "a.csv:3", "no `end`"),
+        ("a.csv", "start,duration\n2025-11-01,30\n", "a.csv:2", "a number and a unit"),
         ("a.csv", "start,end\n45962.08,45962.09\n", "a.csv:2", "starts at 1970"),
         ("a.yaml", "- {start: 2025-11-02, end: 2025-11-01}", "a.yaml:1", "does not end after"),
         ("a.yaml", "\n- {start: 2025-11-01T02:00:00, end: 2025-11-02}", "a.yaml:2", "no time zone"),

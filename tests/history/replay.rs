@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::mock::{Mock, answer};
 use crate::support::{Engine, RuleTest, Run, Sandbox, spec};
 use crate::{AVAILABILITY, DAY, HOUR, alerts, assert_near, browser, counter, over, samples, serve};
 
@@ -236,4 +237,41 @@ fn the_old_spec_is_replayed_beside_the_new() {
     sandbox.write("api.slo.yaml", spec(&blind).replace("1.0.0", "1.1.0"));
     over(&sandbox, "backtest", &server.url, LAST, &more)
         .says("0 times instead of 3, and caught 0 of 1 incident instead of 1; it now misses");
+}
+
+#[test]
+fn the_first_window_starts_with_the_data() {
+    let mock = Mock::start(|request| {
+        let bad = |minute| match minute - DAY {
+            ..=0 => f64::NAN,
+            1..=5 => 10.0,
+            _ => 0.0,
+        };
+        answer("200 OK", &request.traffic(bad).to_string())
+    });
+    let text = format!("window: 1d{}", AVAILABILITY.replace("99.9%", "99%"));
+    let sandbox = Sandbox::with_spec(spec(&text));
+    let json = over(&sandbox, "backtest", &mock.url, 3 * DAY, &["--format", "json"]).json();
+    let entry = &json["slos"][0];
+    // Five minutes of a day are 0.3472%.
+    assert_near(&entry["tightest_target"], 0.99652, 1e-9);
+    let points = entry["burn_down"].as_array().unwrap().iter();
+    let least = points.filter_map(|point| point["budget_remaining"].as_f64()).fold(1.0, f64::min);
+    assert_near(&json!(least), 1.0 - 5.0 / 14.4, 1e-3);
+}
+
+#[test]
+fn a_period_stops_at_the_present() {
+    let mock = Mock::start(crate::mock::Request::healthy);
+    let sandbox = Sandbox::with_spec(spec(AVAILABILITY));
+    let run = |to| {
+        let server = ["backtest", "--prometheus", &mock.url, "--format", "json"];
+        sandbox.slocc(&[&server[..], &["--since", "1h", "--to", to]].concat())
+    };
+    let now = || (jiff::Timestamp::now().as_second() - crate::START) / 60;
+    let before = now();
+    let json = run("2200-01-01").succeeds().says("in the future").json();
+    assert!((before..=now()).contains(&crate::minute(&json["to"])));
+    assert_near(&json["slos"][0]["events"], 36_000.0, 1e-6);
+    run("20251101").exits(2).says("Unix time in seconds");
 }

@@ -46,7 +46,7 @@ impl EvidenceArgs {
         self.period.resolve(chosen, Duration::ZERO)
     }
 
-    /// Those that began in `period`. One from outside it would count as missed.
+    /// Those that overlap `period`. One from outside it would count as missed.
     pub(super) fn incidents(&self, period: Period) -> Result<Option<Vec<Incident>>, Failure> {
         let Some(path) = &self.incidents else { return Ok(None) };
         let mut incidents = incidents::read(&path.display().to_string(), &files::read_bytes(path)?)
@@ -60,6 +60,11 @@ impl EvidenceArgs {
         if incidents.len() < listed {
             let outside = counted(listed - incidents.len(), "incident");
             terminal::note(&format!("Left out {outside} outside {period}."));
+        }
+        for incident in incidents.iter_mut().filter(|it| it.period.from < period.from) {
+            incident.is_scored = false;
+            let title = quoted(&incident.title);
+            terminal::note(&format!("Did not score {title}, which began before the period."));
         }
         Ok(Some(incidents))
     }

@@ -2,6 +2,7 @@
 
 use super::choice::Chosen;
 use super::{positive_duration, usage};
+use crate::cli::terminal::note;
 use crate::host::Failure;
 use crate::measure::history::{MINUTE, Period};
 use crate::spec::DEFAULT_WINDOW;
@@ -27,6 +28,7 @@ pub fn instant(text: &str) -> Result<i64, String> {
     // Fewer digits could be a date without hyphens, and more are milliseconds.
     match text.parse() {
         Ok(seconds @ 100_000_000..10_000_000_000) => Ok(seconds),
+        Ok(_) => Err("write a date such as `2027-01-09`, or Unix time in seconds".into()),
         _ if text == "now" => Ok(now()),
         _ => parse_instant(text).map_err(|problem| problem.to_string()),
     }
@@ -34,6 +36,15 @@ pub fn instant(text: &str) -> Result<i64, String> {
 
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_second()
+}
+
+/// The future would show as missing data, and push what has happened out of the window.
+pub fn up_to_now(flag: &str, time: i64) -> i64 {
+    let now = now();
+    if whole_minute(time) > now {
+        note(&format!("`{flag}` is in the future, so it is taken as now."));
+    }
+    time.min(now)
 }
 
 pub fn whole_minute(time: i64) -> i64 {
@@ -44,7 +55,7 @@ impl PeriodArgs {
     /// Without `--to`, it stops `margin` short of now.
     pub fn resolve(&self, slos: &Chosen<'_>, margin: Duration) -> Result<Period, Failure> {
         let window = slos.iter().map(|(_, slo)| slo.window).max().unwrap_or(DEFAULT_WINDOW);
-        let to = self.to.unwrap_or(Period::ending(now(), margin).from);
+        let to = self.to.map_or(Period::ending(now(), margin).from, |to| up_to_now("--to", to));
         let from = self.from.unwrap_or(Period::ending(to, self.since.unwrap_or(window)).from);
         let period = Period { from: whole_minute(from), to: whole_minute(to) };
         if period.to <= period.from {

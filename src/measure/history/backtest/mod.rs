@@ -59,11 +59,15 @@ impl<'a> Replayed<'a> {
 
     fn new(subject: &Subject<'a>, labels: &Labels, rates: &Rates, period: Period) -> Self {
         let (slo, sums) = (subject.slo, Sums::new(subject, rates));
-        let remaining = |time| sums.burn_down(period, time);
+        // The first window starts with the data. Else a server's short retention, or a group's late
+        // launch, would have its first few hours judged as if they were a whole window.
+        let first = period.minutes().find(|time| rates.at(*time).is_some());
+        let lived = Period { from: first.map_or(period.from, |time| time - MINUTE), ..period };
+        let remaining = |time| sums.burn_down(lived, time);
         let min_coverage = to_f64(slo.budget.min_coverage);
         let applies = |to| {
             sums.is_reporting(to)
-                && sums.coverage(sums.whole_window(period, to), slo.window) >= min_coverage
+                && sums.coverage(sums.whole_window(lived, to), slo.window) >= min_coverage
         };
         let steps = slo.budget.policy.iter().flat_map(|step| {
             let is_reached =
@@ -84,7 +88,7 @@ impl<'a> Replayed<'a> {
             gaps: gaps(&sums, period),
             curves: Some(Curves::new(&sums, period, remaining)),
             whole_period: sums.during(period),
-            tightest_target: tightest_target(&sums, period),
+            tightest_target: tightest_target(&sums, lived),
             steps: steps.collect(),
         }
     }

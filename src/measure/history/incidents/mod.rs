@@ -27,6 +27,9 @@ pub struct Incident {
     /// Only this SLO's alerts can catch it.
     pub slo: Option<String>,
     pub place: Place,
+    /// Not if it began before the replay, which cannot tell when it was first noticed. It still
+    /// explains a page.
+    pub is_scored: bool,
 }
 
 impl Incident {
@@ -99,9 +102,9 @@ impl Score {
             };
             alert.severity == Severity::Page && !incidents.iter().any(explains)
         };
-        let relevant = incidents
-            .iter()
-            .filter(|incident| groups.iter().any(|group| concerns(incident, group)));
+        let relevant = incidents.iter().filter(|incident| {
+            incident.is_scored && groups.iter().any(|group| concerns(incident, group))
+        });
         Self {
             outcomes: relevant.map(outcome).collect(),
             stray_pages: alerts().filter(is_stray).count(),

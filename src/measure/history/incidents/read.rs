@@ -79,7 +79,7 @@ impl Entry {
         }
         let [title, service, slo] = self.texts.map(|text| text.filter(|text| !text.is_empty()));
         let title = title.unwrap_or_else(|| format!("the incident at {}", minute_of(from)));
-        Ok(Incident { title, period: Period { from, to }, service, slo, place })
+        Ok(Incident { title, period: Period { from, to }, service, slo, place, is_scored: true })
     }
 }
 
@@ -161,8 +161,8 @@ fn csv(bytes: &[u8], source: &Arc<Source>) -> Entries {
     let entry = |row: &Row<'_>| {
         let instant =
             |column: Option<&Column>| column.map_or(Ok(None), |it| it.instant(row.cell(it.index)));
-        let length = duration.map_or(Ok(None), |it| it.duration(row.cell(it.index)))?;
         let (start, end) = (instant(start)?, instant(end)?);
+        let length = duration.filter(|_| end.is_none()).map_or(Ok(None), |it| length(it, row))?;
         let end = end.or(start.zip(length).map(|(start, length)| start.saturating_add(length)));
         let [start, end] = [start, end].map(|nanos| Some(nanos? / SECOND));
         Ok(Entry { start, end, texts: texts.map(|column| Some(row.text(column?.index))) })
@@ -182,14 +182,23 @@ fn csv(bytes: &[u8], source: &Arc<Source>) -> Entries {
     }
 }
 
+/// In nanoseconds. A bare number could be minutes as well as seconds, so if the header names no
+/// unit, the cell must.
+fn length(column: &Column, row: &Row<'_>) -> Result<Option<i64>, Problem> {
+    let text = row.text(column.index);
+    if column.unit.is_some() || text.is_empty() {
+        return column.duration(row.cell(column.index));
+    }
+    Ok(Some((Duration::parse(&text)?.as_secs() as i64).saturating_mul(SECOND)))
+}
+
 type Three<'a> = [Option<&'a Column>; 3];
 
 /// Those of the start, end and duration, and those of the texts.
 fn find_columns(columns: &Columns) -> Result<(Three<'_>, Three<'_>), Problem> {
     let first = |names: &[&str]| columns.find_any(names);
     let (start, end) = (first(&START)?, first(&END)?);
-    // A bare number of an unnamed unit could be minutes as well as seconds.
-    let duration = first(&["duration"])?.filter(|column| column.unit.is_some());
+    let duration = first(&["duration"])?;
     if start.is_none() || end.or(duration).is_none() {
         let message =
             format!("there is no column `{}`", if start.is_none() { "start" } else { "end" });
