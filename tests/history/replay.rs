@@ -122,6 +122,7 @@ slos:
         assert_eq!((alerts(counted, "page").len(), &counted["met"]), (1, &json!(false)));
         assert_near(&counted["tightest_target"], 0.9799, 1e-9);
     }
+    assert_eq!((&slos[0]["field"], &slos[1]["field"]), (&json!("latency"), &Value::Null));
     assert_near(&slos[2]["bad_events"], 4.0, 1e-6);
     assert_near(&slos[2]["budget_remaining"], 1.0 - 4.0 / 2.88, 1e-6);
     assert_eq!(slos[2]["gaps"].as_array().unwrap().len(), 1);

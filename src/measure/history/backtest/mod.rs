@@ -14,7 +14,7 @@ use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
 use crate::budget::Counts;
 use crate::measure::figures::{Figures, json_count};
 use crate::rules::{Service, Subject};
-use crate::spec::{Labels, PolicyStep, Severity, Slo};
+use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo};
 use crate::units::{Decimal, to_f64};
 
 /// One group of one SLO.
@@ -110,9 +110,14 @@ impl<'a> Replayed<'a> {
             json
         };
         let step = |(step, period): &(&PolicyStep, Period)| period.json(step.json());
+        let field = match &*self.figures.slo.sli {
+            Sli::Latency(latency) => Some(latency.field.as_deref().unwrap_or("latency")),
+            _ => None,
+        };
         self.figures.json(json!({
             "version": self.figures.spec.version.to_string(),
             "fingerprint": self.fingerprint,
+            "field": field,
             "unmeasured": gap(self.figures.slo),
             "coverage": self.has_data().then_some(self.coverage),
             "tightest_target": self.tightest_target.map(to_f64),
