@@ -39,6 +39,7 @@ slis:
         buckets: [0.001, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 20, 40, 80, 160, 640, 2560]
         also_bad: vllm:admission_rejections_total
         field: ttft
+    metric_lacks: [finished_reason]
     also_bad_lacks: [engine]
     blind_spots:
       - A client that gives up before the first token leaves no sample, so the longest waits may be missing.
@@ -55,6 +56,7 @@ slis:
         threshold: 100ms
         buckets: *token-buckets
         field: itl
+    metric_lacks: [finished_reason]
     blind_spots:
       - An event is one engine output, however many tokens it holds. Long answers weigh more, and the budget is not one of requests.
       - A stream that stalls for good leaves no sample.
@@ -69,6 +71,7 @@ slis:
         buckets: *token-buckets
         also_bad: vllm:admission_rejections_total
         field: tpot
+    metric_lacks: [finished_reason]
     also_bad_lacks: [engine]
     blind_spots:
       - Releases up to 0.10.2 do not export this histogram.
@@ -84,6 +87,7 @@ slis:
         threshold: 30s
         buckets: *request-buckets
         also_bad: vllm:admission_rejections_total
+    metric_lacks: [finished_reason]
     also_bad_lacks: [engine]
     blind_spots:
       - The duration grows with the answer's length, which the caller chooses.
@@ -100,6 +104,7 @@ slis:
         buckets: *request-buckets
         also_bad: vllm:admission_rejections_total
         field: queue
+    metric_lacks: [finished_reason]
     also_bad_lacks: [engine]
     blind_spots:
       - The wait is recorded when the request finishes, so a backlog shows late.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::project::Checked;
-use super::server::ServerArgs;
+use super::server::{ServerArgs, usage};
 use super::terminal::note;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::host::Failure;
@@ -31,6 +31,11 @@ pub struct RealityArgs {
 
 /// The scrapes as one.
 pub fn read_scrapes(files: &[PathBuf]) -> Result<Option<Inventory>, Failure> {
+    let is_url = |file: &PathBuf| file.starts_with("http:") || file.starts_with("https:");
+    if files.iter().any(is_url) {
+        let help = "save the scrape first, as in `curl -fsS URL -o scrape.txt`";
+        return Err(usage("`--metrics` takes a file, not a URL", help));
+    }
     let mut inventory = Inventory::default();
     files.iter().try_for_each(|file| inventory.add_scrape(&read_source(file)?))?;
     Ok((!files.is_empty()).then_some(inventory))

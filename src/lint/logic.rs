@@ -17,10 +17,45 @@ fn choices(matcher: &Matcher) -> Option<Vec<&str>> {
     }
 }
 
+/// The text with which each match of a regex begins: one of these, where that can be told.
+fn beginnings(pattern: &str) -> Option<Vec<&str>> {
+    // A `|` inside a group or a class only adds beginnings that cannot occur, which is safe.
+    let beginnings = pattern.split('|').map(|branch| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-/: ".contains(c);
+        let end = branch.find(|c| !is_plain(c)).unwrap_or(branch.len());
+        let last_is_optional = branch[end..].starts_with(['*', '?', '{']);
+        &branch[..end.saturating_sub(usize::from(last_is_optional))]
+    });
+    (!pattern.contains("(?") && !pattern.contains("\\Q")).then(|| beginnings.collect())
+}
+
+/// No value meets both, where `regex` is a `=~` whose values cannot be listed.
+fn regexes_conflict(regex: &Matcher, other: &Matcher) -> bool {
+    if regex.op != MatchOp::Regex || regex.label != other.label {
+        return false;
+    }
+    match other.op {
+        MatchOp::Regex => {
+            beginnings(&regex.value).zip(beginnings(&other.value)).is_some_and(|(ours, theirs)| {
+                let differ = |a: &str, b: &str| !a.starts_with(b) && !b.starts_with(a);
+                ours.iter().all(|a| theirs.iter().all(|b| differ(a, b)))
+            })
+        }
+        MatchOp::NotRegex => {
+            let is_flat = |pattern: &str| !pattern.contains(['(', '[', '\\']);
+            let is_refused = |branch| other.value.split('|').any(|refused| refused == branch);
+            is_flat(&regex.value) && is_flat(&other.value) && regex.value.split('|').all(is_refused)
+        }
+        _ => false,
+    }
+}
+
 /// No series meets all of `matchers`.
 pub fn is_impossible(matchers: &[Matcher]) -> bool {
     matchers.iter().enumerate().any(|(index, matcher)| {
-        if matchers.contains(&matcher.negated()) {
+        if matchers.contains(&matcher.negated())
+            || matchers.iter().any(|other| regexes_conflict(matcher, other))
+        {
             return true;
         }
         let Some(mut values) = choices(matcher) else { return false };
@@ -72,11 +107,29 @@ mod tests {
     fn never_calls_possible_matchers_impossible() {
         let mut random = fastrand::Rng::with_seed(4);
         let ops = [MatchOp::Equal, MatchOp::NotEqual, MatchOp::Regex, MatchOp::NotRegex];
-        let texts = ["", "a", "b", "a|b", "|a", ".*", ".+", "a.*", "5..", "500"];
-        let universe = [&texts[..], &["ab", "c", "503"]].concat();
+        let texts = [
+            "",
+            "a",
+            "b",
+            "a|b",
+            "|a",
+            ".*",
+            ".+",
+            "a.*",
+            "5..",
+            "500",
+            "2..",
+            "2..|5..",
+            "a?b.*",
+            "(?i)B|A.*",
+            "a(c|b)",
+            "2{0}5..",
+        ];
+        let universe = [&texts[..], &["ab", "c", "503", "200", "A"]].concat();
         let mut impossible = 0;
-        for _ in 0..400 {
-            let mut pick = |_| Matcher::new("x", ops[random.usize(..4)], texts[random.usize(..10)]);
+        for _ in 0..1000 {
+            let mut pick =
+                |_| Matcher::new("x", ops[random.usize(..4)], texts[random.usize(..texts.len())]);
             let matchers: Vec<Matcher> = (0..3).map(&mut pick).collect();
             if is_impossible(&matchers) {
                 impossible += 1;

@@ -1,9 +1,9 @@
 //! The counters and histograms of `events`, `quality` and `latency` SLIs.
 
 use super::inventory::View;
-use super::{Audit, Inventory, MetricType, WRONG_TYPE};
+use super::{Audit, Inventory, MISSING_METRIC, MetricType, WRONG_TYPE};
 use crate::diagnostic::{At, Level, Span, codes};
-use crate::promql::Selector;
+use crate::promql::{Matcher, Selector};
 use crate::rules::bucket_matcher;
 use crate::spec::{Counters, Latency, Sli, Slo};
 
@@ -29,7 +29,7 @@ impl Inventory {
     }
 }
 
-impl Audit<'_> {
+impl<'a> Audit<'a> {
     pub(super) fn counted(&mut self) {
         let Some(counters) = self.slo.sli.counters() else { return };
         // Without the main metric this is not the right server, and the rest would be noise.
@@ -68,16 +68,51 @@ impl Audit<'_> {
             .filter(|_| latency.is_some() && !inventory.is_live);
         let names: std::collections::BTreeSet<String> =
             slo.series_names("_count").into_iter().chain(counts).collect();
-        let view = inventory.view(names);
+        let mut view = inventory.view(names);
+        if view.series.is_empty() && latency.is_some_and(|latency| !latency.native) {
+            view = self.buckets_for_count(name, span);
+        }
         if view.series.is_empty() {
             self.unborn(name, span);
             return true;
+        }
+        if latency.is_none() {
+            self.counts_once(name, &view, span);
         }
         self.conditions((name, &view));
         if let Some(latency) = latency.filter(|latency| !latency.native) {
             self.bucket(name, latency, &view);
         }
         true
+    }
+
+    /// One bucket of each series stands in for a missing `_count`, so that the rest is still checked.
+    fn buckets_for_count(&mut self, name: &str, span: Span) -> View<'a> {
+        let buckets = self.inventory.view(self.slo.series_names("_bucket"));
+        // `+Inf` sorts before every number.
+        let Some(le) = buckets.values("le").pop_first() else { return buckets };
+        self.report(
+            // A saved scrape may be an excerpt.
+            (&MISSING_METRIC, if self.inventory.is_live { Level::Error } else { Level::Warning }),
+            span,
+            format!("{} has buckets of `{name}`, but no `{name}_count`", self.inventory.noun()),
+            "the rules read the total from it: check that it is exported and not dropped",
+        );
+        buckets.matching(&[Matcher::equal("le", le)])
+    }
+
+    fn counts_once(&mut self, name: &str, view: &View<'_>, span: Span) {
+        let Some(histogram) = name.strip_suffix("_bucket") else { return };
+        if self.slo.population(view).values("le").len() > 1 {
+            self.report(
+                (&WRONG_TYPE, Level::Error),
+                span,
+                format!("`{name}` counts an event once in every bucket that holds it"),
+                format!(
+                    "count events with `{histogram}_count`, or use a `latency` SLI for a threshold"
+                ),
+            );
+        }
     }
 
     fn conditions(&mut self, metric @ (name, view): (&str, &View<'_>)) {
@@ -168,7 +203,7 @@ impl Audit<'_> {
         let (level, message, help) = match buckets.buckets(latency.unit).check(*threshold) {
             Err(problem) if having == 0 => (
                 Level::Error,
-                format!("in {}, {}", self.inventory.noun(), problem.message),
+                format!("according to {}, {}", self.inventory.noun(), problem.message),
                 problem.help,
             ),
             _ => (

@@ -96,6 +96,25 @@ fn populations() {
         ),
         ("scope: s=\"ok\"\nsli: {events: {metric: r, good: s=\"ok\", also_bad: e}}".into(), ""),
         ("sli: {events: {metric: r, bad: s=\"5..\"}}".into(), "warning regex-as-text…s=~\"5..\""),
+        (
+            "scope: c=~\"2..\"\nsli: {events: {metric: r, bad: c=~\"5..\"}}".into(),
+            "warning never-bad",
+        ),
+        (
+            format!(
+                "{}\nsli: {{events: {{metric: r, bad: c=~\"5..\"}}}}",
+                exclude("c=~\"4..|5..\"")
+            ),
+            "warning never-bad",
+        ),
+        (
+            "scope: c=~\"5..\"\nsli: {events: {metric: r, good: c=~\"2..|3..\"}}".into(),
+            "error contradiction…`good`",
+        ),
+        ("scope: c=~\"2..|5..\"\nsli: {events: {metric: r, bad: c=~\"50.\"}}".into(), ""),
+        ("scope: p=~\"/v1/.*\", p=~\"/v2/.*\"".into(), "error contradiction"),
+        ("scope: p=~\"/v12?/.*\", p=~\"/v1/.*\"".into(), ""),
+        ("scope: p=~\"/v1/.*\", q=~\"/v2/.*\"".into(), ""),
         ("scope: host=\"a.example.com\"".into(), ""),
     ] {
         check(&keys, expected);
@@ -119,6 +138,10 @@ fn objectives() {
         ("sla: {target: 99%}".into(), "warning sla-not-looser"),
         ("sla: {target: 98.9%}".into(), ""),
         ("target: 0.99%".into(), "warning tiny-target"),
+        (
+            "scope: finished_reason=\"stop\"\nsli: {preset: vllm/ttft}".into(),
+            "warning preset-label",
+        ),
         ("by: [model_name]\nsli: {preset: sglang/success}".into(), "warning preset-label"),
     ] {
         check(&keys, expected);

@@ -63,6 +63,11 @@ pub fn cases() -> Vec<(String, Vec<&'static str>)> {
         ),
         (counter("in_progress"), vec!["error wrong-type…a gauge"]),
         (counter("http_request_duration_seconds"), vec!["error wrong-type…_seconds_count`"]),
+        (counter("http_request_duration_seconds_bucket"), vec!["error wrong-type…every bucket"]),
+        (
+            format!("scope: le=\"+Inf\"\n{}", counter("http_request_duration_seconds_bucket")),
+            vec![],
+        ),
         (latency("rpc_seconds", "1s"), vec!["error wrong-type…a summary"]),
         (latency("shed_total", "1s"), vec!["error wrong-type…a counter"]),
         (duration("2s"), vec!["error not-a-bucket…between 1s and 2.5s"]),
@@ -161,6 +166,23 @@ fn what_a_scrape_cannot_tell_is_no_error() {
 }
 
 #[test]
+fn an_excerpt_of_buckets_alone_is_still_checked() {
+    let finite = "d_seconds_bucket{s=\"ok\",le=\"0.5\"} 1\nd_seconds_bucket{s=\"ok\",le=\"1\"} 2\n";
+    let no_count = "warning missing-metric…no `d_seconds_count`";
+    for scrape in [finite.to_owned(), format!("{finite}d_seconds_bucket{{s=\"ok\",le=\"+Inf\"}} 2")]
+    {
+        for (keys, expected) in [
+            ("threshold: 1s, good: s=\"ok\"", &[no_count][..]),
+            ("threshold: 700ms, good: s=\"ok\"", &[no_count, "error not-a-bucket…500ms and 1s"]),
+            ("threshold: 1s, good: code=\"200\"", &["error missing-label…`code`", no_count]),
+        ] {
+            let keys = format!("sli: {{latency: {{histogram: d_seconds, {keys}}}}}");
+            assert_findings(&against(&keys, &scrape), expected, &keys);
+        }
+    }
+}
+
+#[test]
 fn a_file_that_is_no_scrape_is_refused_at_its_line() {
     let sandbox = Sandbox::with_spec(one_slo("target: 99%\nsli: {preset: vllm/success}"));
     for (scrape, says) in [
@@ -173,6 +195,7 @@ fn a_file_that_is_no_scrape_is_refused_at_its_line() {
         sandbox.slocc(&["validate", "--metrics", "bad.prom"]).exits(2).says(says);
         sandbox.slocc(&["init", "new", "--metrics", "bad.prom"]).exits(2).says(says);
     }
+    sandbox.slocc(&["validate", "--metrics", "http://127.0.0.1:1/metrics"]).exits(2).says("curl");
     assert!(!sandbox.path("new.slo.yaml").exists());
 }
 
