@@ -11,6 +11,7 @@ use crate::measure::requests::read::DateOrder;
 use crate::measure::requests::report::{Brief, Report, to_json};
 use crate::measure::requests::score::Given;
 use crate::measure::requests::{self, Clock, Judge, Judged, Mapping, Options, assignment};
+use crate::spec::{Measure, Resource, Spec};
 use crate::units::{Duration, parse_decimal, to_f64};
 
 const READING: &str = "Reading the requests";
@@ -36,7 +37,7 @@ pub struct Args {
     /// Also give the figures for each value of these columns
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
-    /// How far apart windows are [default: the ScoreSpec's, or 1m]
+    /// How far apart windows are [default: the ScoreSpec's, or 1m; the window if that does not divide it]
     #[arg(long, value_name = "DURATION", value_parser = whole_seconds)]
     step: Option<Duration>,
     /// How long each window is [default: one step]
@@ -65,7 +66,7 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "ORDER", help_heading = READING)]
     dates: Option<DateOrder>,
     /// How long the run took [default: from the first start to the last end]
-    #[arg(long, value_name = "DURATION", value_parser = Duration::parse, help_heading = READING)]
+    #[arg(long, value_name = "DURATION", value_parser = some_time, help_heading = READING)]
     duration: Option<Duration>,
     /// Report malformed rows and go on without them
     #[arg(long, help_heading = READING)]
@@ -88,6 +89,12 @@ fn whole_seconds(text: &str) -> Result<Duration, Problem> {
     is_whole
         .then_some(length)
         .ok_or_else(|| Problem::new("this is not whole seconds", "write `1s` or more"))
+}
+
+fn some_time(text: &str) -> Result<Duration, Problem> {
+    Some(Duration::parse(text)?)
+        .filter(|length| *length > Duration::ZERO)
+        .ok_or_else(|| Problem::new("a run takes some time", "write its length, such as `90s`"))
 }
 
 pub(super) fn not_negative(text: &str) -> Result<f64, Problem> {
@@ -116,7 +123,7 @@ pub fn run(args: Args) -> Outcome {
         mappings: args.column.clone(),
         only: args.slo.clone(),
         by: args.by.clone(),
-        step: args.step,
+        step: args.step_for(&loaded.spec),
         clock: args.clock,
         date_order: args.dates,
         skips_malformed: args.skip_malformed,
@@ -135,6 +142,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let (report, missing) = Report::new(&judged, brief);
     let warnings = judged.warnings.iter().cloned().chain(args.lengthened(&report));
+    let warnings = warnings.chain(args.unused(&loaded.spec));
     let mut findings: Vec<_> =
         warnings.map(|problem| warning(&requests::NOT_JUDGED, problem)).collect();
     findings
@@ -235,6 +243,38 @@ impl Args {
             }
         }
         Ok(Some(judge.finish()))
+    }
+
+    /// `--window` alone is not stretched to fit a step that nobody asked for.
+    fn step_for(&self, spec: &Spec) -> Option<Duration> {
+        let usual = spec.score.as_ref().map(|score| score.aggregator.clone()).unwrap_or_default();
+        self.step.or(self.window.filter(|window| !window.is_multiple_of(usual.step)))
+    }
+
+    /// Flags that the spec has no use for. A file of measures may serve several specs.
+    fn unused(&self, spec: &Spec) -> Vec<Problem> {
+        let model = spec.score.as_ref().and_then(|score| score.cost.as_ref());
+        let is_priced = |resource| model.is_some_and(|model| model.prices.contains_key(&resource));
+        let is_used = |name: &str| {
+            let mut one = Given::default();
+            let is_term = |measure: &Measure| {
+                spec.score.as_ref().is_some_and(|score| score.terms.contains_key(measure))
+                    || (*measure == Measure::Cost && model.is_some())
+            };
+            one.set(name, "0").is_ok()
+                && one.measures.keys().all(is_term)
+                && one.usage.keys().all(|resource| is_priced(*resource))
+        };
+        let measures = self.measure.iter().filter(|(name, _)| !is_used(name));
+        (measures.map(|(name, _)| format!("--measure {name}")))
+            .chain(self.gpus.filter(|_| !is_priced(Resource::Gpu)).map(|_| "--gpus".into()))
+            .map(|flag| {
+                Problem::new(
+                    format!("`{flag}` changes nothing: the spec has no such score term or price"),
+                    "add one under `score`, or remove the flag",
+                )
+            })
+            .collect()
     }
 
     /// Says so if the step or the window is not the one that was asked for.

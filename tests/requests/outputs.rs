@@ -55,3 +55,31 @@ fn the_text_names_the_reasons_and_the_gate() {
         .says("Throughput 0.5 requests/s, goodput 0.25.")
         .says("Gate: FAILED: success misses its target.");
 }
+
+#[test]
+fn a_window_alone_keeps_its_length() {
+    let sandbox = project(SUCCESS);
+    for (window, seconds, step) in [("10s", 10.0, 10.0), ("90s", 90.0, 90.0), ("5m", 300.0, 60.0)] {
+        let log = "ts_start,status\n0,success\n15,success\n";
+        let found = report(&sandbox, log, &format!("--window {window}")).succeeds().json();
+        assert_eq!(found["window_seconds"], seconds);
+        assert_eq!(found["step_seconds"], step);
+    }
+}
+
+#[test]
+fn a_flag_without_effect_is_named() {
+    let log = "latency,status\n1,success\n";
+    let sandbox = project(SUCCESS);
+    report(&sandbox, log, "--gpus 8 --measure accuracy=0.9")
+        .succeeds()
+        .says("`--gpus` changes nothing")
+        .says("`--measure accuracy` changes nothing");
+    report(&sandbox, log, "--duration 0s").exits(2).says("a run takes some time");
+    slocc(&sandbox, "report --requests log").says(": 1 request\n");
+
+    let score = "score:\n  terms: {calibration: {weight: 1}}\n  cost: {currency: USD, prices: {gpu_hour: 2}}\n";
+    let flags = "--gpus 8 --duration 1s --measure ece=0.1 --measure cost=1 --measure gpu_hour=1";
+    let run = report(&project(&[SUCCESS, score].concat()), log, flags).succeeds();
+    assert!(!run.stderr.contains("changes nothing"), "{}", run.stderr);
+}

@@ -66,11 +66,12 @@ impl Report {
     pub(super) fn headline(&self) -> String {
         let (run, origin) = (&self.run, &self.origin);
         let mut line = format!(
-            "{} {} ({:.12}): {} requests",
+            "{} {} ({:.12}): {} request{}",
             origin.service,
             origin.version,
             origin.fingerprint,
-            whole(run.all.requests)
+            whole(run.all.requests),
+            if run.all.requests == 1 { "" } else { "s" }
         );
         line.extend(run.duration_seconds.map(|duration| format!(" in {}", time(duration))));
         if run.malformed_rows > 0 {
