@@ -13,7 +13,7 @@ use crate::measure::requests::report::{Rollback, to_json};
     after_help = "Exit codes: 0 pass; 1 fail, or too few events to tell; 2 a report could not be read."
 )]
 pub struct Args {
-    /// A folder from `report --out`, its SLOReport.json, or the JSON of `report` or `backtest`
+    /// A folder from `report --out`, one of its JSON files, or the JSON of `report` or `backtest`
     baseline: PathBuf,
     /// The same for what is being judged
     candidate: PathBuf,

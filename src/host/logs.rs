@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, files, unreadable};
 use crate::diagnostic::{Diagnostic, Problem, Report, codes};
-use crate::measure::requests::report::SLO_REPORT;
+use crate::measure::requests::report::{SCORE_REPORT, SLI_REPORT, SLO_REPORT};
 use crate::measure::requests::score::Given;
 use crate::syntax::encoding::source_from_bytes;
 use crate::syntax::tree;
@@ -42,9 +42,16 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, Option<u64>), Failure> {
     Ok((Box::new(file), metadata.is_file().then_some(metadata.len())))
 }
 
-/// The path that was read and its text. A folder stands for the SLO report in it.
+/// The path that was read and its text. A folder, or another of the files that `--out` wrote
+/// to it, stands for the SLO report there.
 pub fn read_report(path: &Path) -> Result<(PathBuf, String), Failure> {
-    let path = if path.is_dir() { path.join(SLO_REPORT) } else { path.to_owned() };
+    let beside = path.with_file_name(SLO_REPORT);
+    let is_companion = path.ends_with(SLI_REPORT) || path.ends_with(SCORE_REPORT);
+    let path = match path.is_dir() {
+        true => path.join(SLO_REPORT),
+        false if is_companion && path.is_file() && beside.is_file() => beside,
+        false => path.to_owned(),
+    };
     let mut bytes = Vec::new();
     open(&path)?
         .0

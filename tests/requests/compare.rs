@@ -72,7 +72,10 @@ fn reports_of_different_specs_fail() {
     let run = slocc(&sandbox, "compare base/SLOReport.json canary --format json");
     assert_eq!(outcome(run), (1, "fail".into(), "fingerprint api".into()));
     slocc(&sandbox, "compare base base").succeeds().says("Verdict: pass.");
-    slocc(&sandbox, "compare base canary/SLIReport.json").exits(2).says("SLOReport.json");
+    slocc(&sandbox, "compare base/ScoreReport.json base/SLIReport.json").succeeds();
+    slocc(&sandbox, "compare base canary/SLIReport.json").exits(1).says("differ");
+    sandbox.write("SLIReport.json", sandbox.read("canary/SLIReport.json"));
+    slocc(&sandbox, "compare base SLIReport.json").exits(2).says("SLOReport.json");
 }
 
 #[test]
@@ -90,4 +93,39 @@ fn a_backtest_is_compared_by_its_share_of_late_events() {
     slocc(&sandbox, "compare base online.json").succeeds();
     let run = slocc(&sandbox, "compare base online.json --late-allowance 2% --format json");
     assert_eq!(outcome(run), (1, "fail".into(), "late_share quick".into()));
+}
+
+#[test]
+fn a_baseline_without_data_proves_nothing() {
+    let sandbox = sandbox();
+    report(&sandbox, "latency,status\n", "--out empty");
+    report(&sandbox, repeated("latency,status", &[(500, ",error")]), "--out outage");
+    let fingerprint = slocc(&sandbox, "fingerprint").stdout;
+    let silent = json!({"service": "api", "name": "quick", "target": 0.9, "fingerprint": fingerprint.trim()});
+    sandbox.write("backtest.json", json!({"slos": [silent]}).to_string());
+    for baseline in ["empty", "outage", "backtest.json"] {
+        let run = slocc(&sandbox, &format!("compare {baseline} base --format json"));
+        assert_eq!(outcome(run), (1, "inconclusive".into(), String::new()), "{baseline}");
+    }
+}
+
+#[test]
+fn a_summary_is_compared_by_its_bounds() {
+    let sandbox = project(&latency("quick", "500ms", "field: ttft"));
+    for (name, median, p99) in [("fast", 100, 200), ("open", 100, 900), ("slow", 800, 900)] {
+        let summary = json!({"backend": "vllm", "model_id": "m", "num_prompts": 500, "completed": 500,
+            "duration": 50.0, "request_throughput": 10.0, "total_output_tokens": 5000,
+            "mean_ttft_ms": median, "median_ttft_ms": median, "p99_ttft_ms": p99});
+        report(&sandbox, summary.to_string(), &format!("--out {name}"));
+    }
+    for (line, verdict, failed) in [
+        ("fast fast", "pass", ""),
+        ("open open", "inconclusive", ""),
+        ("slow slow", "fail", "budget_used quick"),
+        ("fast fast --max-tail-amplification 9", "inconclusive", ""),
+    ] {
+        let run = slocc(&sandbox, &format!("compare {line} --format json"));
+        let expected = (i32::from(verdict != "pass"), verdict.into(), failed.into());
+        assert_eq!(outcome(run), expected, "{line}");
+    }
 }

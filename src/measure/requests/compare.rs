@@ -39,6 +39,8 @@ struct Entry {
     events: Option<f64>,
     bad_events: Option<f64>,
     budget_remaining: Option<f64>,
+    /// All that a benchmark's summary tells.
+    compliance_bounds: Option<[f64; 2]>,
     kind: Option<String>,
     field: Option<String>,
     percentiles: Option<Distribution>,
@@ -209,7 +211,10 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         let most_tail = rollbacks.iter().find_map(|rollback| rollback.tail_amplification);
         let services = baseline.fingerprints();
         for after in candidate.slos.iter().filter(|entry| services.contains_key(&*entry.service)) {
-            checks.push(budget(baseline, after, most_used, limits));
+            checks.push(
+                bounded_budget(after, most_used, limits)
+                    .unwrap_or_else(|| budget(baseline, after, most_used, limits)),
+            );
             let before = baseline
                 .find(after)
                 .filter(|before| !(baseline.is_all(before) && candidate.is_all(after)));
@@ -267,12 +272,26 @@ fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {
     checks
 }
 
+/// The check of an entry that has bounds in place of counts.
+fn bounded_budget(after: &Entry, most_used: f64, limits: &Limits) -> Option<Check> {
+    let allowed = 1.0 - after.target;
+    let [most, least] = after.compliance_bounds?.map(|compliance| (1.0 - compliance) / allowed);
+    let check = |used| Check::new("budget_used", after.title(), [None, used, Some(most_used)]);
+    let reason = format!("the summary shows {} to {}", share(least), share(most));
+    let check = match (check(Some(least)), check(Some(most))) {
+        (over, _) if over.verdict == Verdict::Fail => over.ruled(Verdict::Fail, reason),
+        (_, under) if under.verdict == Verdict::Pass => under.ruled(Verdict::Pass, reason),
+        _ => return Some(check(None).ruled(Verdict::Inconclusive, reason)),
+    };
+    let events = after.events?;
+    Some(budget_with_enough(check, events, least * allowed * events, allowed, most_used, limits))
+}
+
 fn budget(baseline: &Side, after: &Entry, most_used: f64, limits: &Limits) -> Check {
     let before = baseline.find(after).and_then(Entry::budget_used);
     let check =
         Check::new("budget_used", after.title(), [before, after.budget_used(), Some(most_used)]);
-    let (Some(observed), Some(events), Some(bad)) =
-        (after.bad_share(), after.events, after.bad_events)
+    let (Some(events), Some(bad)) = (after.events.filter(|events| *events > 0.0), after.bad_events)
     else {
         // A backtest cannot see what only request logs tell, and a log what only queries do.
         let is_blind = after.unmeasured.is_some()
@@ -283,10 +302,21 @@ fn budget(baseline: &Side, after: &Entry, most_used: f64, limits: &Limits) -> Ch
             false => check.ruled(Verdict::Skipped, "not measured"),
         };
     };
-    let allowed = 1.0 - after.target;
+    budget_with_enough(check, events, bad, 1.0 - after.target, most_used, limits)
+}
+
+/// Inconclusive unless there are enough events, or so many bad ones that more would change nothing.
+fn budget_with_enough(
+    check: Check,
+    events: f64,
+    bad: f64,
+    allowed: f64,
+    most_used: f64,
+    limits: &Limits,
+) -> Check {
     let limit = most_used * allowed;
     let is_clearly_over = bad >= LEAST_BAD
-        && observed > limit + 2.0 * (limit * (1.0 - limit).max(0.0) / events).sqrt();
+        && bad / events > limit + 2.0 * (limit * (1.0 - limit).max(0.0) / events).sqrt();
     match check.verdict == Verdict::Fail && is_clearly_over && limits.min_events.is_none() {
         true => check,
         false => {
@@ -306,6 +336,10 @@ fn slo_latency(before: &Entry, after: &Entry, limits: &Limits) -> Vec<Check> {
             let events = before.events.unwrap_or(0.0).min(after.events.unwrap_or(0.0));
             vec![check.needing(events, RULE_OF_THREE / (1.0 - after.target), limits)]
         }
+        (_, _, None, Some(new)) if after.field.is_some() && before.compliance_bounds.is_none() => {
+            let check = Check::new("late_share", after.title(), [None, Some(new), None]);
+            vec![check.ruled(Verdict::Inconclusive, "the baseline has no counts")]
+        }
         _ => Vec::new(),
     }
 }
@@ -316,6 +350,11 @@ fn needed_for(rank: f64) -> f64 {
 }
 
 fn gaps(subject: &str, before: &Distribution, after: &Distribution, limits: &Limits) -> Vec<Check> {
+    if (before.count == 0) != (after.count == 0) {
+        let side = if before.count == 0 { "baseline" } else { "candidate" };
+        let check = Check::new("latency", subject.into(), [None; 3]);
+        return vec![check.ruled(Verdict::Inconclusive, format!("the {side} has no values"))];
+    }
     let values =
         Distribution::RANKS.into_iter().zip(before.values().into_iter().zip(after.values()));
     let check = |name: &str, rank: f64, old: Option<f64>, new: Option<f64>| {
@@ -348,12 +387,14 @@ fn tail(baseline: &Side, candidate: &Side, limit: Option<f64>, limits: &Limits) 
         (Some(_), None) => Some(check.ruled(Verdict::Skipped, "no limit is set")),
         (None, Some(_))
             if candidate.format_version.is_some()
-                && old.is_some()
+                && (old.is_some() || limits.rollback.tail_amplification.is_some())
                 && !candidate.percentiles.is_empty() =>
         {
-            Some(check.ruled(Verdict::Inconclusive, "the candidate has no latency"))
+            Some(check.ruled(Verdict::Inconclusive, "the candidate has no whole latency"))
         }
-        (None, Some(_)) => Some(check.ruled(Verdict::Skipped, "the candidate has no percentiles")),
+        (None, Some(_)) => {
+            Some(check.ruled(Verdict::Skipped, "the candidate has no whole latency"))
+        }
         (Some(after), Some(_)) => Some(check.needing(after.count as f64, needed_for(0.99), limits)),
     }
 }

@@ -65,6 +65,8 @@ struct SloReport<'a> {
     gate: &'a Gate,
 }
 
+pub const SLI_REPORT: &str = "SLIReport.json";
+pub const SCORE_REPORT: &str = "ScoreReport.json";
 pub const SLO_REPORT: &str = "SLOReport.json";
 
 impl Report {
@@ -73,8 +75,8 @@ impl Report {
         let Self { origin, gate, slos, rollback, score, run } = self;
         let percentiles = &run.all.percentiles;
         [
-            ("SLIReport.json", to_json(&SliReport { origin, run })),
-            ("ScoreReport.json", to_json(&ScoreReport { origin, score, cost: &run.cost, gate })),
+            (SLI_REPORT, to_json(&SliReport { origin, run })),
+            (SCORE_REPORT, to_json(&ScoreReport { origin, score, cost: &run.cost, gate })),
             (SLO_REPORT, to_json(&SloReport { origin, slos, percentiles, rollback, gate })),
         ]
     }
