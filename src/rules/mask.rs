@@ -38,8 +38,13 @@ impl Subject<'_> {
     /// exclusion was declared. `timestamp` costs only as many samples as exist; `time` would cost
     /// one for every step of the window.
     pub(super) fn history(&self, series: Selector, lag: Duration) -> Expr {
-        let recorded_at = || self.stored(series.clone()).then("timestamp");
-        self.tainted(lag).into_iter().fold(self.stored(series.clone()), |kept, span| {
+        let stored = self.stored(series.clone());
+        // Prometheus 2.42 takes seconds for a month of a bare selector's `timestamp`. Through `abs`
+        // it is the step's time instead, which will do unless the series is read with an offset.
+        let timed =
+            if stored == series.instant() { stored.clone().then("abs") } else { stored.clone() };
+        let recorded_at = || timed.clone().then("timestamp");
+        self.tainted(lag).into_iter().fold(stored, |kept, span| {
             kept.unless(match span.period {
                 None => recorded_at().above(span.from as f64).below(span.to as f64),
                 Some(period) => {

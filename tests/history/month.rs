@@ -134,7 +134,6 @@ fn backtest_agrees_with_the_rules(engine: Engine) {
 }
 
 #[test]
-#[ignore = "Prometheus 2 takes minutes to evaluate `timestamp` over a month"]
 fn backtest_agrees_with_the_rules_on_prometheus_2() {
     backtest_agrees_with_the_rules(Engine::Prometheus2);
 }
