@@ -111,6 +111,13 @@ fn every_key_has_a_description_and_is_in_the_manual() {
 }
 
 #[test]
+fn lint_warnings_belong_to_validate() {
+    let sandbox = Sandbox::with_spec(crate::one_slo(&format!("target: 99%\n{}", crate::SUCCESS)));
+    sandbox.slocc(&["validate"]).succeeds().says("missing-runbook");
+    assert_eq!(sandbox.slocc(&["fingerprint"]).succeeds().stderr, "");
+}
+
+#[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         Sandbox::default().slocc(&["completions", shell]).succeeds().says("fingerprint");

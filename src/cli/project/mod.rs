@@ -92,6 +92,8 @@ impl SpecArgs {
     pub fn load_for(&self, target: &TargetArgs) -> Result<Result<Checked, Status>, Failure> {
         let mut findings = Vec::new();
         let checked = self.read(target, &mut findings)?;
+        // Advice on the spec is for `validate` and `build`; here it would bury the result.
+        findings.retain(|found| found.is_error() || !crate::lint::CODES.contains(&found.code));
         terminal::show(&findings);
         Ok(match Status::of(&findings) {
             Status::Fine => Ok(checked),

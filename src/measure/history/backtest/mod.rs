@@ -111,7 +111,7 @@ impl<'a> Replayed<'a> {
         };
         let step = |(step, period): &(&PolicyStep, Period)| period.json(step.json());
         let field = match &*self.figures.slo.sli {
-            Sli::Latency(latency) => Some(latency.field.as_deref().unwrap_or("latency")),
+            Sli::Latency(latency) => Some(crate::measure::requests::field_of(latency)),
             _ => None,
         };
         self.figures.json(json!({
