@@ -1,7 +1,7 @@
 //! A comparison gives nothing both when it is false and when there is no data. This tells them apart.
 
 use super::ast::Binary;
-use super::{BinaryOp, Expr, LabelList, aggregate};
+use super::{BinaryOp, Expr, aggregate};
 
 /// Each has one series for every group that it holds for.
 pub struct Verdict {
@@ -112,9 +112,5 @@ impl Expr {
 
 /// Whether both sides can be judged group by group. `on ()` may bring in a side that has no groups.
 fn keeps_groups(condition: &Binary, by: &[&str]) -> bool {
-    by.iter().all(|label| match &condition.matching {
-        Some(LabelList::Only(labels)) => labels.iter().any(|name| name == label),
-        Some(LabelList::Except(labels)) => labels.iter().all(|name| name != label),
-        None => true,
-    })
+    condition.matching.as_ref().is_none_or(|matching| by.iter().all(|label| matching.keeps(label)))
 }

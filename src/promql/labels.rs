@@ -5,7 +5,7 @@ use super::metricsql::SELECTIONS;
 use super::{BinaryOp, Expr, LabelList};
 
 impl LabelList {
-    fn keeps(&self, label: &str) -> bool {
+    pub(super) fn keeps(&self, label: &str) -> bool {
         match self {
             Self::Only(labels) => labels.iter().any(|name| name == label),
             Self::Except(labels) => labels.iter().all(|name| name != label),
