@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::snippet;
 use crate::diagnostic::Diagnostic;
+pub use crate::diagnostic::counted;
 use crate::host::{Failure, unwritable};
 
 /// Later findings get one line each, since drawing thousands helps nobody.
@@ -53,9 +54,4 @@ pub fn show(diagnostics: &[Diagnostic]) {
             counted(diagnostics.len() - errors, "warning")
         ));
     }
-}
-
-/// `1 error`, `2 errors`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

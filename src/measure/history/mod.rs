@@ -24,6 +24,7 @@ use serde_json::{Value, json};
 pub use comparison::Comparison;
 
 use crate::budget::{BASE_WINDOW, STEP};
+use crate::diagnostic::counted;
 use crate::spec::{Labels, Sli, Slo};
 use crate::units::Duration;
 use crate::units::time::format_instant;
@@ -107,10 +108,6 @@ fn stretches(period: Period, holds: impl Fn(i64) -> bool) -> Vec<Period> {
         }
     }
     found
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Why metrics cannot tell this SLO.
