@@ -1,7 +1,7 @@
 //! slocc.yaml. Flags override it, and it is no part of a fingerprint.
 
-use crate::diagnostic::{Diagnostic, Report, codes, quoted};
-use crate::promql::{Matcher, check_label_name};
+use crate::common::diagnostic::{Diagnostic, Report, codes, quoted};
+use crate::common::promql::{Matcher, check_label_name};
 use crate::spec::input::values::{ApiVersion, Matchers, Text};
 use crate::spec::{API_VERSION, Labels};
 use crate::syntax::decode::{Decode, OneOrMany, Pairs};
@@ -41,7 +41,7 @@ record! {
         /// Options of the deployment target.
         optional deploy: crate::deploy::DeploySetting,
         /// The level of each lint.
-        optional lints: crate::lint::Levels,
+        optional lints: crate::check::lint::Levels,
         /// The team's own preset files, or folders of them.
         optional presets: OneOrMany<Text>,
     }

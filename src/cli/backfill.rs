@@ -10,13 +10,13 @@ use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, show};
 use super::{Outcome, Status};
-use crate::budget::BASE_WINDOW;
-use crate::diagnostic::{Diagnostic, Level};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::diagnostic::{Diagnostic, Level};
+use crate::common::units::Duration;
 use crate::host::files::{STAGING_PREFIX, folder_of};
 use crate::host::unwritable;
 use crate::measure::history::queries::Queries;
 use crate::measure::history::{Period, backfill, codes};
-use crate::units::Duration;
 
 /// What Prometheus may still hold only in memory.
 const HEAD: Duration = Duration::hours(3);

@@ -9,7 +9,7 @@ use super::project::gate::BaseArgs;
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Diagnostic, Span, codes};
+use crate::common::diagnostic::{Diagnostic, Span, codes};
 use crate::host::Failure;
 use crate::host::files::{with_replacements, write_all};
 use crate::host::lock::{Review, Search};

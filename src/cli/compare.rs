@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::report::not_negative;
 use super::{Format, Outcome, Status, terminal};
-use crate::diagnostic::{Diagnostic, Problem, codes};
+use crate::common::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::{Failure, logs};
 use crate::measure::requests::compare::{Allowance, Limits, Side, Verdict, compare};
 use crate::measure::requests::report::{Rollback, to_json};

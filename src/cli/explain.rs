@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Code, Diagnostic, codes, nearest, quoted, registry};
+use crate::common::diagnostic::{Code, Diagnostic, codes, nearest, quoted, registry};
 
 /// Explain an error or a warning, or list all codes
 #[derive(clap::Args)]

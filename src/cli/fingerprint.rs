@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::project::{SpecArgs, checked};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Diagnostic, codes, quoted, suggest};
+use crate::common::diagnostic::{Diagnostic, codes, quoted, suggest};
 use crate::version::canonical_text;
 
 /// Print the hash of what each spec means

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use super::metrics::read_scrapes;
 use super::presets::{project_catalog, refuse, unknown};
-use super::reality::read_scrapes;
 use super::server::usage;
 use super::terminal::print;
 use super::{Outcome, Status};
@@ -9,8 +9,8 @@ use crate::emit::starter;
 use crate::host::Failure;
 use crate::host::files::create_new;
 use crate::host::origin::resolved;
-use crate::preset::Catalog;
 use crate::spec::input::values;
+use crate::spec::preset::Catalog;
 
 /// Write a starting spec, never over an existing file
 #[derive(clap::Args)]

@@ -13,10 +13,10 @@ mod export;
 mod fingerprint;
 mod import;
 mod init;
+mod metrics;
 mod plan;
 mod presets;
 mod project;
-mod reality;
 mod report;
 mod schema;
 mod server;
@@ -32,7 +32,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::diagnostic::{Diagnostic, codes};
+use crate::common::diagnostic::{Diagnostic, codes};
 use crate::host::Failure;
 
 /// Expression trees are walked by recursion, within stated limits that need more than the default.

@@ -5,14 +5,14 @@ use regex::Regex;
 use super::project::{SpecArgs, checked};
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Diagnostic, Problem, codes, one_of, quoted, suggest};
+use crate::common::diagnostic::{Diagnostic, Problem, codes, one_of, quoted, suggest};
+use crate::common::units::{parse_decimal, parse_percent, to_f64};
 use crate::host::Failure;
 use crate::host::specs::Loaded;
 use crate::host::sweep::{Reader, write_plan};
 use crate::measure::plan::{self, Goal, Pool, Reserve, Run, Sweep};
 use crate::measure::requests::{Options, assignment};
 use crate::spec::Spec;
-use crate::units::{parse_decimal, parse_percent, to_f64};
 
 /// Find each configuration's SLO capacity in a load-test sweep, and size the best for a demand
 #[derive(clap::Args)]

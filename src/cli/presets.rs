@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Diagnostic, Problem};
+use crate::common::diagnostic::{Diagnostic, Problem};
 use crate::host::settings::SettingsFile;
 use crate::host::{Failure, presets};
-use crate::preset::{Catalog, Preset, Server, UNKNOWN_PRESET, view};
+use crate::spec::preset::{Catalog, Preset, Server, UNKNOWN_PRESET, view};
 
 /// List and explain the SLIs of known servers
 #[derive(clap::Args)]

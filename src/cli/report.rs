@@ -4,7 +4,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::project::{Checked, SpecArgs, checked};
 use super::{Format, Outcome, Status, terminal};
-use crate::diagnostic::{Code, Diagnostic, Level, Problem, codes, one_of, quoted, suggest};
+use crate::common::diagnostic::{Code, Diagnostic, Level, Problem, codes, one_of, quoted, suggest};
+use crate::common::units::{Duration, parse_decimal, to_f64};
 use crate::host::specs::Loaded;
 use crate::host::{Failure, files, logs};
 use crate::measure::requests::read::DateOrder;
@@ -12,7 +13,6 @@ use crate::measure::requests::report::{Brief, Report, to_json};
 use crate::measure::requests::score::Given;
 use crate::measure::requests::{self, Clock, Judge, Judged, Mapping, Options, assignment};
 use crate::spec::{Measure, Resource, Spec};
-use crate::units::{Duration, parse_decimal, to_f64};
 
 const READING: &str = "Reading the requests";
 const SCORING: &str = "Scoring";

@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Outcome {
     print(&match args.format {
         FileFormat::Spec => json_schema_of::<input::Spec>(),
         FileFormat::Settings => crate::settings::schema(),
-        FileFormat::Presets => crate::preset::schema(),
+        FileFormat::Presets => crate::spec::preset::schema(),
         FileFormat::SliReport => report::sli_schema(),
         FileFormat::ScoreReport => report::score_schema(),
         FileFormat::SloReport => report::slo_schema(),

@@ -3,8 +3,8 @@ use super::server::choice::ChoiceArgs;
 use super::server::positive_duration;
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
+use crate::common::units::{Decimal, Duration, parse_decimal, parse_percent, to_f64};
 use crate::measure::history::simulate::{Outage, Simulation};
-use crate::units::{Decimal, Duration, parse_decimal, parse_percent, to_f64};
 
 const LONGEST: Duration = Duration::days(366);
 

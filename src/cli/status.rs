@@ -10,14 +10,14 @@ use super::server::progress::Progress;
 use super::server::{ServerArgs, usage};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::quoted;
+use crate::common::diagnostic::quoted;
+use crate::common::promql::Expr;
+use crate::common::units::time::{DAY, parse_instant};
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
 use crate::measure::history::status::{self, Recorded, Span, Standing, Vector};
 use crate::measure::history::{Period, replay};
-use crate::promql::Expr;
 use crate::rules::{Subject, names};
-use crate::units::time::{DAY, parse_instant};
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 //! The flags that choose what the outputs are written for.
 
+use crate::common::diagnostic::{Diagnostic, Problem, codes};
 use crate::deploy::{DashboardFormat, Deployment, Target, kubernetes};
-use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::Failure;
 use crate::settings::Settings;
 

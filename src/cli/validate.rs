@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     target: super::target::TargetArgs,
     #[command(flatten)]
-    reality: super::reality::RealityArgs,
+    metrics: super::metrics::MetricsArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -38,7 +38,7 @@ fn validate(args: &Args, results: &mut Results) -> Result<(), Failure> {
     let reviews = args.base.enforce(&project, stale, &mut results.findings)?;
     results.json["services"] = services_json(&reviews);
     if are_sound {
-        results.findings.extend(args.reality.findings(&project)?);
+        results.findings.extend(args.metrics.findings(&project)?);
     }
     if results.status() == Status::Fine {
         let slos = project.specs.iter().map(|loaded| loaded.spec.slos.len()).sum();

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::kubernetes::{APPLIED_BYTES, applied_bytes};
 use super::{Target, packing};
-use crate::diagnostic::codes::codes;
-use crate::diagnostic::{Diagnostic, Level, Place, Span};
+use crate::common::diagnostic::codes::codes;
+use crate::common::diagnostic::{Diagnostic, Level, Place, Span};
+use crate::common::promql::{Dialect, Expr, Lookback};
 use crate::emit::{dashboard_files, rule_file};
-use crate::promql::{Dialect, Expr, Lookback};
 use crate::rules::{Service, Subject};
 
 codes! {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 use crate::rules::Service;
 use crate::spec::Labels;
 use crate::version::sha256_hex;

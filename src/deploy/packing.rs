@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Target;
+use crate::common::units::Duration;
 use crate::rules::{Group, Rule, Service};
-use crate::units::Duration;
 
 /// The groups as the target gets them.
 pub fn groups(service: Service<'_>) -> Vec<Group> {

@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::{DashboardFormat, Dashboards, Deployment, Target, kubernetes};
-use crate::diagnostic::codes::INVALID_VALUE;
-use crate::diagnostic::{Problem, Report, quoted, suggest};
+use crate::common::diagnostic::codes::INVALID_VALUE;
+use crate::common::diagnostic::{Problem, Report, quoted, suggest};
 use crate::spec::Labels;
 use crate::spec::input::values::{LabelName, Text};
 use crate::syntax::decode::{Decode, OneOrMany, Pairs, inline_schema, scalar};

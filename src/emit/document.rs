@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use super::header::Header;
 use super::markdown::{code, link, text};
 use super::prose;
-use crate::budget::Tier;
-use crate::preset::Server;
+use crate::common::budget::Tier;
+use crate::common::units::{Decimal, Duration, Seconds, percent, rounded};
 use crate::rules::{SLOW_INTERVAL, Service};
+use crate::spec::preset::Server;
 use crate::spec::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
-use crate::units::{Decimal, Duration, Seconds, percent, rounded};
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

@@ -1,10 +1,10 @@
 //! An SLO in words, as Markdown, for the document and the dashboard.
 
 use super::markdown::{code, text};
-use crate::promql::join_matchers;
+use crate::common::promql::join_matchers;
+use crate::common::units::time::{format_clock, format_instant};
+use crate::common::units::{percent, rounded};
 use crate::spec::{Counters, Events, Excluded, Exclusion, Missing, Sli, Slo, Split};
-use crate::units::time::{format_clock, format_instant};
-use crate::units::{percent, rounded};
 
 /// What the SLO counts, in the plural.
 pub fn events_noun(slo: &Slo) -> &'static str {
@@ -146,7 +146,7 @@ pub fn budget(slo: &Slo) -> String {
         ),
         None => format!(
             "{share}: {} in a million.",
-            (slo.allowed() * crate::units::Decimal::from(1_000_000)).normalize()
+            (slo.allowed() * crate::common::units::Decimal::from(1_000_000)).normalize()
         ),
     }
 }

@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
+use crate::common::promql::Dialect;
+use crate::common::units::Duration;
 use crate::deploy::kubernetes::{APPLIED_BYTES, applied_bytes};
 use crate::deploy::packing;
-use crate::promql::Dialect;
 use crate::rules::{Group, Rule, Service};
 use crate::spec::Labels;
-use crate::units::Duration;
 
 const GUIDE: &str =
     "# Ranges 1ms short of a round length hold the same steps on Prometheus 2 and 3.";

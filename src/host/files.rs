@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Failure, unreadable, unwritable};
-use crate::diagnostic::{Diagnostic, Source, Span, codes};
+use crate::common::diagnostic::{Diagnostic, Source, Span, codes};
 use crate::syntax::encoding::{detect, source_from_bytes};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;

@@ -11,7 +11,7 @@ use super::git::{Commit, Entry, work_tree};
 use super::origin::{as_typed, resolved};
 use super::settings::SettingsFile;
 use super::specs::{Loaded, is_spec_name};
-use crate::diagnostic::{Diagnostic, Report, codes};
+use crate::common::diagnostic::{Diagnostic, Report, codes};
 use crate::spec::Version;
 use crate::syntax::encoding::source_from_bytes;
 use crate::syntax::tree;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, files, unreadable};
-use crate::diagnostic::{Diagnostic, Problem, Report, codes};
+use crate::common::diagnostic::{Diagnostic, Problem, Report, codes};
 use crate::measure::requests::report::{SCORE_REPORT, SLI_REPORT, SLO_REPORT};
 use crate::measure::requests::score::Given;
 use crate::syntax::encoding::source_from_bytes;

@@ -16,7 +16,7 @@ pub mod sweep;
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, codes};
+use crate::common::diagnostic::{Diagnostic, codes};
 
 /// Why a command could not do its work at all.
 pub type Failure = Box<Diagnostic>;

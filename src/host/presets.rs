@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::files::read_source;
 use super::settings::SettingsFile;
 use super::unreadable;
-use crate::diagnostic::{Diagnostic, Place, Report, codes};
-use crate::preset::{self, Catalog};
+use crate::common::diagnostic::{Diagnostic, Place, Report, codes};
+use crate::spec::preset::{self, Catalog};
 
 /// The built-in presets and those that the settings list.
 pub fn catalog(settings: &SettingsFile) -> Result<Catalog, Vec<Diagnostic>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Failure;
 use super::files::{folder_of, read_source};
 use super::origin::{as_typed, resolved};
-use crate::diagnostic::{Diagnostic, Report, Source, codes};
+use crate::common::diagnostic::{Diagnostic, Report, Source, codes};
 use crate::settings::Settings;
 use crate::spec::input::values::Text;
 use crate::syntax::decode::OneOrMany;

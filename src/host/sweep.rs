@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::files::{read_bytes, write_all};
 use super::{Failure, unreadable};
-use crate::diagnostic::{Diagnostic, Level, Problem, codes};
+use crate::common::diagnostic::{Diagnostic, Level, Problem, codes};
 use crate::emit::yaml::to_yaml;
 use crate::measure::plan::{self, INVALID_SWEEP, Plan, Run};
 use crate::measure::requests::Options;

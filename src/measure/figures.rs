@@ -3,9 +3,9 @@
 
 use serde_json::{Value, json};
 
-use crate::budget::Counts;
+use crate::common::budget::Counts;
+use crate::common::units::{Duration, percent, to_f64};
 use crate::spec::{Labels, Slo, Spec};
-use crate::units::{Duration, percent, to_f64};
 
 /// Stands for a figure that cannot be known.
 pub const NO_FIGURE: &str = "-";

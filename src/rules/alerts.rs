@@ -1,21 +1,20 @@
 //! When each alert fires, and its labels.
 
 use super::template::{self, Usage};
-use super::timeslice::GROUP_MEMORY;
 use super::{Alerting, Count, Rule, Subject, names};
-use crate::budget::Tier;
-use crate::promql::{Expr, aggregate, or_all};
+use crate::common::budget::Tier;
+use crate::common::promql::{Expr, or_all};
+use crate::common::units::{Duration, percent, to_f64};
 use crate::spec::{BurnAlert, Labels, PolicyStep, Routing, Severity};
-use crate::units::{Duration, percent, to_f64};
 
 /// What sets one alert apart from the SLO's others.
-struct Alert<'a> {
-    name: &'a str,
-    severity: Severity,
-    expr: Expr,
-    pending: Duration,
-    routing: &'a Routing,
-    annotations: Labels,
+pub(super) struct Alert<'a> {
+    pub name: &'a str,
+    pub severity: Severity,
+    pub expr: Expr,
+    pub pending: Duration,
+    pub routing: &'a Routing,
+    pub annotations: Labels,
 }
 
 impl Subject<'_> {
@@ -75,38 +74,7 @@ impl Subject<'_> {
         rule
     }
 
-    pub(super) fn absent_alert(&self) -> Option<Rule> {
-        let settings = self.slo.alerts.absent.as_ref()?;
-        let groups = |series| aggregate("group", &self.by, series);
-        // Without the aggregation, `absent` would copy the scope's labels onto the alert.
-        let mut missing = aggregate("group", &[""; 0], self.presence()).then("absent");
-        if settings.per_group && !self.by.is_empty() {
-            let known = groups(
-                self.recorded(names::EVENTS_RATE)
-                    .over("present_over_time", GROUP_MEMORY + settings.pending),
-            );
-            missing = missing.or(known.unless(self.presence()).on(&self.by));
-        }
-        if let Some(lacking) = self.lacking_bucket() {
-            missing = missing.or(groups(lacking));
-        }
-        let expr = if self.slo.excluded_times().is_empty() {
-            missing
-        } else {
-            self.masked(missing).above(0.0)
-        };
-        let (pending, routing) = (settings.pending, &settings.routing);
-        Some(self.alert(Alert {
-            name: &settings.name,
-            severity: Severity::Ticket,
-            expr,
-            pending,
-            routing,
-            annotations: self.absent_annotations(),
-        }))
-    }
-
-    fn alert(&self, alert: Alert<'_>) -> Rule {
+    pub(super) fn alert(&self, alert: Alert<'_>) -> Rule {
         let as_text = |(name, value): (String, String)| (name, template::text(&value));
         let severity = alert.severity.word().to_owned();
         let mut labels: Labels = self.slo.labels.clone().into_iter().map(as_text).collect();

@@ -1,9 +1,9 @@
 //! What each alert tells the person who gets it.
 
 use super::{Subject, names, template};
-use crate::promql::{Expr, join_matchers};
+use crate::common::promql::{Expr, join_matchers};
+use crate::common::units::percent;
 use crate::spec::{Labels, PolicyStep, Sli};
-use crate::units::percent;
 
 fn annotations(summary: String, description: String) -> Labels {
     Labels::from([("summary".into(), summary), ("description".into(), description)])

@@ -3,8 +3,8 @@
 use super::counters::Counted;
 use super::timeslice::Slices;
 use super::{Subject, names};
-use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Lookback};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{Expr, Lookback};
 use crate::spec::{Ratio, Sli, Split};
 
 enum Source<'a> {

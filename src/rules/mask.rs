@@ -1,10 +1,10 @@
 //! Exclusions by time.
 
 use super::{Subject, timeslice};
-use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Selector, call};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{Expr, Selector, call};
+use crate::common::units::Duration;
 use crate::spec::{Sli, TimeSpan};
-use crate::units::Duration;
 
 impl Subject<'_> {
     /// When a base series, or one that trails it by `lag`, reflects excluded time. The ends are clean.

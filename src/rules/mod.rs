@@ -1,5 +1,6 @@
 //! From an SLO to Prometheus rules. docs/numbers.md gives the reasoning.
 
+mod absent;
 mod alerts;
 mod annotations;
 mod base;
@@ -17,11 +18,11 @@ use std::collections::BTreeSet;
 pub use counters::bucket_matcher;
 pub use windows::{Count, is_tiled};
 
-use crate::budget::{BASE_WINDOW, STEP};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, Matcher, Selector, number};
+use crate::common::units::{Duration, percent, to_f64};
 use crate::deploy::Target;
-use crate::promql::{Expr, Matcher, Selector, number};
 use crate::spec::{Labels, Severity, Slo, Spec};
-use crate::units::{Duration, percent, to_f64};
 
 /// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
 pub const SLOW_INTERVAL: Duration = Duration::minutes(3);

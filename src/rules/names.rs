@@ -1,6 +1,6 @@
 //! The names that users build on. All but the helper series are frozen once released.
 
-use crate::units::Duration;
+use crate::common::units::Duration;
 
 pub const SERVICE: &str = "slo_service";
 pub const SLO: &str = "slo_name";

@@ -2,9 +2,9 @@
 
 use super::Subject;
 use super::windows::{compliance, integral};
-use crate::budget::{BASE_WINDOW, STEP};
-use crate::promql::Expr;
-use crate::units::Duration;
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::Expr;
+use crate::common::units::Duration;
 
 /// Past this, one-minute steps over many series would pass Prometheus's sample limit.
 const LONGEST_EXACT: Duration = Duration::days(1);

@@ -2,10 +2,10 @@
 
 use super::windows::error_ratio;
 use super::{Count, Group, Rule, Subject, names};
-use crate::budget::{BASE_WINDOW, STEP};
-use crate::promql::{Expr, number};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, number};
+use crate::common::units::{Decimal, Duration, to_f64};
 use crate::spec::Labels;
-use crate::units::{Decimal, Duration, to_f64};
 
 /// A spec's `labels` cannot have these, so an imported one has them under `alerts`.
 const LABELS_UNDER_ALERTS: [&str; 4] = ["owner", "version", "window", "fingerprint"];

@@ -1,9 +1,9 @@
 //! Longer windows from the base series: always a sum of bad over a sum of events.
 
 use super::{Subject, names};
-use crate::budget::{BASE_WINDOW, STEP};
-use crate::promql::{Expr, Selector, aggregate, number};
-use crate::units::{Duration, to_f64};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, Selector, aggregate, number};
+use crate::common::units::{Duration, to_f64};
 
 /// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
 const LONGEST_STEPPED: Duration = Duration::hours(6);

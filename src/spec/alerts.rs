@@ -1,9 +1,9 @@
 //! Alert settings and their defaults. Released defaults are frozen: fingerprints leave them out.
 
 use super::{Labels, Sli};
-use crate::budget::{Tier, default_tiers};
+use crate::common::budget::{Tier, default_tiers};
+use crate::common::units::Duration;
 use crate::syntax::decode::keywords;
-use crate::units::Duration;
 
 keywords! {
     pub enum Severity {

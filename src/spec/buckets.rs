@@ -2,8 +2,8 @@
 
 use super::TimeUnit;
 use super::input::values::Boundary;
-use crate::diagnostic::Problem;
-use crate::units::{Decimal, Seconds};
+use crate::common::diagnostic::Problem;
+use crate::common::units::{Decimal, Seconds};
 
 /// The boundaries that a threshold can be: finite, above zero and in rising order.
 #[derive(Clone, Debug, Default, PartialEq)]

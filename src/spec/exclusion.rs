@@ -1,9 +1,9 @@
 //! Events and times that an SLO leaves out.
 
-use crate::diagnostic::Span;
-use crate::promql::Matcher;
+use crate::common::diagnostic::Span;
+use crate::common::promql::Matcher;
+use crate::common::units::time::{DAY, WEEK};
 use crate::syntax::decode::keywords;
-use crate::units::time::{DAY, WEEK};
 
 #[derive(Clone, Debug)]
 pub struct Exclusion {

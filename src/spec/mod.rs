@@ -7,6 +7,7 @@ mod exclusion;
 pub mod input;
 mod model;
 mod parts;
+pub mod preset;
 pub mod resolve;
 mod score;
 mod sli;
@@ -21,8 +22,8 @@ pub use resolve::labels::{is_reserved, is_reserved_on_alerts};
 pub use score::*;
 pub use sli::*;
 
-use crate::diagnostic::{At, Diagnostic, Place, Report, codes};
-use crate::preset::Catalog;
+use crate::common::diagnostic::{At, Diagnostic, Place, Report, codes};
+use crate::spec::preset::Catalog;
 use crate::syntax::decode::Decode;
 use crate::syntax::tree;
 
@@ -72,8 +73,10 @@ fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
     if format.trim() == API_VERSION {
         return false;
     }
-    let message =
-        format!("{} is not a format that this slocc reads", crate::diagnostic::quoted(format));
+    let message = format!(
+        "{} is not a format that this slocc reads",
+        crate::common::diagnostic::quoted(format)
+    );
     let help = if format.starts_with("slocc/") {
         "write `apiVersion: slocc/v1`, or upgrade slocc"
     } else {

@@ -5,10 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Alerts, Exclusion, Score, Sli, TimeSpan};
-use crate::diagnostic::{At, Problem, Source, Span, quoted};
-use crate::preset::Applied;
-use crate::promql::{Expr, Matcher};
-use crate::units::{Decimal, Duration};
+use crate::common::diagnostic::{At, Problem, Source, Span, quoted};
+use crate::common::promql::{Expr, Matcher};
+use crate::common::units::{Decimal, Duration};
+use crate::spec::preset::Applied;
 
 pub const DEFAULT_WINDOW: Duration = Duration::days(30);
 

@@ -1,8 +1,8 @@
 //! The queries and matchers that a user wrote into an SLO, for the checks that look at all of them.
 
 use super::{Sli, Slo};
-use crate::diagnostic::{At, Span};
-use crate::promql::{Expr, Matcher, Selector};
+use crate::common::diagnostic::{At, Span};
+use crate::common::promql::{Expr, Matcher, Selector};
 
 impl Sli {
     /// The hand-written ones. A ratio's total is last.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::common::units::{Decimal, Duration};
 use crate::syntax::decode::keywords;
-use crate::units::{Decimal, Duration};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {

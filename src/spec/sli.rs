@@ -1,9 +1,9 @@
 //! What a good event is.
 
-use crate::diagnostic::At;
-use crate::promql::{Expr, Matcher, Selector};
+use crate::common::diagnostic::At;
+use crate::common::promql::{Expr, Matcher, Selector};
+use crate::common::units::{Decimal, Duration, Seconds};
 use crate::syntax::decode::keywords;
-use crate::units::{Decimal, Duration, Seconds};
 
 pub const DEFAULT_TARGET_LABELS: [&str; 2] = ["instance", "job"];
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::tree::{Node, Value};
-use crate::diagnostic::{At, Code, Problem, Report, codes};
+use crate::common::diagnostic::{At, Code, Problem, Report, codes};
 
 pub trait Decode: Sized {
     /// `None` means that an error was reported.
@@ -45,7 +45,7 @@ pub fn decode_scalar<T>(
 macro_rules! scalar {
     ($type:ty, $code:expr, $example:literal, $schema:tt, $parse:expr) => {
         impl $crate::syntax::decode::Decode for $type {
-            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::diagnostic::Report) -> Option<Self> {
+            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::common::diagnostic::Report) -> Option<Self> {
                 $crate::syntax::decode::decode_scalar(node, report, &$code, $example, $parse)
             }
         }
@@ -87,20 +87,20 @@ macro_rules! keywords {
                 match self { $(Self::$variant => $word,)+ }
             }
 
-            pub fn parse(text: &str) -> Result<Self, $crate::diagnostic::Problem> {
+            pub fn parse(text: &str) -> Result<Self, $crate::common::diagnostic::Problem> {
                 match text {
                     $($word $(| $alias)* => Ok(Self::$variant),)+
-                    _ => Err($crate::diagnostic::Problem::new(
-                        format!("{} is not a known value", $crate::diagnostic::quoted(text)),
-                        $crate::diagnostic::suggest(text, &[$($word),+]),
+                    _ => Err($crate::common::diagnostic::Problem::new(
+                        format!("{} is not a known value", $crate::common::diagnostic::quoted(text)),
+                        $crate::common::diagnostic::suggest(text, &[$($word),+]),
                     )),
                 }
             }
         }
 
         impl $crate::syntax::decode::Decode for $name {
-            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::diagnostic::Report) -> Option<Self> {
-                let code = &$crate::diagnostic::codes::INVALID_VALUE;
+            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::common::diagnostic::Report) -> Option<Self> {
+                let code = &$crate::common::diagnostic::codes::INVALID_VALUE;
                 $crate::syntax::decode::decode_scalar(node, report, code, [$(Self::$variant),+][0].word(), Self::parse)
             }
         }

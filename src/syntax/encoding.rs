@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::diagnostic::{Diagnostic, Place, Source, Span, codes};
+use crate::common::diagnostic::{Diagnostic, Place, Source, Span, codes};
 
 /// The encoding of `bytes` and the length of their byte order mark.
 pub fn detect(bytes: &[u8]) -> (&'static Encoding, usize) {

@@ -5,7 +5,7 @@ use schemars::{Schema, json_schema};
 
 use super::decode::{Decode, expected};
 use super::tree::{Entry, Node, Value};
-use crate::diagnostic::{At, Report, Span, codes, nearest, one_of, quoted};
+use crate::common::diagnostic::{At, Report, Span, codes, nearest, one_of, quoted};
 
 /// A key's value. Telling `Invalid` from `Absent` keeps one mistake from causing a second error.
 #[derive(Clone, Debug, Default)]
@@ -188,7 +188,7 @@ macro_rules! record {
         }
 
         impl $crate::syntax::decode::Decode for $name {
-            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::diagnostic::Report) -> Option<Self> {
+            fn decode(node: &$crate::syntax::tree::Node, report: &mut $crate::common::diagnostic::Report) -> Option<Self> {
                 let keys = $crate::syntax::record::Keys::open(node, &[$(record!(@key $field $($key)?)),+], report)?;
                 Some(Self {
                     $($field: keys.read(record!(@key $field $($key)?), record!(@is $need), &[$($about),+], report),)+

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError};
 
-use crate::diagnostic::{Code, Report, Span, codes, quoted};
+use crate::common::diagnostic::{Code, Report, Span, codes, quoted};
 
 pub const MAX_DEPTH: usize = 64;
 /// Aliases share their node, but whoever walks the tree pays for every use.

@@ -4,11 +4,11 @@
 
 use serde_json::{Map, Value};
 
-use crate::budget::Tier;
-use crate::promql::{Matcher, join_matchers};
+use crate::common::budget::Tier;
+use crate::common::promql::{Matcher, join_matchers};
+use crate::common::units::time::{format_clock, format_instant};
+use crate::common::units::{Decimal, Seconds, percent};
 use crate::spec::*;
-use crate::units::time::{format_clock, format_instant};
-use crate::units::{Decimal, Seconds, percent};
 
 /// An object without its null and empty members.
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Meaning;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
-use crate::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
+use crate::common::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
 use crate::spec::{self, Spec, Version};
 
 const FORMAT: u64 = 1;

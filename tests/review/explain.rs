@@ -37,13 +37,13 @@ fn every_declared_code_is_listed_once() {
     declared.sort();
     let listed: Vec<String> =
         codes().iter().map(|code| code["code"].as_str().unwrap().into()).collect();
-    assert_eq!(listed, declared, "add the area's CODES to src/diagnostic/registry.rs");
+    assert_eq!(listed, declared, "add the area's CODES to src/common/diagnostic/registry.rs");
     assert_eq!(listed.iter().collect::<BTreeSet<_>>().len(), listed.len(), "a name is used twice");
 }
 
 #[test]
 fn the_examples_of_the_spec_errors_cause_them() {
-    let core = std::fs::read_to_string(repository("src/diagnostic/codes.rs")).unwrap();
+    let core = std::fs::read_to_string(repository("src/common/diagnostic/codes.rs")).unwrap();
     let mut tried = 0;
     for code in codes() {
         let (name, page) = (code["code"].as_str().unwrap(), code["page"].as_str().unwrap());

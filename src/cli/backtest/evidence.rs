@@ -7,7 +7,8 @@ use crate::cli::server::choice::{Chosen, all_of};
 use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
 use crate::cli::terminal::{self, counted};
-use crate::diagnostic::{Diagnostic, Level, quoted};
+use crate::common::diagnostic::{Diagnostic, Level, quoted};
+use crate::common::units::Duration;
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
 use crate::measure::history::backtest::{self, Backtest, Replayed};
@@ -15,7 +16,6 @@ use crate::measure::history::incidents::{self, Incident};
 use crate::measure::history::queries::Queries;
 use crate::measure::history::{Comparison, Period, codes, replay};
 use crate::rules::{Service, Subject};
-use crate::units::Duration;
 
 #[derive(clap::Args)]
 pub struct EvidenceArgs {

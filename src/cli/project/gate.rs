@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Checked;
-use crate::diagnostic::Diagnostic;
+use crate::common::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::lock::{Review, Search, path_of};
 use crate::version::Bump;

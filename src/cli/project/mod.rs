@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::target::TargetArgs;
 use super::{Status, terminal};
-use crate::diagnostic::Diagnostic;
+use crate::common::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::git::Commit;
 use crate::host::settings::{self, SettingsFile};
@@ -93,7 +93,8 @@ impl SpecArgs {
         let mut findings = Vec::new();
         let checked = self.read(target, &mut findings)?;
         // Advice on the spec is for `validate` and `build`; here it would bury the result.
-        findings.retain(|found| found.is_error() || !crate::lint::CODES.contains(&found.code));
+        findings
+            .retain(|found| found.is_error() || !crate::check::lint::CODES.contains(&found.code));
         terminal::show(&findings);
         Ok(match Status::of(&findings) {
             Status::Fine => Ok(checked),

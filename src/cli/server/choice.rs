@@ -1,7 +1,7 @@
 //! Which SLOs a command is about.
 
 use crate::cli::project::Checked;
-use crate::diagnostic::{Diagnostic, codes, quoted, suggest};
+use crate::common::diagnostic::{Diagnostic, codes, quoted, suggest};
 use crate::host::Failure;
 use crate::rules::Service;
 use crate::spec::Slo;

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 
 use super::project::Checked;
 use super::terminal;
+use crate::common::diagnostic::{Diagnostic, codes};
+use crate::common::units::Duration;
 use crate::deploy::Target;
-use crate::diagnostic::{Diagnostic, codes};
 use crate::host::Failure;
 use crate::host::prometheus::{Client, Connection, read_secret};
-use crate::units::Duration;
 
 const HEADING: &str = "Server";
 

@@ -13,7 +13,7 @@ use panel::{Query, datasource};
 use serde_json::{Value, json};
 
 use super::header::Header;
-use crate::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
+use crate::common::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
 use crate::rules::{Service, names};
 use crate::spec::Panel;
 use crate::version::sha256_hex;

@@ -5,9 +5,9 @@ use serde_json::{Map, Value, json};
 use super::grid::Grid;
 use super::panel::{self, Query, ref_id, thresholds};
 use super::selected;
+use crate::common::promql::{Expr, Matcher, aggregate, call, number, or_all};
 use crate::emit::markdown::text;
 use crate::emit::prose;
-use crate::promql::{Expr, Matcher, aggregate, call, number, or_all};
 use crate::rules::{Service, names};
 
 pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {

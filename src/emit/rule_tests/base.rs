@@ -2,10 +2,10 @@
 //! these carry a label of their own, and the later rules add them to whatever is recorded.
 
 use super::{CASE, of_test_group};
-use crate::promql::{Expr, Matcher, Selector};
+use crate::common::promql::{Expr, Matcher, Selector};
+use crate::common::units::{Decimal, rounded};
 use crate::rules::{Subject, names};
 use crate::spec::{Missing, Ratio, Sli, Split};
-use crate::units::{Decimal, rounded};
 
 /// The series of events and of bad events.
 pub fn series(subject: &Subject<'_>) -> [Selector; 2] {

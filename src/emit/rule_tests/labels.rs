@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::promql::{MatchOp, Matcher};
+use crate::common::promql::{MatchOp, Matcher};
 use crate::spec::Labels;
 
 /// Tried after the values that the matchers themselves suggest. The empty one is no label.

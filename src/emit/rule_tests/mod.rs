@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::promql::{Matcher, Selector};
+use crate::common::promql::{Matcher, Selector};
+use crate::common::units::Duration;
 use crate::rules::{Service, Subject, names};
 use crate::spec::{Labels, Severity, Sli, TimeSpan};
-use crate::units::Duration;
 
 /// Every minute of a test evaluates every rule of the service, so long waits are not played.
 const LONGEST_WAIT: u64 = 120;

@@ -5,10 +5,10 @@ use super::{
     LONGEST_WAIT, PLENTY, Test, alerts_named, base, burn_alerts, clear_start, firing, lag,
     whole_minutes,
 };
-use crate::budget::{BASE_WINDOW, Tier};
+use crate::common::budget::{BASE_WINDOW, Tier};
+use crate::common::units::{Decimal, to_f64};
 use crate::rules::{Subject, is_tiled, names};
 use crate::spec::{BurnAlert, Severity};
-use crate::units::{Decimal, to_f64};
 
 const HEALTHY: u64 = 10;
 /// The minutes after which the base series show nothing of what came before.

@@ -2,7 +2,7 @@
 
 use super::labelled;
 use super::labels::satisfying;
-use crate::promql::{Matcher, Selector};
+use crate::common::promql::{Matcher, Selector};
 use crate::rules::Subject;
 use crate::spec::{Counters, Labels, Sli, Split};
 

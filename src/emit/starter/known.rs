@@ -1,10 +1,10 @@
 //! A starting spec of a server's presets.
 
 use super::Draft;
-use crate::preset::{Preset, Server};
-use crate::reality::Inventory;
+use crate::check::metrics::Inventory;
+use crate::common::units::{Decimal, percent};
+use crate::spec::preset::{Preset, Server};
 use crate::spec::{Latency, Sli};
-use crate::units::{Decimal, percent};
 
 /// The boundaries that are named on each side of the threshold.
 const NEIGHBOURS: usize = 3;

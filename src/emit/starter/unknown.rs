@@ -1,10 +1,10 @@
 //! A starting spec for a server that has no presets, guessed from the names in its scrape.
 
 use super::Draft;
-use crate::promql::{MatchOp, Matcher, check_metric_name};
-use crate::reality::{Inventory, MetricType};
+use crate::check::metrics::{Inventory, MetricType};
+use crate::common::promql::{MatchOp, Matcher, check_metric_name};
+use crate::common::units::{Decimal, Seconds};
 use crate::spec::TimeUnit;
-use crate::units::{Decimal, Seconds};
 
 const OUTCOME_LABELS: [&str; 8] = [
     "code",

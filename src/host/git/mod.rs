@@ -11,7 +11,7 @@ pub use base::CODES;
 
 use super::Failure;
 use super::origin::{resolved, with_slashes};
-use crate::diagnostic::{Diagnostic, codes};
+use crate::common::diagnostic::{Diagnostic, codes};
 
 /// The root of the git work tree that `path` is in.
 pub fn work_tree(path: &Path) -> Option<PathBuf> {

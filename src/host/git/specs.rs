@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Commit, Entry};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::common::diagnostic::{Diagnostic, Source};
 use crate::host::files::folder_of;
 use crate::host::origin::{as_typed, resolved};
 use crate::host::settings::SettingsFile;
@@ -37,8 +37,9 @@ impl Commit {
         let mut project = specs::load(&searched, &settings)?;
         let specs = &mut project.specs;
         // A lint that has become an error since then does not make the spec unreadable.
-        let is_fatal =
-            |error: &Diagnostic| error.is_error() && !crate::lint::CODES.contains(&error.code);
+        let is_fatal = |error: &Diagnostic| {
+            error.is_error() && !crate::check::lint::CODES.contains(&error.code)
+        };
         let errors = project.diagnostics.into_iter().filter(is_fatal);
         project.diagnostics = errors.map(|error| *copy.relabelled(error)).collect();
 

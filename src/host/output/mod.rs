@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::files::{STAGING_PREFIX, write_all};
 use super::origin::Origins;
 use super::{Failure, specs, unreadable, unwritable};
-use crate::diagnostic::{Diagnostic, codes};
+use crate::common::diagnostic::{Diagnostic, codes};
 use crate::emit::File;
 use crate::emit::header::Header;
 

@@ -6,15 +6,15 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::Client;
-use crate::budget::STEP;
+use crate::common::budget::STEP;
+use crate::common::promql::Expr;
+use crate::common::units::Duration;
 use crate::host::Failure;
 use crate::measure::history::queries::{Queries, SCOUT_STEP};
 use crate::measure::history::rates::{self, Groups};
 use crate::measure::history::replicas::{Replicas, nameless};
 use crate::measure::history::{MINUTE, Matrix, Period};
-use crate::promql::Expr;
 use crate::rules::{Count, Subject, names};
-use crate::units::Duration;
 
 /// Short enough for a query over thousands of series to stay within a server's limits.
 const PART: Duration = Duration::days(2);

@@ -17,10 +17,10 @@ pub use connection::{Connection, read_secret};
 use transport::{CHECK_URL, Refusal, Turnstile};
 
 use super::Failure;
-use crate::diagnostic::{Diagnostic, Level};
+use crate::common::diagnostic::{Diagnostic, Level};
+use crate::common::units::Duration;
 pub use crate::measure::history::Matrix;
 use crate::spec::Labels;
-use crate::units::Duration;
 
 /// Prometheus refuses more than 11,000.
 const MOST_POINTS: i64 = 10_080;

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{Account, Notes};
-use crate::budget::Tier;
-use crate::diagnostic::Place;
+use crate::common::budget::Tier;
+use crate::common::diagnostic::Place;
+use crate::common::units::{Decimal, Duration, to_f64};
 use crate::emit::yaml::to_yaml;
 use crate::rules::{Service, Subject};
 use crate::spec::{BurnAlert, Routing, Severity, Slo};
-use crate::units::{Decimal, Duration, to_f64};
 
 /// Starts every exported file, and so tells which files a later export may replace.
 pub const MARK: &str = "# Exported by slocc";

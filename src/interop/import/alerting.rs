@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::draft::present;
 use super::labels::{usable_annotations, usable_labels};
-use crate::budget::{BASE_WINDOW, STEP};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::units::{Decimal, Duration, percent, rounded};
 use crate::interop::Notes;
 use crate::rules::template;
 use crate::spec::{Labels, Severity};
-use crate::units::{Decimal, Duration, percent, rounded};
 
 /// These describe one alert, and would be wrong on any that is added to the spec later.
 pub const OWN_TO_AN_ALERT: [&str; 6] =

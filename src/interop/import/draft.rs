@@ -9,11 +9,11 @@ use super::alerting::Alerting;
 use super::indicator::Indicator;
 use super::item::{Item, Read};
 use super::labels;
-use crate::diagnostic::{Place, quoted};
+use crate::common::diagnostic::{Place, quoted};
+use crate::common::promql::join_matchers;
+use crate::common::units::{Decimal, Duration, parse_decimal, percent};
 use crate::interop::Notes;
-use crate::promql::join_matchers;
 use crate::spec::Labels;
-use crate::units::{Decimal, Duration, parse_decimal, percent};
 
 pub struct Draft {
     pub place: Place,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Place, Problem, Source, nearest, quoted};
+use crate::common::diagnostic::{Diagnostic, Place, Problem, Source, nearest, quoted};
+use crate::common::units::{Decimal, Duration, parse_decimal};
 use crate::interop::{NOT_IMPORTED, Notes};
 use crate::spec::Labels;
 use crate::syntax::tree::{Entry, Node, Value};
-use crate::units::{Decimal, Duration, parse_decimal};
 
 /// The error names what is left behind, at its line.
 pub type Read<T> = Result<T, Box<Diagnostic>>;

@@ -1,7 +1,7 @@
 //! Which of another tool's labels and annotations a spec can hold, and where.
 
 use super::draft::prose;
-use crate::diagnostic::quoted;
+use crate::common::diagnostic::quoted;
 use crate::interop::Notes;
 use crate::rules::{names, template};
 use crate::spec::{Labels, is_reserved, is_reserved_on_alerts};

@@ -28,9 +28,9 @@ use draft::Draft;
 use item::{Item, Read};
 pub use services::ImportedSpec;
 
-use crate::diagnostic::{Diagnostic, Source, Span, quoted};
+use crate::common::diagnostic::{Diagnostic, Source, Span, quoted};
+use crate::common::units::Duration;
 use crate::syntax::tree::{self, Node};
-use crate::units::Duration;
 
 #[derive(Default)]
 pub struct Options {

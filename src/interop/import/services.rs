@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::Options;
 use super::draft::{Draft, prose};
 use super::layout::{Heading, PLACEHOLDER_OWNER, render};
-use crate::diagnostic::{Diagnostic, Place, Report, Source, quoted};
+use crate::common::diagnostic::{Diagnostic, Place, Report, Source, quoted};
 use crate::interop::{Account, NOT_IMPORTED, Notes};
 use crate::spec::{self, Slo, Spec};
 

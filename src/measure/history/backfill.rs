@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use super::rates::{Groups, Rates};
 use super::sums::Sums;
 use super::{MINUTE, Period, TILE};
-use crate::budget::{BASE_WINDOW, Counts};
+use crate::common::budget::{BASE_WINDOW, Counts};
 use crate::rules::{Count, Subject};
 use crate::spec::Labels;
 

@@ -1,4 +1,4 @@
-use crate::diagnostic::codes::codes;
+use crate::common::diagnostic::codes::codes;
 
 codes! {
     NO_HISTORY "no-history" "An SLO without data would look as quiet as one that was never broken."

@@ -23,11 +23,11 @@ use serde_json::{Value, json};
 
 pub use comparison::Comparison;
 
-use crate::budget::{BASE_WINDOW, STEP};
-use crate::diagnostic::counted;
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::diagnostic::counted;
+use crate::common::units::Duration;
+use crate::common::units::time::format_instant;
 use crate::spec::{Labels, Sli, Slo};
-use crate::units::Duration;
-use crate::units::time::format_instant;
 
 pub const MINUTE: i64 = STEP.as_secs() as i64;
 const TILE: i64 = BASE_WINDOW.as_secs() as i64;

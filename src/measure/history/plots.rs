@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::replay::{self, Firing};
 use super::sums::Sums;
 use super::{MINUTE, Period, minute_of};
-use crate::budget::STEP;
-use crate::html::{Mark, Plot, Scale, Tone};
+use crate::common::budget::STEP;
+use crate::common::units::time::format_instant;
+use crate::common::units::{Duration, percent, to_f64};
+use crate::measure::html::{Mark, Plot, Scale, Tone};
 use crate::spec::{Severity, Slo};
-use crate::units::time::format_instant;
-use crate::units::{Duration, percent, to_f64};
 
 const MOST_POINTS: u64 = 720;
 

@@ -8,11 +8,11 @@
 use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
-use crate::budget::BASE_WINDOW;
-use crate::promql::{BinaryOp, Expr, LabelList, number, or_all};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{BinaryOp, Expr, LabelList, number, or_all};
+use crate::common::units::Duration;
 use crate::rules::Subject;
 use crate::spec::{Latency, Sli};
-use crate::units::Duration;
 
 /// The step at which starts and resets are looked for.
 pub const SCOUT_STEP: Duration = Duration::minutes(30);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{MINUTE, Matrix, Period};
-use crate::budget::Counts;
+use crate::common::budget::Counts;
 use crate::spec::Labels;
 
 /// Events and bad events per second.

@@ -2,10 +2,10 @@
 
 use super::sums::Sums;
 use super::{MINUTE, Period, seconds, stretches};
-use crate::budget::{BASE_WINDOW, STEP, Tier};
+use crate::common::budget::{BASE_WINDOW, STEP, Tier};
+use crate::common::units::{Duration, to_f64};
 use crate::rules::SLOW_INTERVAL;
 use crate::spec::{BurnAlert, Severity, Slo};
-use crate::units::{Duration, to_f64};
 
 /// Keeps the rounding of sums from firing an alert at exactly its threshold.
 const MARGIN: f64 = 1.0 + 1e-9;

@@ -6,10 +6,10 @@ use super::rates::Rates;
 use super::replay::{self, Firing};
 use super::sums::Sums;
 use super::{MINUTE, Period, floor_to, gap, seconds};
-use crate::budget::{BASE_WINDOW, Counts, STEP};
+use crate::common::budget::{BASE_WINDOW, Counts, STEP};
+use crate::common::units::{Decimal, Duration, percent, to_f64};
 use crate::measure::figures::{self, Figures, Table, or_none, printable, roughly, share};
 use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo, Spec};
-use crate::units::{Decimal, Duration, percent, to_f64};
 
 /// It starts at time 0.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use super::rates::Rates;
 use super::{MINUTE, Period, TILE, floor_to, seconds};
-use crate::budget::{BASE_WINDOW, Counts};
+use crate::common::budget::{BASE_WINDOW, Counts};
+use crate::common::units::Duration;
 use crate::rules::{Subject, is_tiled};
 use crate::spec::{Slo, TimeSpan};
-use crate::units::Duration;
 
 /// Running totals up to one minute.
 #[derive(Clone, Copy, Default)]

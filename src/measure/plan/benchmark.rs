@@ -5,7 +5,7 @@ use super::names::{config_from_path, pool_named};
 use super::record::{Record, THROUGHPUT};
 use super::summary::{Statistic, Summary, counted, field_of};
 use super::{Check, Run};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 use crate::measure::requests::read::{bench, same_name};
 use crate::measure::requests::{Options, SloResult, judge_run, metric};
 use crate::spec::{Slo, Spec};
@@ -79,7 +79,7 @@ fn check_summary(result: &bench::Run, slo: &Slo, success: f64) -> Option<Check> 
     if let Some(latencies) = result.latencies().filter(|_| field == "latency" && success == 1.0) {
         let mut sorted: Vec<f64> = latencies.collect();
         sorted.sort_by(f64::total_cmp);
-        let target = crate::units::to_f64(*slo.target);
+        let target = crate::common::units::to_f64(*slo.target);
         let rank = tidy(target * result.requests() as f64).ceil() as usize;
         if let Some(seconds) = sorted.get(rank.saturating_sub(1)) {
             points = vec![(target, *seconds)];

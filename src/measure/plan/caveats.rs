@@ -4,7 +4,7 @@ use super::text::{figure, some_of};
 use super::{
     CLOSED_LOOP, Capacity, INCOMPLETE_SWEEP, LIMIT_NOT_REACHED, Plan, Run, UNEVEN_SWEEP, Verdict,
 };
-use crate::diagnostic::{Code, Diagnostic, Level};
+use crate::common::diagnostic::{Code, Diagnostic, Level};
 use crate::spec::Spec;
 
 /// A short run completes somewhat less than it was offered, because its last requests must drain.

@@ -8,8 +8,8 @@ use super::sizing::{Candidate, Cost, Goal, Limit};
 use super::split::{Pools, Split};
 use super::summary::field_of;
 use super::{Capacity, Check, RESOURCE_EXCEEDED};
+use crate::common::units::to_f64;
 use crate::spec::{Sli, Spec};
-use crate::units::to_f64;
 
 const FORMAT_VERSION: u32 = 1;
 /// How many replica counts each configuration's region lists.

@@ -24,7 +24,7 @@ pub use run::{Pool, Run};
 pub use sizing::Goal;
 pub use table::from_table;
 
-use crate::diagnostic::Diagnostic;
+use crate::common::diagnostic::Diagnostic;
 use crate::spec::Spec;
 
 /// What is known of the configurations.
@@ -85,7 +85,7 @@ pub fn plan(
     Ok((plan, findings))
 }
 
-crate::diagnostic::codes::codes! {
+crate::common::diagnostic::codes::codes! {
     RESOURCE_EXCEEDED "E_RESOURCE_EXCEEDED" "No configuration serves this demand within the SLOs and the limits."
 "`slocc plan` found nothing feasible, and names the limit that binds: `--max-replicas`, the cost cap
 of the ScoreSpec, or an SLO that breaks at the lowest rate of the sweep. A capacity of 8 requests/s

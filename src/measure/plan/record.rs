@@ -3,7 +3,7 @@
 use super::arithmetic::tidy;
 use super::names::{pool_named, workers_in};
 use super::{Footprint, Run};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 pub const CONFIG: &[&str] = &["config", "configuration", "config_name", "label"];
 pub const POOL: &[&str] = &["pool"];

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::arithmetic::{Reserve, tidy};
 use super::{Capacity, Footprint};
+use crate::common::units::to_f64;
 use crate::spec::{CostModel, Resource};
-use crate::units::to_f64;
 
 #[derive(Clone, Copy)]
 pub struct Goal<'a> {

@@ -7,12 +7,12 @@ use regex::Regex;
 
 use super::arithmetic::tidy;
 use super::{Check, Verdict};
-use crate::budget::Counts;
+use crate::common::budget::Counts;
+use crate::common::units::to_f64;
 use crate::measure::figures::compliance;
 use crate::measure::requests::read::Unit;
 use crate::measure::requests::{self, Bounds, field_named};
 use crate::spec::{Latency, Sli, Slo};
-use crate::units::to_f64;
 
 /// What a column such as `ttft_p90_ms` or `median_tpot_ms` holds.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use super::record::{CONCURRENCY, CONFIG, POOL, RATE, Record};
 use super::summary::{Statistic, Summary, field_of};
 use super::text::some_of;
 use super::{Run, Verdict};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 use crate::measure::requests::read::{Column, Columns, Row, Rows, Unit, same_name, seconds};
 use crate::spec::Slo;
 

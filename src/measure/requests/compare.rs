@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::report::{Distribution, FORMAT_VERSION, Rollback, figure, time};
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
+use crate::common::units::{Seconds, parse_percent, to_f64};
 use crate::measure::figures::{Table, count, label_set, or_none, printable, share};
 use crate::spec::Labels;
-use crate::units::{Seconds, parse_percent, to_f64};
 
 /// With no bad event among n, the true share is under 3 / n with 95% confidence.
 const RULE_OF_THREE: f64 = 3.0;

@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::read::{Column, Columns, Unit, same_name};
-use crate::diagnostic::{Problem, nearest, quoted, suggest};
+use crate::common::diagnostic::{Problem, nearest, quoted, suggest};
 
 /// Where a label's value comes from.
 #[derive(Clone, Debug)]

@@ -10,9 +10,9 @@ use super::stream::Stream;
 use super::summary::{self, Bounds};
 use super::tally::{Bucket, Keyed, MAX_STEPS, Steps};
 use super::{Judged, Options, SloResult};
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
+use crate::common::units::to_f64;
 use crate::spec::{Sli, Spec};
-use crate::units::to_f64;
 
 /// Reading stops after this many malformed rows, unless they are to be skipped.
 pub const MOST_FAULTS: usize = 20;

@@ -5,8 +5,8 @@ use super::read::{Nanos, seconds};
 use super::sketch::Accuracy;
 use super::summary::Bounds;
 use super::tally::{Bucket, Group, Keyed, Steps};
-use crate::budget::Counts;
-use crate::diagnostic::Problem;
+use crate::common::budget::Counts;
+use crate::common::diagnostic::Problem;
 use crate::spec::{Slo, Spec};
 
 /// One SLO over every file.

@@ -3,7 +3,7 @@
 use super::finder::Finder;
 use super::read::{Column, Columns, Nanos, Row, SECOND, Unit, same_name, seconds};
 use super::{Clock, tally::Sums};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 use crate::spec::{Latency, Resource, Sli, Spec};
 
 const START: &[&str] =

@@ -28,7 +28,7 @@ pub use layout::{field_named, field_of};
 pub use options::{Clock, Mapping, Options, assignment};
 pub use summary::{Bounds, metric};
 
-crate::diagnostic::codes::codes! {
+crate::common::diagnostic::codes::codes! {
     REQUEST_LOG "request-log" "Figures from a file that was read wrongly would pass or fail a release for no reason."
 "A request log or a benchmark result cannot be read as it is, or lacks a column that the spec needs.
 For example, the spec has `scope: env=\"prod\"` and the file has no `env` column.

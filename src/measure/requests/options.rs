@@ -1,8 +1,8 @@
 //! What the user says about a file that the file does not say itself.
 
 use super::read::{DateOrder, Nanos, Unit};
-use crate::diagnostic::{Problem, quoted};
-use crate::units::{Duration, parse_decimal, to_f64};
+use crate::common::diagnostic::{Problem, quoted};
+use crate::common::units::{Duration, parse_decimal, to_f64};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

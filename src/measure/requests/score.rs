@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Problem, quoted, suggest};
+use crate::common::diagnostic::{Problem, quoted, suggest};
+use crate::common::units::{Seconds, parse_decimal, parse_percent, to_f64};
 use crate::spec::{CostModel, Measure, Resource, Term};
-use crate::units::{Seconds, parse_decimal, parse_percent, to_f64};
 
 /// Far below anything that is measured, and far above the rounding error of a weighted sum.
 pub const NOISE: f64 = 1e-12;
@@ -83,7 +83,7 @@ impl Given {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::Decimal;
+    use crate::common::units::Decimal;
 
     #[test]
     fn improving_a_measure_never_lowers_the_score() {

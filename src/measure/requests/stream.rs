@@ -7,7 +7,7 @@ use super::criteria::{Criteria, Criterion, Standing, Verdict};
 use super::layout::{Layout, Request};
 use super::read::{Column, Fault, Row};
 use super::tally::Group;
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 const MAX_GROUPS: usize = 2000;
 const MAX_SLICES: usize = 1000;

@@ -2,9 +2,9 @@
 
 use super::layout::field_of;
 use super::read::bench::Run;
-use crate::budget::Counts;
+use crate::common::budget::Counts;
+use crate::common::units::{Decimal, to_f64};
 use crate::spec::Latency;
-use crate::units::{Decimal, to_f64};
 
 /// The least and the greatest share of good events that fit the summary.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,8 +6,8 @@ use super::criteria::Verdict;
 use super::layout::Request;
 use super::read::{Nanos, SECOND};
 use super::sketch::{Accuracy, Sketch};
-use crate::budget::Counts;
-use crate::units::Duration;
+use crate::common::budget::Counts;
+use crate::common::units::Duration;
 
 /// A day of minutes. Past it, steps are merged into longer ones.
 pub const MAX_STEPS: usize = 1500;

@@ -2,9 +2,9 @@
 
 use super::Counted;
 use super::population::Alternatives;
-use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Matcher, aggregate};
-use crate::units::Duration;
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{Expr, Matcher, aggregate};
+use crate::common::units::Duration;
 
 /// Labels that by custom are the same on all of a target's series. The scope's matchers on them
 /// spare the search for older series from reading every other service's copy of the metric.

@@ -9,10 +9,10 @@ use first_value::Reading;
 use population::{Alternatives, Population};
 
 use super::Subject;
-use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Matcher, Selector, call, number};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{Expr, Matcher, Selector, call, number};
+use crate::common::units::to_f64;
 use crate::spec::{Counters, Events, Latency, Split};
-use crate::units::to_f64;
 
 /// Keeps different metrics with the same labels apart until they are summed.
 const SOURCE_LABEL: &str = "slo_source";

@@ -1,7 +1,7 @@
 //! Which series count: the scope, its joins, and exclusions by matcher.
 
-use crate::budget::BASE_WINDOW;
-use crate::promql::{Expr, Matcher, Selector, or_all};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::promql::{Expr, Matcher, Selector, or_all};
 use crate::rules::Subject;
 
 /// Selectors whose series together make one set. There is at least one.

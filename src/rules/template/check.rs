@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
     }
 
     fn declare(&mut self, name: &'a str, value: Type) -> Option<Type> {
-        crate::promql::check_label_name(name.strip_prefix('$')?).ok()?;
+        crate::common::promql::check_label_name(name.strip_prefix('$')?).ok()?;
         self.variables.push((name, value));
         Some(value)
     }

@@ -1,7 +1,7 @@
 //! The types in alert templates, and the functions that Prometheus 2.42 and 3 both have.
 
 use super::Usage;
-use crate::promql::{MatchOp, Matcher, parse_matchers};
+use crate::common::promql::{MatchOp, Matcher, parse_matchers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -35,7 +35,7 @@ impl Type {
 
     pub fn field(self, name: &str, usage: Usage) -> Option<Self> {
         match (self, name) {
-            (Labels, _) => crate::promql::check_label_name(name).ok().map(|()| Text),
+            (Labels, _) => crate::common::promql::check_label_name(name).ok().map(|()| Text),
             (Alert | Sample, "Labels") | (Alert, "ExternalLabels") => Some(Labels),
             (Alert, "ExternalURL") => Some(Text),
             (Alert | Sample, "Value") if usage == Usage::Annotation => Some(Float),

@@ -1,6 +1,6 @@
 //! The tokens of a Go template. Whatever is unusual is refused, even where Go would take it.
 
-use crate::diagnostic::{At, Span};
+use crate::common::diagnostic::{At, Span};
 
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {

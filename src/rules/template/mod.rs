@@ -91,7 +91,9 @@ pub fn translated(template: &str, known: &Labels, old_value: &str) -> String {
 }
 
 /// The label that these tokens start by reading, and how many tokens that takes.
-fn label_read<'a>(tokens: &'a [crate::diagnostic::At<Token<'_>>]) -> Option<(&'a str, usize)> {
+fn label_read<'a>(
+    tokens: &'a [crate::common::diagnostic::At<Token<'_>>],
+) -> Option<(&'a str, usize)> {
     let token = |index: usize| tokens.get(index).map(|token| &token.value);
     match (token(0)?, token(1), token(2)) {
         (

@@ -13,10 +13,10 @@ pub use sli::*;
 use values::{ApiVersion, Fraction, LabelName, Name, Query, Share, Target, Text};
 
 use super::Version;
-use crate::diagnostic::At;
+use crate::common::diagnostic::At;
+use crate::common::units::Duration;
 use crate::syntax::decode::{OneOrMany, Pairs, Switch};
 use crate::syntax::record::record;
-use crate::units::Duration;
 
 record! {
     /// One service and its SLOs.

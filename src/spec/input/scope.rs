@@ -3,7 +3,7 @@
 use schemars::json_schema;
 
 use super::values::{Clock, Instant, LabelName, Matchers, Query, Text};
-use crate::diagnostic::{At, Report, codes};
+use crate::common::diagnostic::{At, Report, codes};
 use crate::spec::Weekday;
 use crate::syntax::decode::{Decode, OneOrMany, inline_schema};
 use crate::syntax::record::{Field, record};

@@ -3,13 +3,13 @@
 use schemars::json_schema;
 
 use super::values::{Boundary, LabelName, Matchers, MetricName, Name, Query, Text};
-use crate::diagnostic::{At, Report};
-use crate::promql::Selector;
+use crate::common::diagnostic::{At, Report};
+use crate::common::promql::Selector;
+use crate::common::units::{Duration, Seconds};
 use crate::spec::{Missing, TimeUnit};
 use crate::syntax::decode::{Decode, OneOrMany, Switch, inline_schema};
 use crate::syntax::record::{Field, record};
 use crate::syntax::tree::Node;
-use crate::units::{Duration, Seconds};
 
 /// A preset's name alone, or a mapping with `name` and overrides.
 #[derive(Clone, Debug)]

@@ -1,13 +1,13 @@
 //! The scalars of the spec language, each checked as it is read.
 
-use crate::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
-use crate::diagnostic::{Problem, Report, quoted};
-use crate::promql::{self, Expr, Matcher, Selector};
+use crate::common::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
+use crate::common::diagnostic::{Problem, Report, quoted};
+use crate::common::promql::{self, Expr, Matcher, Selector};
+use crate::common::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
 use crate::spec::Version;
 use crate::syntax::decode::{Decode, decode_scalar, inline_schema, scalar};
 use crate::syntax::record::Keys;
 use crate::syntax::tree::Node;
-use crate::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
 
 macro_rules! wrappers {
     ($($(#[$meta:meta])* $name:ident($inner:ty);)+) => {$(

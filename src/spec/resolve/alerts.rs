@@ -2,15 +2,15 @@
 
 use super::exactly_one;
 use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
-use crate::budget::{self, Tier};
-use crate::diagnostic::{At, Report, codes, quoted};
+use crate::common::budget::{self, Tier};
+use crate::common::diagnostic::{At, Report, codes, quoted};
+use crate::common::units::{Decimal, Duration};
 use crate::rules::names;
 use crate::rules::template::{self, Usage};
 use crate::spec::input::values::Text;
 use crate::spec::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, input};
 use crate::syntax::decode::{Pairs, Switch};
 use crate::syntax::record::Field;
-use crate::units::{Decimal, Duration};
 
 /// `sli` and `window` are `None` when they have errors of their own.
 pub fn alerts(

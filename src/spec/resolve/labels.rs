@@ -1,8 +1,8 @@
 //! The label names that users choose.
 
 use super::items;
-use crate::diagnostic::{At, Report, codes};
-use crate::promql::check_label_name;
+use crate::common::diagnostic::{At, Report, codes};
+use crate::common::promql::check_label_name;
 use crate::spec::Labels;
 use crate::spec::input::values::{LabelName, Text};
 use crate::syntax::decode::{OneOrMany, Pairs};

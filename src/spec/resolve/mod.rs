@@ -14,11 +14,11 @@ use std::collections::HashMap;
 
 use super::input::values::Text;
 use super::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec, input};
-use crate::diagnostic::{At, Report, Span, codes, nearest, one_of};
-use crate::preset::Catalog;
+use crate::common::diagnostic::{At, Report, Span, codes, nearest, one_of};
+use crate::common::units::Duration;
+use crate::spec::preset::Catalog;
 use crate::syntax::decode::{OneOrMany, Pairs};
 use crate::syntax::record::Field;
-use crate::units::Duration;
 
 pub fn spec(input: &input::Spec, catalog: &Catalog, report: &mut Report) -> Option<Spec> {
     let score = input.score.get().and_then(|score| score::score(score, report));

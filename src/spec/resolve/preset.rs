@@ -2,9 +2,9 @@
 //! placed at the preset's name, so that every finding points into the user's file.
 
 use super::sorted;
-use crate::diagnostic::{At, Report, Span, codes};
-use crate::preset::{Applied, Catalog, UNKNOWN_PRESET};
-use crate::promql::{MatchOp, Matcher};
+use crate::common::diagnostic::{At, Report, Span, codes};
+use crate::common::promql::{MatchOp, Matcher};
+use crate::spec::preset::{Applied, Catalog, UNKNOWN_PRESET};
 use crate::spec::{Scope, input};
 use crate::syntax::decode::OneOrMany;
 use crate::syntax::record::Field;

@@ -1,8 +1,8 @@
 //! Whether an SLI can honour the SLO's `by`, scope and exclusions.
 
 use super::items;
-use crate::diagnostic::{At, Report, codes};
-use crate::promql::{Expr, MatchOp, Matcher, Selector};
+use crate::common::diagnostic::{At, Report, codes};
+use crate::common::promql::{Expr, MatchOp, Matcher, Selector};
 use crate::spec::input::values::Query;
 use crate::spec::{Exclusion, Scope, input};
 

@@ -1,11 +1,11 @@
 //! Scopes and exclusions, which add up from the spec to the SLO.
 
 use super::{exactly_one, items, not_empty, sorted, text};
-use crate::diagnostic::{At, Report, codes};
+use crate::common::diagnostic::{At, Report, codes};
+use crate::common::units::time::DAY;
 use crate::spec::{Excluded, Exclusion, Join, Scope, input};
 use crate::syntax::decode::Switch;
 use crate::syntax::record::Field;
-use crate::units::time::DAY;
 
 /// Each one lengthens the rules, and those by time make every window query read its series again.
 const MAX_EXCLUSIONS: usize = 100;

@@ -1,8 +1,9 @@
 //! Each kind of SLI.
 
 use super::{exactly_one, items, not_empty, sorted, text};
-use crate::diagnostic::{At, Report, Span, codes};
-use crate::promql::{Matcher, Selector};
+use crate::common::diagnostic::{At, Report, Span, codes};
+use crate::common::promql::{Matcher, Selector};
+use crate::common::units::{Duration, Seconds};
 use crate::spec::input::values::{Matchers, MetricName, Query};
 use crate::spec::{
     Buckets, Counters, DEFAULT_TARGET_LABELS, Evaluation, Events, Latency, Missing, Ratio, Sli,
@@ -10,7 +11,6 @@ use crate::spec::{
 };
 use crate::syntax::decode::{OneOrMany, Switch};
 use crate::syntax::record::Field;
-use crate::units::{Duration, Seconds};
 
 /// Rules repeat every selector for each name and each `also_bad` counter.
 const MAX_METRICS: usize = 20;

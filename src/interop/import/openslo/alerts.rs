@@ -1,14 +1,14 @@
 //! OpenSLO's alert policies as tiers.
 
 use super::Reader;
-use crate::diagnostic::quoted;
+use crate::common::diagnostic::quoted;
+use crate::common::units::Duration;
 use crate::interop::Notes;
 use crate::interop::import::Harvest;
 use crate::interop::import::alerting::{Alert, Alerting, Pace, Tier};
 use crate::interop::import::item::{Item, Read};
 use crate::rules::template;
 use crate::spec::{Labels, Severity};
-use crate::units::Duration;
 
 /// OpenSLO leaves severities to the user. These, and those that start with `page` or `crit`, are
 /// taken to wake someone.

@@ -11,11 +11,11 @@ use super::rates::{Groups, Rates};
 use super::replay::{self, Firing};
 use super::sums::Sums;
 use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
-use crate::budget::Counts;
+use crate::common::budget::Counts;
+use crate::common::units::{Decimal, to_f64};
 use crate::measure::figures::{Figures, json_count};
 use crate::rules::{Service, Subject};
 use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo};
-use crate::units::{Decimal, to_f64};
 
 /// One group of one SLO.
 pub struct Replayed<'a> {

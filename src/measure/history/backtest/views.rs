@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::Replayed;
-use crate::html::{Page, Tone};
+use crate::common::units::percent;
+use crate::common::units::time::format_instant;
 use crate::measure::figures::{self, Figures, Table, or_none, printable, roughly, share};
 use crate::measure::history::incidents::{Incident, Score};
 use crate::measure::history::plots::{alert_lanes, tone};
 use crate::measure::history::{Comparison, Period, counted, gap, minute_of};
+use crate::measure::html::{Page, Tone};
 use crate::spec::Severity;
-use crate::units::percent;
-use crate::units::time::format_instant;
 
 /// The JSON has them all.
 const MOST_LISTED: usize = 100;

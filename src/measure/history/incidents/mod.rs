@@ -9,11 +9,11 @@ pub use read::read;
 use super::backtest::Replayed;
 use super::replay::Firing;
 use super::{Period, counted, minute_of, seconds};
-use crate::diagnostic::Place;
-use crate::html::Tone;
+use crate::common::diagnostic::Place;
+use crate::common::units::Duration;
 use crate::measure::figures::{Table, or_none, roughly};
+use crate::measure::html::Tone;
 use crate::spec::{Severity, Slo, Spec};
-use crate::units::Duration;
 
 /// The base series trail events by five minutes, and an alert is evaluated a little later still.
 const GRACE: Duration = Duration::minutes(10);

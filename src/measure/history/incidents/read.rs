@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::Incident;
-use crate::diagnostic::{Diagnostic, Place, Problem, Report, Source, Span, quoted};
+use crate::common::diagnostic::{Diagnostic, Place, Problem, Report, Source, Span, quoted};
+use crate::common::units::Duration;
+use crate::common::units::time::parse_instant;
 use crate::measure::history::codes::INVALID_INCIDENT;
 use crate::measure::history::{Period, minute_of};
 use crate::measure::requests::read::{Column, Columns, Csv, Row, Rows, SECOND, Text, same_name};
 use crate::syntax::encoding::source_from_bytes;
 use crate::syntax::tree::{self, Node, Value};
-use crate::units::Duration;
-use crate::units::time::parse_instant;
 
 const START: [&str; 8] =
     ["start", "from", "start_time", "started_at", "started", "starts_at", "begin", "start_utc"];

@@ -13,12 +13,12 @@ use super::rates::Groups;
 use super::replay::{self, recent};
 use super::replicas::{NAME, Replicas};
 use super::sums::Sums;
-use crate::budget::Counts;
+use crate::common::budget::Counts;
+use crate::common::promql::{Expr, MatchOp, Matcher, Selector};
+use crate::common::units::{Duration, to_f64};
 use crate::measure::figures::Figures;
-use crate::promql::{Expr, MatchOp, Matcher, Selector};
 use crate::rules::{Count, Service, Subject, names};
 use crate::spec::{Labels, PolicyStep, Slo, Spec};
-use crate::units::{Duration, to_f64};
 
 /// Each series' labels and value.
 pub type Vector = Vec<(Labels, f64)>;

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{Span, Standing, State};
-use crate::html::{Page, Tone};
+use crate::common::units::time::format_instant;
+use crate::common::units::{Decimal, Duration, percent, to_f64};
 use crate::measure::figures::{Figures, NO_FIGURE, Table, or_none, printable, roughly, share};
 use crate::measure::history::replay::recent;
 use crate::measure::history::{counted, gap, minute_of};
+use crate::measure::html::{Page, Tone};
 use crate::spec::PolicyStep;
-use crate::units::time::format_instant;
-use crate::units::{Decimal, Duration, percent, to_f64};
 
 const MOST_PLOTTED: usize = 50;
 

@@ -1,14 +1,14 @@
 //! From an SLO and a file's columns to its criterion, or to why the file cannot measure it.
 
 use super::{Condition, Criteria, Criterion, Success, outcome};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
+use crate::common::promql::{MatchOp, Matcher};
+use crate::common::units::{Decimal, to_f64};
 use crate::measure::requests::finder::Finder;
 use crate::measure::requests::layout::{Layout, field_of, fields};
 use crate::measure::requests::read::{Nanos, SECOND};
-use crate::preset::Applied;
-use crate::promql::{MatchOp, Matcher};
+use crate::spec::preset::Applied;
 use crate::spec::{Sli, Slo, Spec, Split};
-use crate::units::{Decimal, to_f64};
 
 /// An SLI's `good` or `bad`.
 fn success_matchers(sli: &Sli) -> &[Matcher] {
@@ -62,7 +62,10 @@ impl Criteria {
         let slice = |name: &String| {
             finder.label(name)?.ok_or_else(|| {
                 let message = format!("there is no column {} to slice by", quoted(name));
-                Problem::new(message, crate::diagnostic::suggest(name, &finder.columns.names()))
+                Problem::new(
+                    message,
+                    crate::common::diagnostic::suggest(name, &finder.columns.names()),
+                )
             })
         };
         Ok(Self {

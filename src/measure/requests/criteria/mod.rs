@@ -7,7 +7,7 @@ pub use compile::labels_of;
 use super::finder::Label;
 use super::layout::{ITL, Request, Value, WALL_TIME_FROM};
 use super::read::{Nanos, SECOND};
-use crate::promql::ValueTest;
+use crate::common::promql::ValueTest;
 use crate::spec::{Split, TimeSpan};
 
 fn outcome(status: &str) -> Option<bool> {

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::{Columns, Fault, Row, Rows, Text};
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
 
 /// A result is one JSON value, so it cannot be streamed.
 const MAX_BYTES: u64 = 1 << 30;

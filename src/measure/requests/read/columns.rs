@@ -4,8 +4,8 @@ use super::dates::{self, DateOrder};
 use super::numbers::{self, Marks};
 use super::text::is_absent;
 use super::{Nanos, SECOND};
-use crate::diagnostic::{Problem, quoted};
-use crate::units::time::DAY;
+use crate::common::diagnostic::{Problem, quoted};
+use crate::common::units::time::DAY;
 
 /// How many rows are looked at to learn how numbers and dates are written.
 pub const SAMPLE_ROWS: usize = 2000;

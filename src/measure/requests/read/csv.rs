@@ -8,7 +8,7 @@ use super::columns::SAMPLE_ROWS;
 use super::numbers::Marks;
 use super::text::{broken, trimmed};
 use super::{Columns, Fault, Row, Rows, Text, Unit, same_name};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 const MOST_TITLE_LINES: usize = 50;
 const MAX_COLUMNS: usize = 5000;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 
 use super::{Nanos, SECOND};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 /// How to read `01/02/2027`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

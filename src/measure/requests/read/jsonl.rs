@@ -10,7 +10,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use super::columns::SAMPLE_ROWS;
 use super::text::broken;
 use super::{Columns, Fault, Row, Rows, Text, Unit, same_name};
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 /// Past this, keys are data and not names, and are no longer remembered.
 const MAX_KEYS: usize = 5000;

@@ -17,7 +17,7 @@ pub use text::Text;
 
 use ::csv::ByteRecord;
 
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
 
 /// A duration, or an instant since the epoch. Whole numbers keep `end - start` exact, so that a
 /// request that takes just the threshold is in time.

@@ -1,7 +1,7 @@
 //! Numbers with either decimal mark, and with or without separators between thousands.
 
 use super::Nanos;
-use crate::diagnostic::{Problem, quoted};
+use crate::common::diagnostic::{Problem, quoted};
 
 /// Which decimal marks some cells prove to be in use.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

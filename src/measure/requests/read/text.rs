@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Cursor, Read};
 use encoding_rs::{Decoder, UTF_8};
 use flate2::read::MultiGzDecoder;
 
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
 use crate::syntax::encoding;
 
 /// How much is read ahead to learn a file's layout.

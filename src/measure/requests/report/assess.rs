@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::build::tidy;
 use super::{Charge, Cost, Gate, Run, Score, ScoreTerm, SloEntry, figure};
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
+use crate::common::units::{Decimal, to_f64};
 use crate::measure::figures::label_set;
 use crate::measure::requests::Judged;
 use crate::measure::requests::layout::LATENCY;
 use crate::measure::requests::score::{self, Given, NOISE};
 use crate::measure::requests::tally::Bucket;
 use crate::spec::{Measure, Resource, Term};
-use crate::units::{Decimal, to_f64};
 
 pub fn cost(judged: &Judged<'_>, bucket: &Bucket, given: &Given) -> Option<Cost> {
     let model = judged.spec.score.as_ref()?.cost.as_ref()?;

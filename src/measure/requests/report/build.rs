@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::diagnostic::Problem;
+use crate::common::diagnostic::Problem;
+use crate::common::units::{Duration, to_f64};
 use crate::measure::figures::{Figures, compliance};
 use crate::measure::requests::layout::{LATENCY, STAGES};
 use crate::measure::requests::read::seconds;
@@ -15,7 +16,6 @@ use crate::measure::requests::summary::Bounds;
 use crate::measure::requests::tally::{Bucket, Group};
 use crate::measure::requests::{Judged, SloResult, field_of};
 use crate::spec::Sli;
-use crate::units::{Duration, to_f64};
 
 const STAGE_TOLERANCE: f64 = 0.05;
 const LITTLE_TOLERANCE: f64 = 0.1;

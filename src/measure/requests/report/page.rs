@@ -1,8 +1,8 @@
 //! A report as one HTML page.
 
 use super::{Distribution, Report, Window, figure, time};
-use crate::html::{Mark, Page, Plot, Scale, Tone};
 use crate::measure::figures::or_none;
+use crate::measure::html::{Mark, Page, Plot, Scale, Tone};
 
 impl Report {
     pub fn html(&self) -> String {

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use super::{Distribution, Report, SloCounts, SloEntry, Traffic};
+use crate::common::units::Duration;
+use crate::common::units::time::format_instant;
 use crate::measure::figures::{Figures, Table, count, label_set, or_none, printable};
 use crate::measure::requests::layout::WALL_TIME_FROM;
 use crate::measure::requests::read::seconds;
-use crate::units::Duration;
-use crate::units::time::format_instant;
 
 /// Four significant digits.
 pub fn figure(value: f64) -> String {

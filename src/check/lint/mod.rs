@@ -1,0 +1,175 @@
+//! Specs that compile and probably do not mean what their author wants. One file per lint.
+
+mod aggregated_summary;
+mod averaged_quantile;
+mod contradiction;
+mod count_as_rate;
+mod expired_exclusion;
+mod logic;
+mod missing_runbook;
+mod never_bad;
+mod outdated_preset;
+mod padded_denominator;
+mod pages_on_saturation;
+mod preset_label;
+mod rate_of_sum;
+mod regex_as_text;
+mod sla_not_looser;
+mod survivors_only;
+mod tiny_target;
+mod unbounded_group;
+mod unit_mismatch;
+
+use crate::common::diagnostic::{At, Code, Diagnostic, Level, Problem, Report, Span};
+use crate::common::diagnostic::{codes, quoted, suggest};
+use crate::common::promql::Expr;
+use crate::spec::{Panel, Slo, Spec};
+use crate::syntax::decode::{Pairs, keywords};
+use crate::syntax::record::Field;
+
+type Finding = At<Problem>;
+
+fn finding(span: Span, message: impl Into<String>, help: impl Into<String>) -> Finding {
+    At::new(Problem::new(message, help), span)
+}
+
+struct Lint {
+    code: Code,
+    /// An error only where the numbers are certainly wrong.
+    level: Level,
+    check: Check,
+}
+
+enum Check {
+    Slo(fn(&Slo) -> Vec<Finding>),
+    /// Given every part of every hand-written query, the dashboard's included.
+    Expr(fn(&Expr) -> Option<Problem>),
+    /// Given the Unix time. Only `validate --expired` runs these, so that no build depends on it.
+    Dated(fn(&Slo, i64) -> Vec<Finding>),
+}
+
+macro_rules! registry {
+    ($($module:ident),+) => {
+        static LINTS: &[&Lint] = &[$(&$module::LINT),+];
+        pub static CODES: &[&Code] = &[$(&$module::LINT.code),+];
+    };
+}
+
+registry![
+    aggregated_summary,
+    averaged_quantile,
+    contradiction,
+    count_as_rate,
+    expired_exclusion,
+    missing_runbook,
+    never_bad,
+    outdated_preset,
+    padded_denominator,
+    pages_on_saturation,
+    preset_label,
+    rate_of_sum,
+    regex_as_text,
+    sla_not_looser,
+    survivors_only,
+    tiny_target,
+    unbounded_group,
+    unit_mismatch
+];
+
+keywords! {
+    pub enum Setting {
+        Off = "off" | "allow" | "ignore",
+        Warning = "warning" | "warn",
+        Error = "error" | "deny",
+    }
+}
+
+/// `lints` in slocc.yaml.
+pub type Levels = Pairs<Setting>;
+
+/// Applies the project's levels and a spec's `silence` to findings.
+#[derive(Clone, Copy)]
+pub struct Linter<'a>(pub &'a Field<Levels>);
+
+impl Linter<'_> {
+    fn levels(&self) -> impl Iterator<Item = &(At<String>, At<Setting>)> {
+        self.0.get().into_iter().flat_map(|levels| &levels.0)
+    }
+
+    /// `report` is of the settings file.
+    pub fn check_levels(self, report: &mut Report) {
+        self.levels().for_each(|(name, _)| check_name(name, report));
+    }
+
+    /// Reports `found` about `slo`, or about the service, unless it is turned off there.
+    pub fn report(
+        self,
+        (spec, slo): (&Spec, Option<&Slo>),
+        (code, usual): (&'static Code, Level),
+        found: At<Problem>,
+        report: &mut Report,
+    ) {
+        let mut silenced = spec.silenced.iter().chain(slo.iter().flat_map(|slo| &slo.silenced));
+        let level = match self.levels().find(|(name, _)| **name == code.name).map(|set| *set.1) {
+            _ if silenced.any(|name| **name == code.name) => return,
+            Some(Setting::Off) => return,
+            Some(Setting::Warning) => Level::Warning,
+            Some(Setting::Error) => Level::Error,
+            None => usual,
+        };
+        let error = Diagnostic::error(code, found.value.message, found.value.help);
+        report.push(Diagnostic { level, ..error.at(report.place(found.span)) });
+    }
+
+    /// Every lint that does not depend on the date. `report` is of the spec's source.
+    pub fn run(self, spec: &Spec, report: &mut Report) {
+        let silenced = spec.silenced.iter().chain(spec.slos.iter().flat_map(|slo| &slo.silenced));
+        silenced.for_each(|name| check_name(name, report));
+        for slo in spec.slos.iter().map(Some).chain([None]) {
+            let mut queries = slo.map_or_else(Vec::new, Slo::queries);
+            queries.extend(panel_queries(slo.map_or(&spec.diagnostics, |slo| &slo.diagnostics)));
+            for lint in LINTS {
+                let found = match lint.check {
+                    Check::Slo(check) => slo.map_or_else(Vec::new, check),
+                    Check::Expr(check) => queries
+                        .iter()
+                        .filter_map(|query| Some(At::new(first(query, check)?, query.span)))
+                        .collect(),
+                    Check::Dated(_) => Vec::new(),
+                };
+                for found in found {
+                    self.report((spec, slo), (&lint.code, lint.level), found, report);
+                }
+            }
+        }
+    }
+
+    pub fn run_dated(self, spec: &Spec, now: i64, report: &mut Report) {
+        for lint in LINTS {
+            let Check::Dated(check) = lint.check else { continue };
+            for slo in &spec.slos {
+                for found in check(slo, now) {
+                    self.report((spec, Some(slo)), (&lint.code, lint.level), found, report);
+                }
+            }
+        }
+    }
+}
+
+fn panel_queries(panels: &[Panel]) -> impl Iterator<Item = &At<Expr>> {
+    panels.iter().flat_map(|panel| &panel.queries)
+}
+
+/// The outermost part of `expr` that `check` objects to.
+fn first(expr: &Expr, check: fn(&Expr) -> Option<Problem>) -> Option<Problem> {
+    check(expr).or_else(|| expr.children().into_iter().find_map(|child| first(child, check)))
+}
+
+fn check_name(name: &At<String>, report: &mut Report) {
+    let names: Vec<&str> =
+        CODES.iter().chain(crate::check::metrics::CODES).map(|code| code.name).collect();
+    if !names.contains(&name.as_str()) {
+        let message = format!("there is no lint named {}", quoted(name));
+        report.error(&codes::UNKNOWN_KEY, name.span, message, suggest(name, &names));
+    }
+}

@@ -1,0 +1,47 @@
+//! SLOs whose population holds no bad event.
+
+use super::logic::{implies, is_impossible, never_counted, population};
+use super::{Check, Finding, Lint, finding};
+use crate::common::diagnostic::{Code, Level};
+use crate::spec::{Sli, Slo, Split};
+
+pub static LINT: Lint = Lint {
+    code: Code {
+        name: "never-bad",
+        harm: "The SLO would read 100% through any outage.",
+        page: r#"The scope or the exclusions remove every bad event.
+
+```yaml
+scope: status="ok"
+sli:
+  events: {metric: requests_total, good: status="ok"}
+```
+
+Keep the outcome out of the scope, and exclude only those failures that are not the service's.
+
+```yaml
+scope: job="api"
+sli:
+  events: {metric: requests_total, good: status="ok"}
+```
+"#,
+    },
+    level: Level::Warning,
+    check: Check::Slo(check),
+};
+
+fn check(slo: &Slo) -> Vec<Finding> {
+    let (Sli::Events(events) | Sli::Quality(events, _)) = &*slo.sli else { return Vec::new() };
+    // With `also_bad` there are other failures, and the impossible is told as a contradiction.
+    if !events.counters.also_bad.is_empty() || never_counted(slo, &[]) {
+        return Vec::new();
+    }
+    let span = match &events.split {
+        Some(Split::Good(good)) if implies(&population(slo), good) => good.span,
+        Some(Split::Bad(bad)) if !is_impossible(bad) && never_counted(slo, bad) => bad.span,
+        _ => return Vec::new(),
+    };
+    let help =
+        "keep the outcome out of the scope, and exclude only failures that are not the service's";
+    vec![finding(span, format!("no event that `{}` counts can be bad", *slo.name), help)]
+}

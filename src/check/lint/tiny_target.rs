@@ -1,0 +1,36 @@
+//! Fractions that were given a percent sign.
+
+use super::{Check, Finding, Lint, finding};
+use crate::common::diagnostic::{Code, Level};
+use crate::common::units::{Decimal, percent};
+use crate::spec::Slo;
+
+pub static LINT: Lint = Lint {
+    code: Code {
+        name: "tiny-target",
+        harm: "Nearly every event could fail without the budget running out.",
+        page: r#"The target is 1% or less. It is the share of events that must be good, so this is probably a fraction with a percent sign, or the budget.
+
+```yaml
+target: 0.99%
+```
+
+```yaml
+target: 99%
+```
+"#,
+    },
+    level: Level::Warning,
+    check: Check::Slo(check),
+};
+
+fn check(slo: &Slo) -> Vec<Finding> {
+    if *slo.target > Decimal::new(1, 2) {
+        return Vec::new();
+    }
+    vec![finding(
+        slo.target.span,
+        format!("this target lets {} of events be bad", percent(slo.allowed())),
+        "write the share that must be good, such as `99%` or `0.99`",
+    )]
+}

@@ -1,0 +1,250 @@
+//! The counters and histograms of `events`, `quality` and `latency` SLIs.
+
+use super::inventory::View;
+use super::{Audit, Inventory, MISSING_METRIC, MetricType, WRONG_TYPE};
+use crate::common::diagnostic::{At, Level, Span, codes};
+use crate::common::promql::{Matcher, Selector};
+use crate::rules::bucket_matcher;
+use crate::spec::{Counters, Latency, Sli, Slo};
+
+impl Slo {
+    /// The names of the main metric's series that end in `suffix`, if it is a classic histogram,
+    /// and otherwise its own names.
+    pub(super) fn series_names(&self, suffix: &str) -> Vec<String> {
+        let is_classic = matches!(&*self.sli, Sli::Latency(latency) if !latency.native);
+        let names = self.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
+        names.map(|name| format!("{name}{}", if is_classic { suffix } else { "" })).collect()
+    }
+
+    pub(super) fn population<'a>(&self, view: &View<'a>) -> View<'a> {
+        self.excluded_matchers()
+            .fold(view.matching(&self.scope.matchers), |view, matchers| view.excluding(matchers))
+    }
+}
+
+impl Inventory {
+    fn knows(&self, name: &str) -> bool {
+        self.has(name)
+            || matches!(self.type_of(name), Some(MetricType::Histogram | MetricType::Summary))
+    }
+}
+
+impl<'a> Audit<'a> {
+    pub(super) fn counted(&mut self) {
+        let Some(counters) = self.slo.sli.counters() else { return };
+        // Without the main metric this is not the right server, and the rest would be noise.
+        if self.main_metric(counters) {
+            counters.also_bad.iter().for_each(|counter| self.also_bad(counter, counters));
+        }
+    }
+
+    /// A preset's server is there, and creates its metrics as it goes.
+    pub(super) fn may_be_unborn(&self) -> bool {
+        let server = self.slo.preset.as_ref().map(|applied| &applied.server);
+        server.is_some_and(|server| server.is_lazy && server.is_in(self.inventory))
+    }
+
+    /// Whether it exists.
+    fn main_metric(&mut self, counters: &Counters) -> bool {
+        let (slo, inventory, span) = (self.slo, self.inventory, counters.names.span);
+        let Some(name) = counters.names.iter().find(|name| inventory.knows(name)) else {
+            let level = if self.may_be_unborn() { Level::Warning } else { Level::Error };
+            self.missing(&counters.names[0], level, span);
+            return false;
+        };
+        let latency = if let Sli::Latency(latency) = &*slo.sli { Some(latency) } else { None };
+        let has_right_type = match latency {
+            Some(latency) => self.is_histogram(name, latency),
+            None => self.is_counter(name, span),
+        };
+        if !has_right_type {
+            return true;
+        }
+        // A text scrape shows a native histogram's labels only on its `_count`.
+        let counts = counters
+            .names
+            .iter()
+            .map(|name| format!("{name}_count"))
+            .filter(|_| latency.is_some() && !inventory.is_live);
+        let names: std::collections::BTreeSet<String> =
+            slo.series_names("_count").into_iter().chain(counts).collect();
+        let mut view = inventory.view(names);
+        if view.series.is_empty() && latency.is_some_and(|latency| !latency.native) {
+            view = self.buckets_for_count(name, span);
+        }
+        if view.series.is_empty() {
+            self.unborn(name, span);
+            return true;
+        }
+        if latency.is_none() {
+            self.counts_once(name, &view, span);
+        }
+        self.conditions((name, &view));
+        if let Some(latency) = latency.filter(|latency| !latency.native) {
+            self.bucket(name, latency, &view);
+        }
+        true
+    }
+
+    /// One bucket of each series stands in for a missing `_count`, so that the rest is still checked.
+    fn buckets_for_count(&mut self, name: &str, span: Span) -> View<'a> {
+        let buckets = self.inventory.view(self.slo.series_names("_bucket"));
+        // `+Inf` sorts before every number.
+        let Some(le) = buckets.values("le").pop_first() else { return buckets };
+        self.report(
+            // A saved scrape may be an excerpt.
+            (&MISSING_METRIC, if self.inventory.is_live { Level::Error } else { Level::Warning }),
+            span,
+            format!("{} has buckets of `{name}`, but no `{name}_count`", self.inventory.noun()),
+            "the rules read the total from it: check that it is exported and not dropped",
+        );
+        buckets.matching(&[Matcher::equal("le", le)])
+    }
+
+    fn counts_once(&mut self, name: &str, view: &View<'_>, span: Span) {
+        let Some(histogram) = name.strip_suffix("_bucket") else { return };
+        if self.slo.population(view).values("le").len() > 1 {
+            self.report(
+                (&WRONG_TYPE, Level::Error),
+                span,
+                format!("`{name}` counts an event once in every bucket that holds it"),
+                format!(
+                    "count events with `{histogram}_count`, or use a `latency` SLI for a threshold"
+                ),
+            );
+        }
+    }
+
+    fn conditions(&mut self, metric @ (name, view): (&str, &View<'_>)) {
+        let slo = self.slo;
+        self.group_labels(metric);
+        for (matchers, span) in slo.conditions() {
+            self.matcher_labels(metric, matchers, Level::Error, span);
+        }
+        if let Some(span) = slo.scope.span {
+            self.matches_some(metric, &slo.scope.matchers, span);
+        }
+        for join in &slo.scope.joins {
+            join.on
+                .iter()
+                .for_each(|label| self.label(metric, label, Level::Error, join.query.span));
+        }
+        // A preset's `bad` is known to be spelt right, so there no series is simply no failure.
+        if let Some((_, matchers, span)) =
+            slo.split().filter(|(key, ..)| *key == "good" || slo.preset.is_none())
+        {
+            self.matches_some((name, &slo.population(view)), matchers, span);
+        }
+    }
+
+    fn is_counter(&mut self, name: &str, span: Span) -> bool {
+        let (kind, help) = match self.inventory.type_of(name) {
+            None | Some(MetricType::Counter) => return true,
+            Some(MetricType::Gauge) => (
+                "gauge",
+                "count events with a counter, or judge the gauge with a `timeslice`".into(),
+            ),
+            Some(kind) => (kind.word(), format!("count its events with `{name}_count`")),
+        };
+        self.report(
+            (&WRONG_TYPE, Level::Error),
+            span,
+            format!("`{name}` is a {kind}, not a counter"),
+            help,
+        );
+        false
+    }
+
+    fn is_histogram(&mut self, name: &str, latency: &Latency) -> bool {
+        let inventory = self.inventory;
+        let has = |suffix| inventory.metrics.contains_key(&format!("{name}{suffix}"));
+        let (what, help) = match inventory.type_of(name) {
+            Some(MetricType::Summary) => (
+                "a summary, not a histogram".into(),
+                "export it as a histogram: a summary cannot tell the share under a threshold",
+            ),
+            Some(kind @ (MetricType::Counter | MetricType::Gauge)) => (
+                format!("a {}, not a histogram", kind.word()),
+                "name a histogram, without `_bucket`",
+            ),
+            _ if !latency.native && has("") && !has("_bucket") => {
+                ("not a classic histogram".into(), "if it is a native one, add `native: true`")
+            }
+            _ if latency.native && inventory.is_live && !has("") && has("_bucket") => (
+                "a classic histogram on this server".into(),
+                "remove `native`, or let Prometheus scrape native histograms",
+            ),
+            _ => return true,
+        };
+        self.report(
+            (&WRONG_TYPE, Level::Error),
+            latency.counters.names.span,
+            format!("`{name}` is {what}"),
+            help,
+        );
+        false
+    }
+
+    fn bucket(&mut self, name: &str, latency: &Latency, counts: &View<'_>) {
+        let buckets = self.inventory.view(self.slo.series_names("_bucket"));
+        let (counts, buckets) = match self.slo.population(counts) {
+            none if none.series.is_empty() => (counts.clone(), buckets),
+            counts => (counts, self.slo.population(&buckets)),
+        };
+        let having = if buckets.has_label("le") {
+            buckets.matching(&[bucket_matcher(latency.boundary())]).count()
+        } else {
+            0
+        };
+        let (all, threshold) = (counts.count(), latency.threshold);
+        if having >= all {
+            return;
+        }
+        let (level, message, help) = match buckets.buckets(latency.unit).check(*threshold) {
+            Err(problem) if having == 0 => (
+                Level::Error,
+                format!("according to {}, {}", self.inventory.noun(), problem.message),
+                problem.help,
+            ),
+            _ => (
+                if having == 0 { Level::Error } else { Level::Warning },
+                format!(
+                    "{} of the {all} series of `{name}` have no bucket at {}",
+                    all - having,
+                    *threshold
+                ),
+                "their events would not be counted: give every replica the same buckets".into(),
+            ),
+        };
+        self.report((&codes::NOT_A_BUCKET, level), threshold.span, message, help);
+    }
+
+    fn also_bad(&mut self, counter: &At<Selector>, counters: &Counters) {
+        let Some(name) = counter.metric.as_deref() else { return };
+        if !self.inventory.knows(name) {
+            // Only one spelling of a name is ever there, so they are missed together and told once.
+            let prefixes = self.slo.preset.iter().flat_map(|applied| &applied.server.prefixes);
+            let stem = |name: &str| {
+                prefixes
+                    .clone()
+                    .find_map(|prefix| name.strip_prefix(prefix.as_str()))
+                    .unwrap_or(name)
+                    .replace(':', "_")
+            };
+            let names = counters.also_bad.iter().filter_map(|other| other.metric.as_deref());
+            let spellings: Vec<&str> = names.filter(|other| stem(other) == stem(name)).collect();
+            if spellings[0] == name && !spellings.iter().any(|other| self.inventory.knows(other)) {
+                self.missing(name, Level::Warning, counter.span);
+            }
+            return;
+        }
+        let view = self.inventory.view([name]);
+        if self.is_counter(name, counter.span) && !view.series.is_empty() {
+            self.group_labels((name, &view));
+            if self.slo.preset.is_none() {
+                self.matcher_labels((name, &view), &counter.matchers, Level::Error, counter.span);
+                self.matches_some((name, &view), &counter.matchers, counter.span);
+            }
+        }
+    }
+}

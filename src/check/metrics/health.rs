@@ -1,0 +1,291 @@
+//! What only a server can tell: whether its traffic, scraping and retention can carry an SLO.
+
+use super::live::RECENT;
+use super::{Finding, Inventory, LOW_TRAFFIC, MANY_SERIES, SHORT_RETENTION, SLOW_SCRAPE};
+use crate::common::budget::BASE_WINDOW;
+use crate::common::diagnostic::{Code, Level, Span, quoted};
+use crate::common::promql::{
+    Expr, LabelList, Lookback, Matcher, Selector, Shift, aggregate, number, or_all,
+};
+use crate::common::units::{Duration, percent, to_f64};
+use crate::host::Failure;
+use crate::host::prometheus::{Client, Sample};
+use crate::measure::figures::{count, label_set, or_none};
+use crate::rules::Subject;
+use crate::spec::Sli;
+
+const MOST_SERIES: usize = 10_000;
+const MOST_GROUPS: usize = 500;
+/// With three samples in a rate window, one may be missed.
+const LONGEST_INTERVAL: Duration = Duration::millis(BASE_WINDOW.as_millis() / 3);
+/// The interval is read from the samples of one series in each of this many jobs.
+const MOST_JOBS: usize = 10;
+
+pub struct Health {
+    series: usize,
+    /// Events per second in each group.
+    traffic: Vec<Sample>,
+    /// The longest, and its job.
+    interval: Option<(Duration, String)>,
+    pub findings: Vec<Finding>,
+}
+
+impl Health {
+    pub const COLUMNS: [&str; 5] = ["SLO", ">Series", ">Groups", ">Events/hour", ">Scraped every"];
+
+    pub fn cells(&self, title: String) -> [String; 5] {
+        let hourly = self.traffic.iter().map(|group| group.value * 3600.0).reduce(|a, b| a + b);
+        [
+            title,
+            count(self.series as f64),
+            count(self.traffic.len() as f64),
+            or_none(hourly.map(count)),
+            or_none(self.interval.as_ref().map(|(interval, _)| interval.to_string())),
+        ]
+    }
+
+    fn warn(&mut self, code: &'static Code, span: Span, message: String, help: &str) {
+        self.findings.push(Finding::new((code, Level::Warning), span, message, help));
+    }
+}
+
+/// What the server says that it keeps. Only Prometheus itself tells, and a size is no time.
+pub fn retention(client: &Client) -> Option<Duration> {
+    let info = client.api("status/runtimeinfo", &[]).ok()?;
+    let limit = info["storageRetention"].as_str()?.split(' ').next()?;
+    // A number of years may be more than a duration can hold, and is more than any window.
+    Duration::parse(limit).ok().or(limit.contains('y').then_some(Duration::days(3660)))
+}
+
+pub struct Probe<'a> {
+    pub client: &'a Client,
+    pub inventory: &'a Inventory,
+    pub retention: Option<Duration>,
+    pub subject: &'a Subject<'a>,
+}
+
+impl Probe<'_> {
+    pub fn run(&self) -> Result<Health, Failure> {
+        let sources = self.sources();
+        let mut health =
+            Health { series: 0, traffic: Vec::new(), interval: None, findings: Vec::new() };
+        if !sources.is_empty() {
+            health.series = self.series(&sources);
+            health.traffic = self.traffic(&sources)?;
+            health.interval = self.interval(&sources)?;
+        }
+        self.judge_size(&mut health);
+        self.judge_traffic(&mut health);
+        if let Some((interval, job)) =
+            health.interval.clone().filter(|(interval, _)| *interval > LONGEST_INTERVAL)
+        {
+            let message = format!(
+                "the scrape interval of the job {} is {interval}, too long for a rate over {BASE_WINDOW}",
+                quoted(&job)
+            );
+            health.warn(
+                &SLOW_SCRAPE,
+                self.subject.slo.sli.span,
+                message,
+                "scrape it at least once a minute",
+            );
+        }
+        self.judge_retention(&sources, &mut health)?;
+        Ok(health)
+    }
+
+    /// The selectors of the series that count the SLO's events, where those exist.
+    fn sources(&self) -> Vec<Selector> {
+        let (slo, store) = (self.subject.slo, self.subject.service.store);
+        let main = slo
+            .series_names("_count")
+            .into_iter()
+            .map(|name| Selector::new(name).with(&slo.scope.matchers).with(&store.selector));
+        let total = slo.sli.queries().pop().map(|query| self.subject.filled(query, BASE_WINDOW));
+        let written = total.iter().flat_map(Expr::selectors).cloned();
+        main.chain(written)
+            .filter(|selector| {
+                selector
+                    .metric
+                    .as_ref()
+                    .is_some_and(|name| self.inventory.metrics.contains_key(name))
+            })
+            .collect()
+    }
+
+    /// A classic histogram's are read twice, as `_count` and as one bucket.
+    fn series(&self, sources: &[Selector]) -> usize {
+        let sli = &*self.subject.slo.sli;
+        let count = |selector: &Selector| {
+            self.inventory.view(&selector.metric).matching(&selector.matchers).count()
+        };
+        let reads = if matches!(sli, Sli::Latency(latency) if !latency.native) { 2 } else { 1 };
+        let also_bad = sli.counters().into_iter().flat_map(|counters| &counters.also_bad);
+        let failures =
+            also_bad.map(|counter| count(&counter.with(&self.subject.slo.scope.matchers)));
+        reads * sources.iter().map(count).sum::<usize>() + failures.sum::<usize>()
+    }
+
+    /// Whether any of `sources` had a sample in the `RECENT` that ended `age` ago.
+    fn had_data(&self, sources: &[Selector], age: Duration) -> Result<bool, Failure> {
+        let shift = || Shift { offset: Some(age.into()), ..Shift::default() };
+        let past = sources.iter().map(|selector| {
+            let samples = Expr::Range(selector.clone(), Lookback::Fixed(RECENT), shift());
+            aggregate("count", &[""; 0], samples.then("last_over_time"))
+        });
+        or_all(past).map_or(Ok(false), |query| Ok(!self.client.query(query, None)?.is_empty()))
+    }
+
+    /// The mean over the last day, or over as much of it as has data.
+    fn traffic(&self, sources: &[Selector]) -> Result<Vec<Sample>, Failure> {
+        // A plain rate is close enough, and far cheaper to take 288 times.
+        let mut plain = self.subject.slo.clone();
+        plain.exclusions.retain(|exclusion| exclusion.matchers().is_some());
+        match &mut plain.sli.value {
+            Sli::Events(events) | Sli::Quality(events, _) => events.counters.target_labels = None,
+            Sli::Latency(latency) => latency.counters.target_labels = None,
+            Sli::Ratio(_) => {}
+            _ => return Ok(Vec::new()),
+        }
+        let Some(subject) = self.subject.service.subject(&plain) else { return Ok(Vec::new()) };
+        let mut rate = subject.events_rate();
+        if self.had_data(sources, Duration::minutes(30))? {
+            return self
+                .client
+                .query(rate.over_steps("avg_over_time", Duration::days(1), BASE_WINDOW), None);
+        }
+        // `rate` would spread the few events of a metric that is minutes old over its whole window.
+        if !self.had_data(sources, BASE_WINDOW)? {
+            rate.rewrite(&mut |expr| {
+                if let Expr::Call(function @ "rate", _) = expr {
+                    *function = "irate";
+                }
+            });
+        }
+        self.client.query(rate, None)
+    }
+
+    fn interval(&self, sources: &[Selector]) -> Result<Option<(Duration, String)>, Failure> {
+        let Some((source, name)) =
+            sources.first().and_then(|source| Some((source, source.metric.as_ref()?)))
+        else {
+            return Ok(None);
+        };
+        let args = vec![number(1.0), source.clone().over("count_over_time", RECENT)];
+        let fullest =
+            Expr::Aggregate { op: "topk", grouping: LabelList::Only(vec!["job".into()]), args };
+        let mut jobs = self.client.query(fullest, None)?;
+        jobs.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let mut longest = None;
+        for series in jobs.iter().take(MOST_JOBS) {
+            let plain = series.labels.iter().filter(|(label, _)| {
+                *label != "__name__" && crate::common::promql::check_label_name(label).is_ok()
+            });
+            let labels: Vec<Matcher> =
+                plain.map(|(label, value)| Matcher::equal(label, value)).collect();
+            let samples =
+                Expr::Range(Selector::new(name).with(&labels), RECENT.into(), Shift::default());
+            let answer = self.client.api("query", &[("query", &samples.to_string())])?;
+            let points = ["values", "histograms"]
+                .into_iter()
+                .filter_map(|key| answer["result"][0][key].as_array());
+            let times: Vec<f64> = points.flatten().filter_map(|point| point[0].as_f64()).collect();
+            let mut gaps: Vec<u64> =
+                times.windows(2).map(|pair| (pair[1] - pair[0]).round().max(1.0) as u64).collect();
+            gaps.sort_unstable();
+            let median =
+                gaps.get(gaps.len().saturating_sub(1) / 2).map(|gap| Duration::seconds(*gap));
+            longest = longest.max(
+                median
+                    .map(|median| (median, series.labels.get("job").cloned().unwrap_or_default())),
+            );
+        }
+        Ok(longest)
+    }
+
+    fn judge_size(&self, health: &mut Health) {
+        let slo = self.subject.slo;
+        if health.series > MOST_SERIES {
+            let message = format!("`{}` reads {} series", *slo.name, count(health.series as f64));
+            health.warn(
+                &MANY_SERIES,
+                slo.sli.span,
+                message,
+                "narrow the scope, or drop labels when the metric is scraped",
+            );
+        }
+        let groups = health.traffic.len();
+        if let Some(label) = slo.by.first().filter(|_| groups > MOST_GROUPS) {
+            let message = format!("`{}` has {} groups", *slo.name, count(groups as f64));
+            health.warn(
+                &MANY_SERIES,
+                label.span,
+                message,
+                "group by fewer labels, or by coarser ones",
+            );
+        }
+    }
+
+    fn judge_traffic(&self, health: &mut Health) {
+        let slo = self.subject.slo;
+        let fastest = slo.alerts.active_tiers().map(|(tier, _)| tier).min_by_key(|tier| tier.long);
+        let Some(tier) = fastest.filter(|_| !matches!(*slo.sli, Sli::Quality(..))) else { return };
+        let bad_share = to_f64(tier.threshold(slo.allowed()) * slo.allowed());
+        let needed = 1.0 / bad_share / tier.long.as_secs_f64();
+        let quiet: Vec<&Sample> =
+            health.traffic.iter().filter(|group| group.value < needed).collect();
+        let Some(quietest) = quiet.iter().min_by(|a, b| a.value.total_cmp(&b.value)) else {
+            return;
+        };
+        let others = match quiet.len() {
+            1 => String::new(),
+            all => format!(", the least of {all} such groups"),
+        };
+        let message = format!(
+            "the traffic of `{}{}` is too low for {}: {:.1} events an hour{others}",
+            *slo.name,
+            label_set(&quietest.labels),
+            percent(*slo.target),
+            quietest.value * 3600.0
+        );
+        let help = format!(
+            "under {} events an hour, one failure in {} exceeds the burn rate; lower the target, merge groups, or add synthetic traffic",
+            count((needed * 3600.0).ceil()),
+            tier.long
+        );
+        health.warn(&LOW_TRAFFIC, slo.target.span, message, &help);
+    }
+
+    fn judge_retention(&self, sources: &[Selector], health: &mut Health) -> Result<(), Failure> {
+        let (slo, window) = (self.subject.slo, self.subject.slo.window);
+        let (message, help) = match self.retention {
+            Some(kept) if kept < window => (
+                format!("the server's retention is {kept}, shorter than the window of {window}"),
+                format!(
+                    "start Prometheus with `--storage.tsdb.retention.time={}`, or shorten the window",
+                    window + Duration::days(1)
+                ),
+            ),
+            None if !sources.is_empty()
+                && !self.had_data(
+                    sources,
+                    Duration::millis(window.as_millis() - RECENT.as_millis() / 2),
+                )? =>
+            {
+                (
+                    format!("the server has no data for this SLO from {window} ago"),
+                    format!("the metric may be new; otherwise raise the retention above {window}"),
+                )
+            }
+            _ => return Ok(()),
+        };
+        // One server has one retention, so it is told once for each service and window.
+        let span = if self.retention.is_some() {
+            self.subject.service.spec.service.span
+        } else {
+            slo.name.span
+        };
+        health.warn(&SHORT_RETENTION, span, message, &help);
+        Ok(())
+    }
+}

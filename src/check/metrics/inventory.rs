@@ -1,0 +1,171 @@
+//! Which metrics exist, of what type and with which labels.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::common::diagnostic::nearest;
+use crate::common::promql::Matcher;
+use crate::common::units::{Seconds, parse_decimal};
+use crate::spec::{Buckets, Labels, TimeUnit};
+use crate::syntax::decode::keywords;
+
+keywords! {
+    pub enum MetricType {
+        Counter = "counter",
+        Gauge = "gauge" | "info" | "stateset" | "gaugehistogram",
+        Histogram = "histogram",
+        Summary = "summary",
+    }
+}
+
+/// Series that agree in every label that is of interest.
+pub struct Series {
+    pub labels: Labels,
+    pub count: usize,
+}
+
+#[derive(Default)]
+pub struct Metric {
+    pub series: Vec<Series>,
+    /// Those of any series, which may be more than `series` keeps.
+    pub label_names: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub struct Inventory {
+    /// By the name of its series. A server's has series only for those that the specs read.
+    pub metrics: BTreeMap<String, Metric>,
+    /// By the name that was declared.
+    pub types: BTreeMap<String, MetricType>,
+    /// A server has the labels of the scrape target, and a saved scrape does not.
+    pub is_live: bool,
+}
+
+impl Inventory {
+    pub fn noun(&self) -> &'static str {
+        if self.is_live { "the server" } else { "the scrape" }
+    }
+
+    /// The type of the family that has series of this name. It may have been declared without samples.
+    fn declared(&self, name: &str) -> Option<MetricType> {
+        use MetricType::{Counter, Histogram, Summary};
+        let family = |suffix| self.types.get(name.strip_suffix(suffix)?).copied();
+        self.types.get(name).copied().or_else(|| {
+            let counts = family("_total") == Some(Counter)
+                || family("_bucket") == Some(Histogram)
+                || matches!(family("_count").or(family("_sum")), Some(Histogram | Summary));
+            counts.then_some(Counter)
+        })
+    }
+
+    /// As declared, or else as its series show. Each series of a histogram is a counter.
+    pub fn type_of(&self, name: &str) -> Option<MetricType> {
+        let has = |suffix| self.metrics.contains_key(&format!("{name}{suffix}"));
+        self.declared(name).or_else(|| {
+            if has("_bucket") {
+                Some(MetricType::Histogram)
+            } else {
+                (has("_count") && has("_sum")).then_some(MetricType::Summary)
+            }
+        })
+    }
+
+    /// Whether a selector of this name has series, or will have.
+    pub fn has(&self, name: &str) -> bool {
+        // OpenMetrics declares a counter without the `_total` that its series have.
+        let is_family = self.metrics.contains_key(&format!("{name}_total"));
+        self.metrics.contains_key(name)
+            || !is_family
+                && matches!(self.declared(name), Some(MetricType::Counter | MetricType::Gauge))
+    }
+
+    /// Series names, and histograms by their family's name.
+    pub fn names(&self) -> BTreeSet<&str> {
+        let sampled = self.metrics.keys().map(|name| name.strip_suffix("_bucket").unwrap_or(name));
+        let declared =
+            self.types.keys().filter(|name| !self.metrics.contains_key(&format!("{name}_total")));
+        sampled
+            .chain(declared.map(String::as_str))
+            .filter(|name| !name.ends_with("_created"))
+            .collect()
+    }
+
+    /// A misspelling, or else the name with a prefix or a suffix more.
+    pub fn nearest(&self, name: &str) -> Option<&str> {
+        let names = self.names();
+        let others = || names.iter().copied().filter(|known| *known != name);
+        nearest(name, others()).or_else(|| {
+            others().filter(|known| known.contains(name)).min_by_key(|known| known.len())
+        })
+    }
+
+    /// The series of all these names, as one metric.
+    pub fn view(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> View<'_> {
+        let metrics: Vec<&Metric> =
+            names.into_iter().filter_map(|name| self.metrics.get(name.as_ref())).collect();
+        View {
+            series: metrics.iter().flat_map(|metric| &metric.series).collect(),
+            label_names: metrics
+                .iter()
+                .flat_map(|metric| &metric.label_names)
+                .map(String::as_str)
+                .collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct View<'a> {
+    pub series: Vec<&'a Series>,
+    pub label_names: BTreeSet<&'a str>,
+}
+
+impl<'a> View<'a> {
+    pub fn count(&self) -> usize {
+        self.series.iter().map(|series| series.count).sum()
+    }
+
+    pub fn has_label(&self, label: &str) -> bool {
+        self.label_names.contains(label)
+    }
+
+    pub fn values(&self, label: &str) -> BTreeSet<&'a str> {
+        self.series
+            .iter()
+            .filter_map(|series| series.labels.get(label))
+            .map(String::as_str)
+            .collect()
+    }
+
+    /// The series that meet `matchers`. One on a label that no series has is taken to hold, since
+    /// it is reported by itself.
+    pub fn matching(&self, matchers: &[Matcher]) -> Self {
+        self.keeping(matchers, true)
+    }
+
+    /// Without the series that an exclusion removes.
+    pub fn excluding(&self, matchers: &[Matcher]) -> Self {
+        if matchers.iter().all(|matcher| self.has_label(&matcher.label)) {
+            self.keeping(matchers, false)
+        } else {
+            self.clone()
+        }
+    }
+
+    fn keeping(&self, matchers: &[Matcher], wanted: bool) -> Self {
+        let known = matchers.iter().filter(|matcher| self.has_label(&matcher.label));
+        let tests: Vec<_> =
+            known.filter_map(|matcher| Some((&matcher.label, matcher.value_test()?))).collect();
+        let mut kept = self.clone();
+        kept.series.retain(|series| {
+            let value = |label: &String| series.labels.get(label).map_or("", String::as_str);
+            tests.iter().all(|(label, test)| test.matches(value(label))) == wanted
+        });
+        kept
+    }
+
+    /// Of `_bucket` series.
+    pub fn buckets(&self, unit: TimeUnit) -> Buckets {
+        let boundaries = self.values("le").into_iter().filter_map(|le| parse_decimal(le).ok());
+        Buckets::new(boundaries.map(|boundary| Seconds(boundary * unit.seconds())))
+    }
+}

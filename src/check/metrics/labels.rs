@@ -1,0 +1,106 @@
+//! Matchers and `by` against the labels that a metric has.
+
+use super::inventory::View;
+use super::{Audit, MISSING_LABEL, NO_SERIES};
+use crate::common::diagnostic::{Level, Span, nearest, quoted};
+use crate::common::promql::{Matcher, join_matchers};
+
+/// Prometheus adds these to every target.
+const TARGET_LABELS: [&str; 2] = ["instance", "job"];
+/// Service discovery and external labels often add these.
+const USUAL_TARGET_LABELS: &str =
+    "app cluster container endpoint env environment namespace node pod region service zone";
+
+fn listed<'a>(items: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const MOST: usize = 12;
+    let more = if items.len() > MOST { ", …" } else { "" };
+    items.take(MOST).map(quoted).collect::<Vec<_>>().join(", ") + more
+}
+
+impl Audit<'_> {
+    /// Reports at no more than `level` unless some series of `view` has the label.
+    pub(super) fn label(
+        &mut self,
+        (name, view): (&str, &View<'_>),
+        label: &str,
+        level: Level,
+        span: Span,
+    ) {
+        let is_scrape = !self.inventory.is_live;
+        if view.has_label(label) || is_scrape && TARGET_LABELS.contains(&label) {
+            return;
+        }
+        let known = || view.label_names.iter().copied().filter(|known| *known != "le");
+        let near = nearest(label, known())
+            .or_else(|| known().find(|known| known.contains(label) || label.contains(known)));
+        let mut help = match near {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if known().next().is_none() => "it has no labels.".into(),
+            None => format!("it has {}.", listed(known().collect::<Vec<_>>().into_iter())),
+        };
+        let mut level = level;
+        if is_scrape {
+            help += " If Prometheus adds it to the target, check with `--prometheus`, or silence `missing-label`";
+            if USUAL_TARGET_LABELS.split(' ').any(|usual| usual == label) {
+                level = Level::Warning;
+            }
+        }
+        self.report(
+            (&MISSING_LABEL, level),
+            span,
+            format!("`{name}` has no label `{label}`"),
+            help,
+        );
+    }
+
+    pub(super) fn matcher_labels(
+        &mut self,
+        metric: (&str, &View<'_>),
+        matchers: &[Matcher],
+        level: Level,
+        span: Span,
+    ) {
+        for matcher in matchers {
+            // `error_type!=""` asks about a label that only some series have, and those may be unborn.
+            match (matcher.value.is_empty(), &self.slo.preset) {
+                (true, Some(_)) => {}
+                (true, None) => self.label(metric, &matcher.label, Level::Warning, span),
+                (false, _) => self.label(metric, &matcher.label, level, span),
+            }
+        }
+    }
+
+    pub(super) fn group_labels(&mut self, metric: (&str, &View<'_>)) {
+        for label in &self.slo.by {
+            self.label(metric, label, Level::Error, label.span);
+        }
+    }
+
+    /// Warns if `matchers` select nothing of a view that has series.
+    pub(super) fn matches_some(
+        &mut self,
+        (name, view): (&str, &View<'_>),
+        matchers: &[Matcher],
+        span: Span,
+    ) {
+        if view.series.is_empty() || !view.matching(matchers).series.is_empty() {
+            return;
+        }
+        let culprit = matchers
+            .iter()
+            .find(|matcher| view.matching(std::slice::from_ref(matcher)).series.is_empty());
+        let seen = culprit.map_or_else(String::new, |matcher| {
+            format!(
+                "`{}` has the values {}; ",
+                matcher.label,
+                listed(view.values(&matcher.label).into_iter())
+            )
+        });
+        self.report(
+            (&NO_SERIES, Level::Warning),
+            span,
+            format!("no series of `{name}` matches `{}`", join_matchers(matchers)),
+            format!("{seen}check the spelling, or the series may not be born yet"),
+        );
+    }
+}

@@ -1,0 +1,113 @@
+//! PromQL string literals, which follow Go's rules.
+
+use std::fmt::{self, Write};
+
+use super::Dialect;
+use crate::common::diagnostic::{Problem, quoted};
+
+pub fn quote(text: &str, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+    out.write_char('"')?;
+    let mut unwritten = 0;
+    for (at, character) in text.char_indices() {
+        let end = at + character.len_utf8();
+        let starts_variable = dialect == Dialect::Grafana
+            && match character {
+                '$' => text[end..]
+                    .starts_with(|next: char| next.is_ascii_alphabetic() || "_{".contains(next)),
+                '[' => text[end..].starts_with('['),
+                _ => false,
+            };
+        // YAML 1.1 breaks lines at U+2028 and U+2029, and Prometheus refuses a raw U+FFFD.
+        let is_unprintable = character.is_control()
+            || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}');
+        if starts_variable || is_unprintable || matches!(character, '"' | '\\') {
+            out.write_str(&text[unwritten..at])?;
+            unwritten = end;
+            match character {
+                '"' | '\\' => write!(out, "\\{character}")?,
+                '\n' => out.write_str("\\n")?,
+                _ if character.is_ascii() => write!(out, "\\x{:02x}", u32::from(character))?,
+                _ => write!(out, "\\u{:04x}", u32::from(character))?,
+            }
+        }
+    }
+    out.write_str(&text[unwritten..])?;
+    out.write_char('"')
+}
+
+pub fn is_quote(character: char) -> bool {
+    matches!(character, '"' | '\'' | '`')
+}
+
+/// Reads the literal at the start of `text` and returns its value and what follows it.
+pub fn unquote(text: &str) -> Result<(String, &str), Problem> {
+    let mut characters = text.chars();
+    let Some(delimiter) = characters.next().filter(|first| is_quote(*first)) else {
+        let help = if text.starts_with(['“', '”', '‘', '’', '„']) {
+            "replace the curly quotes with straight ones (\")"
+        } else {
+            "put the value in double quotes, as in `status=\"500\"`"
+        };
+        return Err(Problem::new(format!("expected a quoted value at {}", quoted(text)), help));
+    };
+    let mut bytes = Vec::new();
+    while let Some(character) = characters.next() {
+        match character {
+            _ if character == delimiter => {
+                let value = String::from_utf8(bytes).map_err(|_| {
+                    Problem::new(
+                        "a string's escapes are not UTF-8",
+                        "write the characters themselves",
+                    )
+                })?;
+                return Ok((value, characters.as_str()));
+            }
+            '\n' if delimiter != '`' => break,
+            '\\' if delimiter != '`' => unescape(&mut characters, delimiter, &mut bytes)?,
+            _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    Err(Problem::new(
+        format!("the string {} is not closed", quoted(text)),
+        format!(
+            "end it with {delimiter}; in YAML, ` #` starts a comment unless the whole value is quoted"
+        ),
+    ))
+}
+
+fn unescape(
+    characters: &mut std::str::Chars<'_>,
+    delimiter: char,
+    bytes: &mut Vec<u8>,
+) -> Result<(), Problem> {
+    let rest = characters.as_str();
+    let letter = characters.next().unwrap_or(' ');
+    let unknown = || {
+        Problem::new(
+            format!("{} is not an escape in a PromQL string", quoted(&format!("\\{letter}"))),
+            "double the backslash, or put the value in backticks",
+        )
+    };
+    let (skip, digits, radix) = match letter {
+        'x' => (1, 2, 16),
+        'u' => (1, 4, 16),
+        'U' => (1, 8, 16),
+        '0'..='7' => (0, 3, 8),
+        _ => {
+            let simple = "abfnrtv\\".find(letter).map(|index| b"\x07\x08\x0c\n\r\t\x0b\\"[index]);
+            bytes.push(
+                simple.or((letter == delimiter).then_some(delimiter as u8)).ok_or_else(unknown)?,
+            );
+            return Ok(());
+        }
+    };
+    let code = rest.get(skip..skip + digits).filter(|code| !code.starts_with('+'));
+    let code = code.and_then(|code| u32::from_str_radix(code, radix).ok()).ok_or_else(unknown)?;
+    *characters = rest[skip + digits..].chars();
+    if digits <= 3 {
+        bytes.push(u8::try_from(code).map_err(|_| unknown())?);
+    } else {
+        bytes.extend(char::from_u32(code).ok_or_else(unknown)?.encode_utf8(&mut [0; 4]).bytes());
+    }
+    Ok(())
+}

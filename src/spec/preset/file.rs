@@ -1,0 +1,238 @@
+//! The format of a preset file. The doc comments are the JSON Schema's descriptions.
+
+use super::spelling::Spellings;
+use super::{Preset, Server, StarterSlo, TriagePanel};
+use crate::common::diagnostic::{At, Problem, Report, Span, codes, quoted};
+use crate::common::promql::{Expr, Lookback, Selector, call, number};
+use crate::spec::input::values::{LabelName, Matchers, MetricName, Name, Query, Target, Text};
+use crate::spec::resolve::{items, text, texts};
+use crate::spec::{self, Sli, input};
+use crate::syntax::decode::{Decode, OneOrMany, Pairs, scalar};
+use crate::syntax::record::{Field, json_schema_of, record};
+use crate::syntax::tree;
+
+const FORMAT: &str = "slocc/presets/v1";
+
+#[derive(Clone, Debug)]
+pub struct Format;
+
+scalar!(Format, codes::INVALID_VALUE, "slocc/presets/v1", {"const": FORMAT}, |text| match text {
+    FORMAT => Ok(Format),
+    _ => Err(Problem::new(
+        format!("{} is not a preset format that this slocc reads", quoted(text)),
+        format!("a preset file starts with `apiVersion: {FORMAT}`"),
+    )),
+});
+
+record! {
+    /// The presets of one server.
+    pub struct PresetFile {
+        /// The format of this file: `slocc/presets/v1`.
+        required api_version as "apiVersion": Format,
+        /// The part of a preset's name before the `/`.
+        required server: Name,
+        /// The server's name in prose.
+        optional title: Text,
+        /// What it is, and what must be turned on for it to export these metrics.
+        optional description: Text,
+        /// How its metrics' names start, by which a scrape is recognised. Write the file with the first; the others are read as other spellings of it.
+        optional prefixes: OneOrMany<MetricName>,
+        /// Whether its metrics appear only with their first event, so that a missing one is no error.
+        optional lazy: bool,
+        /// The labels that a starting spec groups by.
+        optional by: OneOrMany<LabelName>,
+        /// Its SLIs, one entry for each version.
+        required slis: Vec<At<PresetSli>>,
+        /// SLIs that someone might ask for, each with the reason why it cannot be had.
+        optional lacks: Pairs<Text>,
+        /// Failed requests per second over `{{window}}`, to be drawn against late successes.
+        optional errors: Query,
+        /// Dashboard panels in triage order. The SLO's scope is added to every selector.
+        optional panels: Vec<At<PresetPanel>>,
+    }
+
+    /// One version of one SLI.
+    pub struct PresetSli {
+        /// The part of the preset's name after the `/`.
+        required name: Name,
+        /// The default is 1. Never change how a released version counts: add the next.
+        optional version: u32,
+        /// What this version corrects.
+        optional correction: Text,
+        /// The promise in users' terms.
+        required description: Text,
+        /// An `events`, `latency` or `ratio` SLI. An SLO may override the keys of the first two.
+        required sli: input::Sli,
+        /// Matchers added to the SLO's scope, unless that chooses values of the same label.
+        optional scope: Matchers,
+        /// Labels that the server's other metrics have and this one does not.
+        optional metric_lacks: OneOrMany<LabelName>,
+        /// Labels that the main metric has and an `also_bad` counter does not.
+        optional also_bad_lacks: OneOrMany<LabelName>,
+        /// What it cannot see, for the SLO document.
+        optional blind_spots: OneOrMany<Text>,
+        /// Puts it in the spec that `slocc init` writes.
+        optional starter: Starter,
+    }
+
+    /// An SLO of a starting spec.
+    pub struct Starter {
+        /// The SLO's name.
+        required name: Name,
+        /// Its target.
+        required target: Target,
+        /// Leaves it out unless `init --metrics` finds its metric, which is off by default.
+        optional only_if_scraped: bool,
+    }
+
+    /// A time series panel. It never alerts.
+    pub struct PresetPanel {
+        /// The panel's title.
+        required title: Text,
+        /// How to read the panel.
+        optional description: Text,
+        /// A Grafana unit, such as `s`, `reqps` or `percentunit`.
+        optional unit: Text,
+        /// Queries over `{{window}}`, each under its Grafana legend.
+        optional lines: Pairs<Query>,
+        /// Classic histograms, each under its legend. Their buckets are merged, then p50 and p99 drawn.
+        optional percentiles: Pairs<MetricName>,
+    }
+}
+
+pub fn schema() -> String {
+    json_schema_of::<PresetFile>()
+}
+
+/// The servers of the report's source, or none if it has an error.
+pub fn read(report: &mut Report) -> Vec<Server> {
+    let documents = tree::parse(report);
+    if documents.is_empty() && report.error_count() == 0 {
+        let help = format!("start it with `apiVersion: {FORMAT}`, or remove the file");
+        report.error(&codes::MISSING_KEY, Span::default(), "this file holds no presets", help);
+    }
+    let servers = documents.iter().filter_map(|document| {
+        // Another kind of file gets one error and not one per key.
+        if let Some(format) = document.get("apiVersion") {
+            Format::decode(format, report)?;
+        }
+        server(&PresetFile::decode(document, report)?, report)
+    });
+    let servers = servers.collect();
+    if report.error_count() == 0 { servers } else { Vec::new() }
+}
+
+fn labels(field: &Field<OneOrMany<LabelName>>) -> Vec<String> {
+    items(field).iter().map(|label| label.0.clone()).collect()
+}
+
+fn pairs<T>(field: &Field<Pairs<T>>) -> impl Iterator<Item = (String, &T)> {
+    let pairs = field.get().into_iter().flat_map(|pairs| &pairs.0);
+    pairs.map(|(key, value)| (key.value.clone(), &value.value))
+}
+
+fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
+    let prefixes: Vec<String> = items(&file.prefixes).iter().map(|name| name.0.clone()).collect();
+    let spellings = Spellings(&prefixes);
+    let mut presets: Vec<Preset> = Vec::new();
+    let slis = file.slis.at()?;
+    if slis.is_empty() {
+        report.error(&codes::MISSING_KEY, slis.span, "the server has no SLI", "add at least one");
+    }
+    for written in slis.iter() {
+        let Some(new) = preset(written, &spellings, report) else { continue };
+        if presets.iter().any(|old| (&old.name, old.version) == (&new.name, new.version)) {
+            report.error(
+                &codes::DUPLICATE_KEY,
+                written.span,
+                format!("version {} of `{}` is defined twice", new.version, new.name),
+                "give a correction the next `version`",
+            );
+        }
+        presets.push(new);
+    }
+    let panels = file.panels.get().into_iter().flatten();
+    let panels = panels.filter_map(|written| panel(written, &spellings, report)).collect();
+    file.api_version.get()?;
+    let name = file.server.at()?;
+    Some(Server {
+        name: At::new(name.0.clone(), name.span),
+        title: text(&file.title).unwrap_or_else(|| name.0.clone()),
+        description: text(&file.description),
+        is_lazy: file.lazy.get() == Some(&true),
+        by: labels(&file.by),
+        presets,
+        lacks: pairs(&file.lacks).map(|(sli, why)| (sli, why.0.clone())).collect(),
+        errors: file.errors.get().map(|query| spellings.query(&query.0)),
+        panels,
+        prefixes,
+    })
+}
+
+fn preset(input: &PresetSli, spellings: &Spellings<'_>, report: &mut Report) -> Option<Preset> {
+    let mut written = input.sli.at()?.clone();
+    spellings.sli(&mut written.value);
+    let sli = match written.preset.key() {
+        Some(_) => None,
+        None => Some(spec::resolve::standalone_sli(&written, report)?),
+    };
+    let Some(sli @ (Sli::Events(_) | Sli::Latency(_) | Sli::Ratio(_))) = sli else {
+        report.error(
+            &codes::INVALID_VALUE,
+            written.span,
+            "a preset cannot be this kind of SLI",
+            "use `events`, `latency` or `ratio`",
+        );
+        return None;
+    };
+    let starter = input.starter.get();
+    Some(Preset {
+        name: input.name.get()?.0.clone(),
+        version: input.version.get().copied().unwrap_or(1),
+        description: text(&input.description)?,
+        correction: text(&input.correction),
+        written: written.value,
+        sli,
+        scope: input.scope.get().map_or_else(Vec::new, |matchers| matchers.0.clone()),
+        metric_lacks: labels(&input.metric_lacks),
+        also_bad_lacks: labels(&input.also_bad_lacks),
+        blind_spots: texts(&input.blind_spots),
+        starter: starter.and_then(|slo| {
+            Some(StarterSlo {
+                name: slo.name.get()?.0.clone(),
+                target: slo.target.get()?.0,
+                only_if_scraped: slo.only_if_scraped.get() == Some(&true),
+            })
+        }),
+    })
+}
+
+fn panel(
+    input: &At<PresetPanel>,
+    spellings: &Spellings<'_>,
+    report: &mut Report,
+) -> Option<TriagePanel> {
+    if !input.lines.is_given() && !input.percentiles.is_given() {
+        let help = "add `lines` or `percentiles`";
+        report.error(&codes::MISSING_KEY, input.span, "this panel draws nothing", help);
+    }
+    let percentiles = pairs(&input.percentiles).flat_map(|(legend, histogram)| {
+        [("p50", 0.5), ("p99", 0.99)]
+            .map(|(name, share)| (format!("{legend} {name}"), percentile(share, &histogram.0)))
+    });
+    let lines = pairs(&input.lines).map(|(legend, query)| (legend, query.0.clone()));
+    Some(TriagePanel {
+        title: text(&input.title)?,
+        description: text(&input.description),
+        unit: text(&input.unit),
+        lines: percentiles
+            .chain(lines)
+            .map(|(legend, query)| (legend, spellings.query(&query)))
+            .collect(),
+    })
+}
+
+fn percentile(share: f64, histogram: &str) -> Expr {
+    let buckets = Selector::new(format!("{histogram}_bucket")).over("rate", Lookback::Window);
+    call("histogram_quantile", [number(share), buckets.sum_by(&["le"])])
+}

@@ -1,0 +1,87 @@
+//! One metric under several prefixes, such as `vllm:` and `vllm_`.
+
+use crate::common::diagnostic::At;
+use crate::common::promql::{Expr, Selector, or_all};
+use crate::spec::input;
+use crate::spec::input::values::{MetricName, Query};
+use crate::syntax::decode::OneOrMany;
+use crate::syntax::record::Field;
+
+/// The prefix that a file is written with, then its other spellings.
+pub struct Spellings<'a>(pub &'a [String]);
+
+impl Spellings<'_> {
+    fn names(&self, name: &str) -> Vec<String> {
+        match self.0.first().and_then(|prefix| name.strip_prefix(prefix.as_str())) {
+            Some(rest) => self.0.iter().map(|prefix| format!("{prefix}{rest}")).collect(),
+            None => vec![name.to_owned()],
+        }
+    }
+
+    fn selectors(&self, selector: &Selector) -> Vec<Selector> {
+        let Some(name) = &selector.metric else { return vec![selector.clone()] };
+        let renamed = |name| Selector { metric: Some(name), ..selector.clone() };
+        self.names(name).into_iter().map(renamed).collect()
+    }
+
+    /// Each read of a metric becomes `a or b`. A range cannot be an operand, so its function is.
+    pub fn query(&self, query: &Expr) -> Expr {
+        let mut query = query.clone();
+        query.rewrite(&mut |expr| {
+            let read = match &*expr {
+                Expr::Instant(selector, _) => Some(selector),
+                Expr::Call(_, args) => {
+                    args.iter().find(|arg| matches!(arg, Expr::Range(..))).and_then(Expr::selector)
+                }
+                _ => None,
+            };
+            let spelled = read.into_iter().flat_map(|read| self.selectors(read)).map(|selector| {
+                let mut copy = expr.clone();
+                copy.rewrite(&mut |inner| match inner {
+                    Expr::Instant(old, _) if expr.selector().is_some() => *old = selector.clone(),
+                    Expr::Range(old, ..) if Some(&*old) == read => *old = selector.clone(),
+                    _ => {}
+                });
+                copy
+            });
+            if let Some(all) = or_all(spelled) {
+                *expr = all;
+            }
+        });
+        query
+    }
+
+    pub fn sli(&self, sli: &mut input::Sli) {
+        let names = |name: &MetricName| self.names(&name.0).into_iter().map(MetricName).collect();
+        if let Some(events) = value(&mut sli.events) {
+            multiply(&mut events.metric, names);
+            multiply(&mut events.also_bad, |counter| self.selectors(counter));
+        }
+        if let Some(latency) = value(&mut sli.latency) {
+            multiply(&mut latency.histogram, names);
+            multiply(&mut latency.also_bad, |counter| self.selectors(counter));
+        }
+        if let Some(input::Ratio { good, bad, total }) = value(&mut sli.ratio) {
+            for query in [good, bad, total].into_iter().filter_map(value) {
+                *query = Query(self.query(&query.0));
+            }
+        }
+    }
+}
+
+fn value<T>(field: &mut Field<T>) -> Option<&mut T> {
+    match field {
+        Field::Valid { value, .. } => Some(&mut value.value),
+        _ => None,
+    }
+}
+
+fn multiply<T>(field: &mut Field<OneOrMany<T>>, spell: impl Fn(&T) -> Vec<T>) {
+    if let Some(list) = value(field) {
+        let all = list
+            .0
+            .iter()
+            .flat_map(|item| spell(item).into_iter().map(|spelled| At::new(spelled, item.span)));
+        list.0 = all.collect();
+    }
+}

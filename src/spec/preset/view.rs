@@ -1,0 +1,94 @@
+//! What `slocc presets` shows.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::{Preset, Server};
+use crate::common::promql::join_matchers;
+use crate::emit::yaml::to_yaml;
+use crate::measure::figures::{Table, printable};
+
+impl Server {
+    pub fn json(&self, presets: &[&Preset]) -> Value {
+        let lacks = self
+            .lacks
+            .iter()
+            .map(|(sli, why)| json!({"name": format!("{}/{sli}", *self.name), "reason": why}));
+        json!({
+            "name": *self.name,
+            "title": self.title,
+            "description": self.description,
+            "presets": presets.iter().map(|preset| self.preset_json(preset)).collect::<Value>(),
+            "lacks": lacks.collect::<Value>(),
+            "panels": self.panel_titles().collect::<Value>(),
+        })
+    }
+
+    fn preset_json(&self, preset: &Preset) -> Value {
+        json!({
+            "name": self.name_of(preset),
+            "version": preset.version,
+            "description": preset.description,
+            "correction": preset.correction,
+            "sli": preset.sli.canonical(),
+            "scope": (!preset.scope.is_empty()).then(|| join_matchers(&preset.scope)),
+            "buckets": preset.buckets().all().iter().map(ToString::to_string).collect::<Value>(),
+            "blind_spots": preset.blind_spots,
+        })
+    }
+
+    pub fn explain(&self) -> String {
+        let about = self.description.iter().map(|about| format!(": {}", printable(about)));
+        let mut text =
+            format!("{}{}\n\n{}", printable(&self.title), about.collect::<String>(), list([self]));
+        for (sli, why) in &self.lacks {
+            let _ = write!(text, "\nNo {}/{}: {}", *self.name, printable(sli), printable(why));
+        }
+        let panels: Vec<String> = self.panel_titles().map(printable).collect();
+        if !panels.is_empty() {
+            let _ = write!(text, "\nDashboard panels: {}.", panels.join("; "));
+        }
+        text + "\n"
+    }
+
+    pub fn explain_preset(&self, preset: &Preset) -> String {
+        let mut text = format!("{}: {}\n", self.name_of(preset), printable(&preset.description));
+        if let Some(correction) = &preset.correction {
+            let _ = writeln!(
+                text,
+                "It corrects version {}: {}",
+                preset.version.saturating_sub(1),
+                printable(correction)
+            );
+        }
+        if let Some(newer) = self.newer_than(preset) {
+            let _ = writeln!(text, "It has been corrected as {}.", self.name_of(newer));
+        }
+        let mut expanded = json!({"sli": preset.sli.canonical()});
+        if !preset.scope.is_empty() {
+            expanded["scope"] = join_matchers(&preset.scope).into();
+        }
+        text += "\nIt stands for:\n";
+        text.extend(to_yaml(&expanded).lines().map(|line| format!("  {line}\n")));
+        let buckets: Vec<String> = preset.buckets().all().iter().map(ToString::to_string).collect();
+        if !buckets.is_empty() {
+            let _ = writeln!(text, "\nThresholds at the default buckets: {}", buckets.join(", "));
+        }
+        if !preset.blind_spots.is_empty() {
+            text += "\nBlind spots:\n";
+            text.extend(preset.blind_spots.iter().map(|gap| format!("  - {}\n", printable(gap))));
+        }
+        text
+    }
+}
+
+pub fn list<'a>(servers: impl IntoIterator<Item = &'a Server>) -> Table {
+    let mut table = Table::new(["Preset", "Kind", "Good event"]);
+    for server in servers {
+        for preset in server.current() {
+            table.row([&server.name_of(preset), preset.sli.kind(), &preset.description]);
+        }
+    }
+    table
+}
