@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::project::findings::{FindingsFormat, Results};
-use super::project::gate::{BaseArgs, StaleLock, services_json};
+use super::project::findings::Results;
+use super::project::gate::{GateArgs, StaleLock, services_json};
 use super::project::{Checked, SpecArgs};
 use super::terminal::counted;
 use super::{Outcome, Status};
@@ -29,13 +29,7 @@ pub struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    base: BaseArgs,
-    /// Fail rather than update a lock file
-    #[arg(long)]
-    locked: bool,
-    /// How to print the findings and the result
-    #[arg(long, value_enum, default_value_t)]
-    format: FindingsFormat,
+    gate: GateArgs,
     #[command(flatten)]
     target: super::target::TargetArgs,
 }
@@ -43,7 +37,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let nothing =
         json!({"services": [], "written": [], "removed": [], "unchanged": 0, "locks": []});
-    args.format.report(nothing, |results| build(&args, results))
+    args.gate.format.report(nothing, |results| build(&args, results))
 }
 
 /// `only`, or all outputs when that is empty.
@@ -64,8 +58,8 @@ fn generate(project: &Checked, outputs: &[Output], out: &Path) -> Vec<File> {
 fn build(args: &Args, results: &mut Results) -> Result<(), Failure> {
     let project = args.specs.read(&args.target, &mut results.findings)?;
     let are_sound = results.status() == Status::Fine;
-    let stale = if args.locked || args.check { StaleLock::Refuse } else { StaleLock::Rewrite };
-    let reviews = args.base.enforce(&project, stale, &mut results.findings)?;
+    let stale = if args.gate.locked || args.check { StaleLock::Refuse } else { StaleLock::Rewrite };
+    let reviews = args.gate.base.enforce(&project, stale, &mut results.findings)?;
     results.json["services"] = services_json(&reviews);
     // A check goes on past the gate, so that one run shows all that is out of date.
     if !are_sound || !args.check && results.status() != Status::Fine {

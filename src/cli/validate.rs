@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::project::SpecArgs;
-use super::project::findings::{FindingsFormat, Results};
-use super::project::gate::{BaseArgs, StaleLock, services_json};
+use super::project::findings::Results;
+use super::project::gate::{GateArgs, StaleLock, services_json};
 use super::terminal::counted;
 use super::{Outcome, Status};
 use crate::host::Failure;
@@ -13,13 +13,7 @@ pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
     #[command(flatten)]
-    base: BaseArgs,
-    /// Fail if a lock file is missing or does not match its spec; `--base` implies it
-    #[arg(long)]
-    locked: bool,
-    /// How to print the findings
-    #[arg(long, value_enum, default_value_t)]
-    format: FindingsFormat,
+    gate: GateArgs,
     #[command(flatten)]
     target: super::target::TargetArgs,
     #[command(flatten)]
@@ -27,15 +21,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    args.format.report(json!({"services": []}), |results| validate(&args, results))
+    args.gate.format.report(json!({"services": []}), |results| validate(&args, results))
 }
 
 fn validate(args: &Args, results: &mut Results) -> Result<(), Failure> {
     let project = args.specs.read(&args.target, &mut results.findings)?;
     let are_sound = results.status() == Status::Fine;
-    let is_locked = args.locked || args.base.reference(&project).is_some();
+    let is_locked = args.gate.locked || args.gate.base.reference(&project).is_some();
     let stale = if is_locked { StaleLock::Refuse } else { StaleLock::Warn };
-    let reviews = args.base.enforce(&project, stale, &mut results.findings)?;
+    let reviews = args.gate.base.enforce(&project, stale, &mut results.findings)?;
     results.json["services"] = services_json(&reviews);
     if are_sound {
         results.findings.extend(args.metrics.findings(&project)?);

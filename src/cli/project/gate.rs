@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Checked;
+use super::findings::FindingsFormat;
 use crate::common::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::lock::{Review, Search, path_of};
@@ -16,6 +17,19 @@ pub struct BaseArgs {
     /// Compare with the commit where HEAD left this branch [default: the remote's default branch, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+}
+
+/// The flags that `validate` and `build` share.
+#[derive(clap::Args)]
+pub struct GateArgs {
+    #[command(flatten)]
+    pub base: BaseArgs,
+    /// Fail if a lock file is missing or does not match its spec; `validate --base` and `build --check` imply it
+    #[arg(long)]
+    pub locked: bool,
+    /// How to print the findings and the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: FindingsFormat,
 }
 
 /// What becomes of a lock that does not match its spec.
