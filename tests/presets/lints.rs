@@ -201,11 +201,11 @@ fn levels_and_silence() {
 
 #[test]
 fn the_manual_lists_every_lint_and_each_is_explained() {
-    let page = std::fs::read_to_string(repository("docs/lints.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/checks.md")).unwrap();
     for file in std::fs::read_dir(repository("src/check/lint")).unwrap() {
         let name = file.unwrap().path().file_stem().unwrap().to_str().unwrap().replace('_', "-");
         if !["mod", "logic"].contains(&name.as_str()) {
-            assert!(page.contains(&format!("| `{name}` |")), "docs/lints.md lacks {name}");
+            assert!(page.contains(&format!("| `{name}` |")), "docs/checks.md lacks {name}");
             Sandbox::default().slocc(&["explain", &name]).succeeds().says(&name);
         }
     }

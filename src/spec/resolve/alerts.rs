@@ -185,7 +185,7 @@ impl Resolver<'_> {
 
     fn check_template(&mut self, value: &At<Text>, usage: Usage) {
         if let Some(action) = template::first_unsupported(&value.0, usage) {
-            let help = "check its functions, argument types and `{{ end }}`; a label cannot use `$value` or `query`; docs/alert-templates.md lists what is expanded";
+            let help = "check its functions, argument types and `{{ end }}`; a label cannot use `$value` or `query`; docs/alerts.md lists what is expanded";
             self.report.warning(
                 &codes::TEMPLATE_AS_TEXT,
                 value.span,
