@@ -29,15 +29,16 @@ pub struct Args {
     /// The private SSH key to sign with, or a public one whose private half is in ssh-agent
     #[arg(long, value_name = "FILE", required = true)]
     key: Option<PathBuf>,
-    /// A report, a plan or a folder of them to include; repeatable
+    /// A report, a plan or a folder of them to include; may be repeated
     #[arg(long, alias = "report", value_name = "PATH")]
     reports: Vec<PathBuf>,
     /// The folder that `slocc build` wrote, which must be up to date if it exists [default: generated]
     #[arg(long, value_name = "DIR")]
     generated: Option<PathBuf>,
     /// The bundle to write: an archive (.tar.gz, .tgz or .tar), or else a folder
-    #[arg(long, short, value_name = "BUNDLE", default_value = "audit.tar.gz")]
+    #[arg(long, short, value_name = "PATH", default_value = "audit.tar.gz")]
     out: PathBuf,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -58,6 +59,7 @@ struct VerifyArgs {
     /// Whom to trust: a public SSH key or an allowed signers file, from outside the bundle
     #[arg(long, alias = "allowed-signers", value_name = "FILE")]
     signer: PathBuf,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -84,7 +86,7 @@ pub fn run(args: Args) -> Outcome {
     let out = args.out.display().to_string();
     match args.format {
         Format::Json => {
-            print_json(&json!({"bundle": out, "key_fingerprint": key, "manifest": manifest}))?;
+            print_json(&json!({"written": [out], "key_fingerprint": key, "manifest": manifest}))?;
         }
         Format::Text => print(&format!(
             "Wrote {out}: {} of {}, with {}, signed by {key}.\n",
@@ -139,7 +141,7 @@ fn verify(args: &VerifyArgs) -> Outcome {
         Format::Json => print_json(&json!(verdict))?,
         Format::Text => print(&describe(&bundle, &verdict))?,
     }
-    Ok(if verdict.verified { Status::Fine } else { Status::Findings })
+    Ok(Status::of_gate(verdict.passed))
 }
 
 fn describe(bundle: &str, verdict: &Verdict) -> String {
@@ -149,20 +151,20 @@ fn describe(bundle: &str, verdict: &Verdict) -> String {
         .collect();
     lines.push(match &verdict.signature_problem {
         Some(problem) => format!("{bundle} is NOT verified: {problem}."),
-        None if !verdict.verified => {
+        None if !verdict.passed => {
             format!("{bundle} is NOT verified: its files are not those that were signed.")
         }
         None => {
             let signer = [&verdict.signer, &verdict.key_fingerprint].into_iter().flatten();
             format!(
                 "{bundle} is verified: {}, signed at {} by {}.",
-                counted(verdict.files, "file"),
+                counted(verdict.file_count, "file"),
                 verdict.created.as_deref().unwrap_or_default(),
                 signer.cloned().collect::<Vec<_>>().join(" ").trim(),
             )
         }
     });
-    for entry in verdict.services.iter().filter(|_| verdict.verified) {
+    for entry in verdict.services.iter().filter(|_| verdict.passed) {
         lines.push(format!("  {} {} {}", entry.service, entry.version, entry.fingerprint));
     }
     lines.join("\n") + "\n"

@@ -2,18 +2,22 @@ use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::backtest::no_history;
+use super::project::choice::ChoiceArgs;
 use super::project::{SpecArgs, checked};
-use super::server::choice::ChoiceArgs;
 use super::server::period::{PeriodArgs, now};
 use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
-use super::terminal::{counted, note, show};
-use super::{Outcome, Status};
+use super::terminal::{counted, note, print_json, show};
+use super::{Format, Outcome, Status, usage};
 use crate::common::budget::BASE_WINDOW;
 use crate::common::diagnostic::{Diagnostic, Level};
 use crate::common::units::Duration;
+use crate::common::units::time::format_instant;
 use crate::host::files::{STAGING_PREFIX, folder_of};
+use crate::host::origin::with_slashes;
 use crate::host::unwritable;
 use crate::measure::history::queries::Queries;
 use crate::measure::history::{Period, backfill, codes};
@@ -35,6 +39,9 @@ pub struct Args {
     /// Where to write [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// How to print the result; `json` needs `--out`
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     #[command(flatten)]
     engine: EngineArgs,
     #[command(flatten)]
@@ -43,6 +50,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
+    let file = args.out.as_deref().filter(|path| *path != Path::new("-"));
+    if args.format == Format::Json && file.is_none() {
+        return Err(usage(
+            "the JSON and the history cannot share standard output",
+            "add `--out FILE`",
+        ));
+    }
     let project = args.engine.applied(checked!(args.specs));
     let chosen = args.choice.among(&project)?;
     let period = args.period.resolve(&chosen, HEAD)?;
@@ -69,28 +83,31 @@ pub fn run(args: Args) -> Outcome {
         warnings.push(Diagnostic { level: Level::Warning, ..error });
     }
     show(&warnings);
-    if slos.is_empty() {
-        note("No SLO has history, so nothing was written.");
-        return Ok(Status::Findings);
-    }
-
-    let written = deliver(args.out.as_deref(), |mut out| backfill::write(&mut out, &slos, period));
-    match written {
-        Ok(samples) => note(&format!(
+    let write = |mut out: &mut dyn Write| backfill::write(&mut out, &slos, period);
+    let samples = match (!slos.is_empty()).then(|| deliver(file, write)).transpose() {
+        Ok(samples) => samples,
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(Status::Fine),
+        Err(error) => return Err(unwritable(file.unwrap_or(Path::new("standard output")), error)),
+    };
+    match (args.format, samples) {
+        (Format::Json, _) => print_json(&json!({
+            "from": format_instant(period.from),
+            "to": format_instant(period.to),
+            "written": Vec::from_iter(samples.and(file).map(with_slashes)),
+            "samples": samples.unwrap_or(0),
+            "slos": Vec::from_iter(slos.iter().map(|(subject, _)| {
+                json!({"service": *subject.service.spec.service, "name": *subject.slo.name})
+            })),
+        }))?,
+        (Format::Text, None) => note("No SLO has history, so nothing was written."),
+        (Format::Text, Some(samples)) => note(&format!(
             "Wrote {} of {}, {period}. Make blocks of them with:\n  promtool tsdb create-blocks-from openmetrics --max-block-duration=24h {} blocks",
             counted(samples, "sample"),
             counted(slos.len(), "SLO"),
-            args.out.as_deref().unwrap_or(Path::new("FILE")).display(),
+            file.unwrap_or(Path::new("FILE")).display(),
         )),
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
-        Err(error) => {
-            return Err(unwritable(
-                args.out.as_deref().unwrap_or(Path::new("standard output")),
-                error,
-            ));
-        }
     }
-    Ok(Status::Fine)
+    Ok(Status::of_gate(samples.is_some()))
 }
 
 /// The text can be gigabytes, so it is streamed. A file appears whole or not at all.
@@ -103,7 +120,7 @@ fn deliver<T>(
         let result = write(&mut out)?;
         out.flush().map(|()| result)
     };
-    let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+    let Some(path) = path else {
         return buffered(&mut std::io::stdout().lock());
     };
     // A pipe or a device must be written to, not replaced.

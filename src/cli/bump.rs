@@ -116,7 +116,7 @@ fn as_json(bumps: &[(&Review<'_>, Version)]) -> Value {
             "file": spec.source.name,
             "old_version": spec.version.to_string(),
             "version": version.to_string(),
-            "changes": review.assessment.changes.iter().map(Change::line).collect::<Value>(),
+            "changes": review.assessment.changes.iter().map(Change::json).collect::<Value>(),
         })
     };
     bumps.iter().map(service).collect()

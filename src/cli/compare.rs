@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use super::report::not_negative;
-use super::{Format, Outcome, Status, terminal};
+use super::{Format, Outcome, Status, terminal, values};
 use crate::common::diagnostic::{Diagnostic, Problem, codes};
+use crate::common::units::to_f64;
 use crate::host::{Failure, logs};
-use crate::measure::requests::compare::{Allowance, Limits, Side, Verdict, compare};
+use crate::measure::requests::compare::{Allowance, Limits, Side, compare};
 use crate::measure::requests::report::{Rollback, to_json};
 
 /// Set two reports side by side: a baseline and a canary, or a load test and a backtest
@@ -21,14 +21,14 @@ pub struct Args {
     #[arg(long, value_name = "SHARE", value_parser = share)]
     max_budget_used: Option<f64>,
     /// The candidate's highest p99 / p50 [default: the ScoreSpec's]
-    #[arg(long, value_name = "RATIO", value_parser = not_negative)]
+    #[arg(long, value_name = "N", value_parser = values::not_negative)]
     max_tail_amplification: Option<f64>,
     /// How much slower its p50, p95 and p99 may be, as a share or a time
-    #[arg(long, value_name = "GAP", value_parser = Allowance::parse, default_value = "20%")]
+    #[arg(long, value_name = "SHARE|DURATION", value_parser = Allowance::parse, default_value = "20%")]
     latency_allowance: Allowance,
     /// Without percentiles, how far a latency SLO's share of bad events may rise [default: its error budget]
     #[arg(long, value_name = "SHARE", value_parser = share)]
-    late_allowance: Option<f64>,
+    late_share_allowance: Option<f64>,
     /// Take this many events to be enough [default: what each limit needs]
     #[arg(long, value_name = "N")]
     min_events: Option<u64>,
@@ -38,12 +38,7 @@ pub struct Args {
 }
 
 fn share(text: &str) -> Result<f64, Problem> {
-    match text.strip_suffix('%') {
-        Some(percent) => Ok(not_negative(percent.trim_end())? / 100.0),
-        None => Some(not_negative(text)?).filter(|share| *share <= 1.0).ok_or_else(|| {
-            Problem::new("this could be a percentage or a multiple", "end it with `%`")
-        }),
-    }
+    values::share(text).map(to_f64)
 }
 
 fn read(path: &Path) -> Result<Side, Failure> {
@@ -64,7 +59,7 @@ pub fn run(args: Args) -> Outcome {
             tail_amplification: args.max_tail_amplification,
         },
         latency: args.latency_allowance,
-        late_share: args.late_allowance,
+        late_share: args.late_share_allowance,
         min_events: args.min_events,
     };
     let comparison = compare(&read(&args.baseline)?, &read(&args.candidate)?, &limits);
@@ -72,5 +67,5 @@ pub fn run(args: Args) -> Outcome {
         Format::Json => to_json(&comparison),
         Format::Text => comparison.text(),
     })?;
-    Ok(if comparison.verdict == Verdict::Pass { Status::Fine } else { Status::Findings })
+    Ok(Status::of_gate(comparison.passed))
 }

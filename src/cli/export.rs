@@ -6,6 +6,7 @@ use super::project::{SpecArgs, checked};
 use super::terminal::{counted, note, print, print_json};
 use super::{Format, Outcome, Status};
 use crate::host::imports::save_exports;
+use crate::host::origin::with_slashes;
 use crate::interop::export::export;
 use crate::interop::{render_json, render_text};
 
@@ -17,7 +18,7 @@ pub struct Args {
     /// The folder to write SERVICE.openslo.yaml into [default: print the documents]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How to print the report
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -29,7 +30,7 @@ pub fn run(args: Args) -> Outcome {
     for mut exported in export(&services) {
         let path =
             args.out.as_ref().map(|out| out.join(format!("{}.openslo.yaml", exported.service)));
-        let file = path.as_ref().map(|path| path.display().to_string());
+        let file = path.as_ref().map(|path| with_slashes(path));
         exported.accounts.iter_mut().for_each(|account| account.file.clone_from(&file));
         accounts.extend(exported.accounts);
         texts.push(exported.text);
@@ -39,11 +40,11 @@ pub fn run(args: Args) -> Outcome {
     save_exports(&files)?;
 
     let documents = args.out.is_none().then(|| texts.join("---\n"));
-    let files: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+    let files: Vec<String> = paths.iter().map(|path| with_slashes(path)).collect();
     match (args.format, documents) {
         (Format::Json, documents) => {
             print_json(
-                &json!({"files": files, "slos": render_json(&accounts), "openslo": documents}),
+                &json!({"written": files, "slos": render_json(&accounts), "openslo": documents}),
             )?;
         }
         (Format::Text, Some(documents)) => {

@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 
+use super::project::choice::{ServiceArgs, only_one};
 use super::project::{SpecArgs, checked};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, codes, quoted, suggest};
 use crate::version::canonical_text;
 
 /// Print the hash of what each spec means
@@ -11,9 +11,8 @@ use crate::version::canonical_text;
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
-    /// Only this service
-    #[arg(long, value_name = "NAME")]
-    service: Option<String>,
+    #[command(flatten)]
+    service: ServiceArgs,
     /// Print exactly the bytes that are hashed
     #[arg(long, conflicts_with = "format")]
     canonical: bool,
@@ -24,30 +23,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let project = checked!(args.specs);
-    let names: Vec<&str> =
-        project.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
-    let chosen: Vec<_> = project
-        .specs
-        .iter()
-        .filter(|loaded| args.service.as_ref().is_none_or(|name| *name == *loaded.spec.service))
-        .collect();
+    let chosen = args.service.among(&project)?;
     match (&chosen[..], args.format) {
-        ([], _) => {
-            let name = args.service.unwrap_or_default();
-            return Err(Box::new(Diagnostic::error(
-                &codes::NO_SPEC,
-                format!("there is no service {}", quoted(&name)),
-                suggest(&name, &names),
-            )));
-        }
-        ([only], _) if args.canonical => print(&canonical_text(&only.spec))?,
-        _ if args.canonical => {
-            return Err(Box::new(Diagnostic::error(
-                &codes::USAGE,
-                "`--canonical` prints one service, and there are several",
-                "choose one with `--service`",
-            )));
-        }
+        _ if args.canonical => print(&canonical_text(&only_one(chosen)?.spec))?,
         (_, Format::Json) => {
             let services = chosen.iter().map(|loaded| json!({"service": *loaded.spec.service, "file": loaded.spec.source.name, "version": loaded.spec.version.to_string(), "fingerprint": loaded.fingerprint}));
             print_json(&json!({"services": services.collect::<Value>()}))?;

@@ -1,13 +1,14 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::terminal::{self, counted, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::common::diagnostic::{Diagnostic, codes, formats};
 use crate::common::units::Duration;
 use crate::host::imports;
+use crate::host::origin::with_slashes;
 use crate::interop::import::{Options, import};
 use crate::interop::{render_json, render_text};
 use crate::spec::input::values;
@@ -23,26 +24,35 @@ pub struct Args {
     out: PathBuf,
     /// The window of SLOs that give none: Sloth's --default-slo-period [default: 30d]
     #[arg(long, value_name = "DURATION", value_parser = Duration::parse)]
-    window: Option<Duration>,
+    default_window: Option<Duration>,
     /// The owner of services that have no `owner` or `team` label
     #[arg(long, value_name = "TEAM", value_parser = values::prose)]
     owner: Option<String>,
     /// Put every SLO into this one service
     #[arg(long, value_name = "NAME", value_parser = values::name)]
-    service: Option<String>,
+    as_service: Option<String>,
     /// Also record Sloth's series, so that dashboards built on them keep working
     #[arg(long)]
     sloth_series: bool,
     /// Accept MetricsQL queries. Their specs build only for VictoriaMetrics
     #[arg(long)]
     metricsql: bool,
-    /// How to print the report
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let Args { paths, out, window, owner, service, sloth_series, metricsql, format } = args;
+    let Args {
+        paths,
+        out,
+        default_window: window,
+        owner,
+        as_service: service,
+        sloth_series,
+        metricsql,
+        format,
+    } = args;
     let (inputs, mut diagnostics) = imports::read(&paths)?;
     let imported = import(&inputs, &Options { window, owner, service, sloth_series, metricsql });
     diagnostics.extend(imported.diagnostics);
@@ -61,18 +71,19 @@ pub fn run(args: Args) -> Outcome {
             status = Status::Trouble;
             continue;
         }
-        let file = path.display().to_string();
+        let file = with_slashes(&path);
         spec.accounts.iter_mut().for_each(|account| account.file = Some(file.clone()));
         accounts.extend(spec.accounts);
         files.push(file);
     }
 
     if format == Format::Json {
-        let errors = diagnostics.iter().filter(|found| found.is_error());
-        let errors: Value = errors.map(not_imported).collect();
-        print_json(
-            &json!({"files": files, "slos": render_json(&accounts), "not_imported": errors}),
-        )?;
+        print_json(&json!({
+            "passed": status == Status::Fine,
+            "written": files,
+            "slos": render_json(&accounts),
+            "diagnostics": Vec::from_iter(diagnostics.iter().map(formats::json)),
+        }))?;
     } else if !files.is_empty() {
         let distinct: HashSet<_> = accounts.iter().map(|it| (&it.service, &it.name)).collect();
         let (slos, specs) = (counted(distinct.len(), "SLO"), counted(files.len(), "spec"));
@@ -81,9 +92,4 @@ pub fn run(args: Args) -> Outcome {
     }
     terminal::show(&diagnostics);
     Ok(status)
-}
-
-fn not_imported(error: &Diagnostic) -> Value {
-    let source = error.place.as_ref().map(ToString::to_string);
-    json!({"source": source, "code": error.code.name, "message": error.message, "help": error.help})
 }

@@ -1,14 +1,15 @@
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::metrics::read_scrapes;
 use super::presets::{project_catalog, refuse, unknown};
-use super::server::usage;
-use super::terminal::print;
-use super::{Outcome, Status};
+use super::terminal::{print, print_json};
+use super::{Format, Outcome, Status, usage};
 use crate::emit::starter;
 use crate::host::Failure;
 use crate::host::files::create_new;
-use crate::host::origin::resolved;
+use crate::host::origin::{resolved, with_slashes};
 use crate::spec::input::values;
 use crate::spec::preset::Catalog;
 
@@ -25,11 +26,14 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     metrics: Vec<PathBuf>,
     /// The team that answers for the SLOs
-    #[arg(long, default_value = "my-team", value_parser = values::prose)]
+    #[arg(long, value_name = "TEAM", default_value = "my-team", value_parser = values::prose)]
     owner: String,
     /// The folder to write SERVICE.slo.yaml into
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -45,7 +49,12 @@ pub fn run(args: Args) -> Outcome {
     };
     let path = folder.join(format!("{service}.slo.yaml"));
     create_new(&path, starter::render(&service, &args.owner, &slos).as_bytes())?;
-    print(&format!("Wrote {}{next}, then run `slocc build`.\n", path.display()))?;
+    match args.format {
+        Format::Text => {
+            print(&format!("Wrote {}{next}, then run `slocc build`.\n", path.display()))?
+        }
+        Format::Json => print_json(&json!({"service": service, "written": [with_slashes(&path)]}))?,
+    }
     Ok(Status::Fine)
 }
 

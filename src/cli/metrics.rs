@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::project::Checked;
-use super::server::{ServerArgs, usage};
+use super::server::ServerArgs;
 use super::terminal::note;
+use super::usage;
 use crate::check::lint::Linter;
 use crate::check::metrics::health::{self, Health, Probe};
 use crate::check::metrics::{self, Finding, Inventory, live};

@@ -11,6 +11,7 @@ mod diff;
 mod explain;
 mod export;
 mod fingerprint;
+mod html;
 mod import;
 mod init;
 mod metrics;
@@ -26,6 +27,7 @@ mod status;
 mod target;
 mod terminal;
 mod validate;
+mod values;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -109,6 +111,10 @@ enum Status {
 }
 
 impl Status {
+    fn of_gate(passed: bool) -> Self {
+        if passed { Self::Fine } else { Self::Findings }
+    }
+
     fn of(diagnostics: &[Diagnostic]) -> Self {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
         errors
@@ -124,6 +130,10 @@ impl Status {
 
 /// A `Failure` is shown, and exits with [`Status::Trouble`].
 type Outcome = Result<Status, Failure>;
+
+fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
+    Box::new(Diagnostic::error(&codes::USAGE, message, help))
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 enum Format {

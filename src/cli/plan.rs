@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
+use super::project::choice::{ServiceArgs, only_one};
 use super::project::{SpecArgs, checked};
 use super::terminal::{self, print, print_json};
-use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, Problem, codes, one_of, quoted, suggest};
-use crate::common::units::{parse_decimal, parse_percent, to_f64};
+use super::{Format, Outcome, Status, usage, values};
+use crate::common::diagnostic::{Diagnostic, Problem, quoted, suggest};
+use crate::common::units::to_f64;
 use crate::host::Failure;
 use crate::host::specs::Loaded;
 use crate::host::sweep::{Reader, write_plan};
@@ -19,14 +20,14 @@ use crate::spec::Spec;
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
-    /// A folder of `vllm bench serve` results, or a CSV with one run a row; repeatable
+    /// A folder of `vllm bench serve` results, or a CSV with one run a row; may be repeated
     #[arg(long, value_name = "PATH", required_unless_present_all = ["prefill_rate", "decode_rate"])]
     sweep: Vec<PathBuf>,
     /// The requests per second to serve
-    #[arg(long, value_name = "RATE", value_parser = positive)]
+    #[arg(long, value_name = "RATE", value_parser = values::rate)]
     demand: f64,
     /// The share of capacity to keep free for bursts
-    #[arg(long, value_name = "PERCENT", value_parser = margin, default_value = "0%")]
+    #[arg(long, value_name = "SHARE", value_parser = margin, default_value = "0%")]
     burst: f64,
     /// How many replicas may be lost
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -34,34 +35,37 @@ pub struct Args {
     /// The most replicas that can be had
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_replicas: Option<u32>,
-    /// The GPUs in one replica of a configuration, or of all whose runs do not say; repeatable
+    /// The GPUs in one replica of a configuration, or of all whose runs do not say; may be repeated
     #[arg(long, value_name = "[CONFIG=]N", value_parser = gpus)]
     gpus: Vec<(Option<String>, f64)>,
     /// Only the configurations in whose names this regular expression is found
     #[arg(long, value_name = "REGEX")]
-    only: Option<Regex>,
+    select: Option<Regex>,
     /// The SLO capacity of one prefill GPU, if the sweep has no runs of that pool
-    #[arg(long, value_name = "RATE", value_parser = positive)]
+    #[arg(long, value_name = "RATE", value_parser = values::rate)]
     prefill_rate: Option<f64>,
     /// The SLO capacity of one decode GPU, if the sweep has no runs of that pool
-    #[arg(long, value_name = "RATE", value_parser = positive)]
+    #[arg(long, value_name = "RATE", value_parser = values::rate)]
     decode_rate: Option<f64>,
-    /// The value of a label that the SLOs match and benchmark results lack; repeatable
+    /// The value of a label that the SLOs match and benchmark results lack; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
-    /// The service to plan for, if the specs define several
-    #[arg(long, value_name = "NAME")]
-    service: Option<String>,
+    #[command(flatten)]
+    service: ServiceArgs,
+    /// Fail the gate unless every SLO was judged
+    #[arg(long)]
+    strict: bool,
     /// The YAML file to write, or the folder for Plan.yaml
     #[arg(long, short, value_name = "PATH", default_value = "Plan.yaml")]
     out: PathBuf,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> Outcome {
     let project = checked!(args.specs);
-    let Loaded { spec, fingerprint, .. } = choose_service(&project.specs, args.service.as_deref())?;
+    let Loaded { spec, fingerprint, .. } = only_one(args.service.among(&project)?)?;
     let Some(sweep) = read_sweep(&args, spec)? else { return Ok(Status::Trouble) };
     let goal = Goal {
         demand: args.demand,
@@ -69,9 +73,9 @@ pub fn run(args: Args) -> Outcome {
         max_replicas: args.max_replicas.map(u64::from),
         prices: spec.score.as_ref().and_then(|score| score.cost.as_ref()),
     };
-    let (plan, findings) = plan::plan(spec, fingerprint, &sweep, goal)?;
+    let (plan, findings) = plan::plan(spec, fingerprint, &sweep, goal, args.strict)?;
     terminal::show(&findings);
-    let written = plan.feasible.then(|| write_plan(&args.out, &plan)).transpose()?;
+    let written = plan.passed.then(|| write_plan(&args.out, &plan)).transpose()?;
     match (args.format, written) {
         (Format::Json, _) => print_json(&serde_json::json!(plan))?,
         (Format::Text, Some(path)) => {
@@ -79,30 +83,7 @@ pub fn run(args: Args) -> Outcome {
         }
         (Format::Text, None) => print(&format!("{}No plan was written.\n", plan.to_text()))?,
     }
-    Ok(Status::of(&findings))
-}
-
-fn usage(message: String, help: impl Into<String>) -> Failure {
-    Box::new(Diagnostic::error(&codes::USAGE, message, help))
-}
-
-fn choose_service<'a>(specs: &'a [Loaded], name: Option<&str>) -> Result<&'a Loaded, Failure> {
-    let names: Vec<&str> = specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
-    match (specs, name) {
-        ([only], None) => Ok(only),
-        (_, None) => Err(usage(
-            format!("a plan is for one service, and the specs define {}", specs.len()),
-            format!("name one spec, or give `--service` {}", one_of(names.into_iter().take(30))),
-        )),
-        (_, Some(name)) => {
-            specs.iter().find(|loaded| *loaded.spec.service == name).ok_or_else(|| {
-                usage(
-                    format!("no spec defines the service {}", quoted(name)),
-                    suggest(name, &names),
-                )
-            })
-        }
-    }
+    Ok(Status::of_gate(plan.passed))
 }
 
 /// `None` once its errors have been shown.
@@ -118,10 +99,10 @@ fn read_sweep(args: &Args, spec: &Spec) -> Result<Option<Sweep>, Failure> {
     select_and_label(args, &mut runs)?;
     let rates = [(Pool::Prefill, args.prefill_rate), (Pool::Decode, args.decode_rate)];
     let workers = rates.into_iter().filter_map(|(pool, rate)| Some((pool, rate?))).collect();
-    Ok(Some(Sweep { runs, workers }))
+    Ok(Some(Sweep { runs, workers, warnings: findings }))
 }
 
-/// Applies `--only` and `--gpus`.
+/// Applies `--select` and `--gpus`.
 fn select_and_label(args: &Args, runs: &mut Vec<Run>) -> Result<(), Failure> {
     let configs: std::collections::BTreeSet<_> =
         runs.iter().map(|run| run.config.clone()).collect();
@@ -129,7 +110,7 @@ fn select_and_label(args: &Args, runs: &mut Vec<Run>) -> Result<(), Failure> {
         let known: Vec<&str> = configs.iter().map(String::as_str).collect();
         usage(format!("the sweep has no configuration {}", quoted(name)), suggest(name, &known))
     };
-    if let Some(pattern) = &args.only {
+    if let Some(pattern) = &args.select {
         runs.retain(|run| pattern.is_match(&run.config));
         if runs.is_empty() {
             return Err(unknown(pattern.as_str()));
@@ -148,21 +129,14 @@ fn select_and_label(args: &Args, runs: &mut Vec<Run>) -> Result<(), Failure> {
     Ok(())
 }
 
-fn positive(text: &str) -> Result<f64, Problem> {
-    let number = to_f64(parse_decimal(text.trim())?);
-    let problem = || Problem::new("it is out of range", "write a number from 0.000001 to 1e9");
-    Some(number).filter(|number| (1e-6..=1e9).contains(number)).ok_or_else(problem)
-}
-
 fn margin(text: &str) -> Result<f64, Problem> {
-    let share = to_f64(parse_percent(text).unwrap_or_else(|| parse_decimal(text))?);
     let problem = || Problem::new("it is not a share under 100%", "write `20%` or `0.2`");
-    Some(share).filter(|share| (0.0..1.0).contains(share)).ok_or_else(problem)
+    Some(to_f64(values::share(text)?)).filter(|share| *share < 1.0).ok_or_else(problem)
 }
 
 fn gpus(text: &str) -> Result<(Option<String>, f64), Problem> {
     match text.rsplit_once('=') {
-        Some((config, count)) => Ok((Some(config.into()), positive(count)?)),
-        None => Ok((None, positive(text)?)),
+        Some((config, count)) => Ok((Some(config.into()), values::positive(count)?)),
+        None => Ok((None, values::positive(text)?)),
     }
 }

@@ -14,6 +14,7 @@ use crate::spec::preset::{Catalog, Preset, Server, UNKNOWN_PRESET, view};
 pub struct Args {
     /// A server (vllm), a preset (vllm/ttft), or a preset file to check [default: list all]
     name: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// The project's settings, which may list its own presets [default: the nearest slocc.yaml]

@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::project::{Checked, SpecArgs, checked};
-use super::{Format, Outcome, Status, terminal};
-use crate::common::diagnostic::{Code, Diagnostic, Level, Problem, codes, one_of, quoted, suggest};
-use crate::common::units::{Duration, parse_decimal, to_f64};
-use crate::host::specs::Loaded;
+use super::html::HtmlArgs;
+use super::project::choice::ChoiceArgs;
+use super::project::{SpecArgs, checked};
+use super::{Format, Outcome, Status, terminal, usage, values};
+use crate::common::diagnostic::{Code, Diagnostic, Level, Problem, codes};
+use crate::common::units::Duration;
 use crate::host::{Failure, files, logs};
 use crate::measure::requests::read::DateOrder;
 use crate::measure::requests::report::{Brief, Report, to_json};
@@ -22,15 +23,11 @@ const SCORING: &str = "Scoring";
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
-    /// CSV, JSON Lines or a `vllm bench serve` result, gzipped or not; `-` is standard input; repeatable
+    /// CSV, JSON Lines or a `vllm bench serve` result, gzipped or not; `-` is standard input; may be repeated
     #[arg(long, value_name = "FILE", required = true)]
     requests: Vec<PathBuf>,
-    /// The service that the requests went to, if there are several
-    #[arg(long, value_name = "NAME")]
-    service: Option<String>,
-    /// Judge only this SLO; repeatable
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    slo: Vec<String>,
+    #[command(flatten)]
+    choice: ChoiceArgs,
     /// Fail the gate unless every SLO was judged
     #[arg(long)]
     strict: bool,
@@ -44,19 +41,18 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", value_parser = whole_seconds)]
     window: Option<Duration>,
     /// Write SLIReport.json, ScoreReport.json and SLOReport.json here
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Write a page of plots [default: report.html, in DIR if there is one]
-    #[arg(long, value_name = "FILE")]
-    html: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    html: HtmlArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// The value of a column that the file lacks; repeatable
+    /// The value of a column that the file lacks; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = READING)]
     set: Vec<(String, String)>,
-    /// The column that stands for a name, and its unit, as in `ttft=first_byte:ms` or `ttft:ms`; repeatable
+    /// The column that stands for a name, and its unit, as in `ttft=first_byte:ms` or `ttft:ms`; may be repeated
     #[arg(long, value_name = "NAME=COLUMN[:UNIT]", value_parser = Mapping::parse, help_heading = READING)]
     column: Vec<Mapping>,
     /// Map a monotonic clock t to the wall time ALPHA + BETA × t; ALPHA is a date or Unix seconds
@@ -66,20 +62,20 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "ORDER", help_heading = READING)]
     dates: Option<DateOrder>,
     /// How long the run took [default: from the first start to the last end]
-    #[arg(long, value_name = "DURATION", value_parser = some_time, help_heading = READING)]
+    #[arg(long, value_name = "DURATION", value_parser = values::duration, help_heading = READING)]
     duration: Option<Duration>,
     /// Report malformed rows and go on without them
     #[arg(long, help_heading = READING)]
     skip_malformed: bool,
 
-    /// Something measured elsewhere: accuracy, calibration, consistency, cost, or a total such as gpu_hour; repeatable
+    /// Something measured elsewhere: accuracy, calibration, consistency, cost, or a total such as gpu_hour; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = SCORING)]
     measure: Vec<(String, String)>,
     /// The same names and values as YAML or JSON
     #[arg(long, value_name = "FILE", help_heading = SCORING)]
     measures: Option<PathBuf>,
     /// Charge this many GPUs for the whole run
-    #[arg(long, value_name = "N", value_parser = not_negative, help_heading = SCORING)]
+    #[arg(long, value_name = "N", value_parser = values::not_negative, help_heading = SCORING)]
     gpus: Option<f64>,
 }
 
@@ -91,17 +87,6 @@ fn whole_seconds(text: &str) -> Result<Duration, Problem> {
         .ok_or_else(|| Problem::new("this is not whole seconds", "write `1s` or more"))
 }
 
-fn some_time(text: &str) -> Result<Duration, Problem> {
-    Some(Duration::parse(text)?)
-        .filter(|length| *length > Duration::ZERO)
-        .ok_or_else(|| Problem::new("a run takes some time", "write its length, such as `90s`"))
-}
-
-pub(super) fn not_negative(text: &str) -> Result<f64, Problem> {
-    let number = Some(to_f64(parse_decimal(text)?)).filter(|number| *number >= 0.0);
-    number.ok_or_else(|| Problem::new("this is negative", "write 0 or more"))
-}
-
 fn error(code: &'static Code, problem: Problem) -> Diagnostic {
     Diagnostic::error(code, problem.message, problem.help)
 }
@@ -110,18 +95,15 @@ fn warning(code: &'static Code, problem: Problem) -> Diagnostic {
     Diagnostic { level: Level::Warning, ..error(code, problem) }
 }
 
-fn usage(message: String, help: String) -> Failure {
-    Box::new(Diagnostic::error(&codes::USAGE, message, help))
-}
-
 pub fn run(args: Args) -> Outcome {
     let project = checked!(args.specs);
-    let loaded = args.choose(&project)?;
+    let (loaded, only) = args.choice.in_one_service(&project)?;
+    let page = args.html.path(args.out.as_deref().unwrap_or(Path::new("")).join("report.html"))?;
     let Some(given) = args.given()? else { return Ok(Status::Trouble) };
     let options = Options {
         constants: args.set.clone(),
         mappings: args.column.clone(),
-        only: args.slo.clone(),
+        only,
         by: args.by.clone(),
         step: args.step_for(&loaded.spec),
         clock: args.clock,
@@ -149,7 +131,7 @@ pub fn run(args: Args) -> Outcome {
         .extend(missing.iter().map(|problem| error(&requests::MISSING_MEASURE, problem.clone())));
     terminal::show(&findings);
     // Even with a term missing, so that no earlier run's passing report is left in their place.
-    args.write(&report)?;
+    args.write(&report, page)?;
     terminal::print(&match args.format {
         Format::Json => to_json(&report),
         Format::Text => report.text(args.step.or(args.window).is_some()),
@@ -162,33 +144,6 @@ pub fn run(args: Args) -> Outcome {
 }
 
 impl Args {
-    fn choose<'a>(&self, project: &'a Checked) -> Result<&'a Loaded, Failure> {
-        let names: Vec<&str> =
-            project.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
-        let loaded = match (&self.service, &project.specs[..]) {
-            (None, [only]) => only,
-            (None, _) => {
-                let help =
-                    format!("choose {} with `--service`", one_of(names.into_iter().take(10)));
-                return Err(usage(
-                    "requests go to one service, and there are several".into(),
-                    help,
-                ));
-            }
-            (Some(name), all) => (all.iter().find(|loaded| *loaded.spec.service == *name))
-                .ok_or_else(|| {
-                    usage(format!("there is no service {}", quoted(name)), suggest(name, &names))
-                })?,
-        };
-        let slos: Vec<&str> = loaded.spec.slos.iter().map(|slo| slo.name.as_str()).collect();
-        match self.slo.iter().find(|name| !slos.contains(&name.as_str())) {
-            Some(name) => {
-                Err(usage(format!("there is no SLO {}", quoted(name)), suggest(name, &slos)))
-            }
-            None => Ok(loaded),
-        }
-    }
-
     /// `None` once the file's errors have been shown.
     fn given(&self) -> Result<Option<Given>, Failure> {
         let mut given = Given { gpus: self.gpus, ..Given::default() };
@@ -212,7 +167,7 @@ impl Args {
             if self.requests[..index].contains(path) {
                 return Err(usage(
                     format!("{name} is given twice"),
-                    "its requests would count twice".into(),
+                    "its requests would count twice",
                 ));
             }
             let (reader, length) = logs::open(path)?;
@@ -292,27 +247,11 @@ impl Args {
         })
     }
 
-    fn write(&self, report: &Report) -> Result<(), Failure> {
+    fn write(&self, report: &Report, page: Option<PathBuf>) -> Result<(), Failure> {
         let in_folder =
             |folder: &PathBuf| report.files().map(|(name, text)| (folder.join(name), text));
         let mut outputs: Vec<(PathBuf, String)> = self.out.iter().flat_map(in_folder).collect();
-        if let Some(path) = &self.html {
-            let usual = self.out.as_deref().unwrap_or(Path::new("")).join("report.html");
-            let path = path.clone().unwrap_or(usual);
-            // `--html api.slo.yaml` is a spec that was meant as the next argument.
-            let is_page = path
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("html") || end == "htm");
-            if !is_page && path.exists() {
-                let message = format!("`--html` would overwrite {}", path.display());
-                return Err(Box::new(Diagnostic::error(
-                    &codes::FOREIGN_FILE,
-                    message,
-                    "name a file that ends in `.html`",
-                )));
-            }
-            outputs.push((path, report.html()));
-        }
+        outputs.extend(page.map(|path| (path, report.html())));
         files::write_all(
             &outputs.iter().map(|(path, text)| (path.clone(), text.as_bytes())).collect::<Vec<_>>(),
         )?;

@@ -7,13 +7,13 @@ use crate::syntax::record::json_schema_of;
 /// Print the JSON Schema of a file format, for editors
 #[derive(clap::Args)]
 pub struct Args {
-    /// The format
+    /// The kind of file
     #[arg(value_enum, default_value = "spec")]
-    format: FileFormat,
+    kind: FileKind,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum FileFormat {
+enum FileKind {
     /// *.slo.yaml
     Spec,
     /// slocc.yaml
@@ -31,14 +31,14 @@ enum FileFormat {
 }
 
 pub fn run(args: Args) -> Outcome {
-    print(&match args.format {
-        FileFormat::Spec => json_schema_of::<input::Spec>(),
-        FileFormat::Settings => crate::settings::schema(),
-        FileFormat::Presets => crate::spec::preset::schema(),
-        FileFormat::SliReport => report::sli_schema(),
-        FileFormat::ScoreReport => report::score_schema(),
-        FileFormat::SloReport => report::slo_schema(),
-        FileFormat::Plan => crate::measure::plan::json_schema(),
+    print(&match args.kind {
+        FileKind::Spec => json_schema_of::<input::Spec>(),
+        FileKind::Settings => crate::settings::schema(),
+        FileKind::Presets => crate::spec::preset::schema(),
+        FileKind::SliReport => report::sli_schema(),
+        FileKind::ScoreReport => report::score_schema(),
+        FileKind::SloReport => report::slo_schema(),
+        FileKind::Plan => crate::measure::plan::json_schema(),
     })?;
     Ok(Status::Fine)
 }

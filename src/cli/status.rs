@@ -1,15 +1,15 @@
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use jiff::civil::Date;
 
+use super::html::HtmlArgs;
+use super::project::choice::{ChoiceArgs, Chosen, named};
 use super::project::{SpecArgs, checked};
-use super::server::choice::{ChoiceArgs, Chosen, named};
+use super::server::ServerArgs;
 use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
-use super::server::{ServerArgs, usage};
 use super::terminal::{print, print_json};
-use super::{Format, Outcome, Status};
+use super::{Format, Outcome, Status, usage};
 use crate::common::diagnostic::quoted;
 use crate::common::promql::Expr;
 use crate::common::units::time::{DAY, parse_instant};
@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     choice: ChoiceArgs,
     /// Let this SLO pass the gate, as NAME or SERVICE/NAME; may be repeated
-    #[arg(long, value_name = "SLO", requires = "reason")]
+    #[arg(long, value_name = "SLO", value_delimiter = ',', requires = "reason")]
     waive: Vec<String>,
     /// Why it is waived; shown in the result
     #[arg(long, value_name = "TEXT", requires = "waive")]
@@ -38,9 +38,8 @@ pub struct Args {
     /// As of this time [default: now]
     #[arg(long, value_name = "TIME", value_parser = instant)]
     at: Option<i64>,
-    /// Also write a page with plots
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -60,6 +59,7 @@ fn month(text: &str) -> Result<Period, &'static str> {
 
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
+    let page = args.html.path("status.html")?;
     let project = checked!(args.specs);
     let chosen = args.choice.among(&project)?;
     let waived = args.waived(&chosen)?;
@@ -78,7 +78,7 @@ pub fn run(args: Args) -> Outcome {
     for (service, slo) in &chosen {
         progress.begin(&service.spec.service, &slo.name);
         groups.extend(match service.subject(slo) {
-            Some(subject) => reader.standings(&subject, span, args.html.is_some())?,
+            Some(subject) => reader.standings(&subject, span, page.is_some())?,
             None => vec![Standing::blank(*service, slo)],
         });
         progress.advance(1.0);
@@ -95,10 +95,10 @@ pub fn run(args: Args) -> Outcome {
         Format::Text => print(&status.text())?,
         Format::Json => print_json(&status.json())?,
     }
-    if let Some(path) = args.html {
+    if let Some(path) = page {
         files::write_all(&[(path, status.html().as_bytes())])?;
     }
-    Ok(if status.passes() { Status::Fine } else { Status::Findings })
+    Ok(Status::of_gate(status.passes()))
 }
 
 impl Args {

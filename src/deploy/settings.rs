@@ -18,7 +18,7 @@ record! {
         /// The namespace of Kubernetes objects. By default they name none.
         optional namespace: Namespace,
         /// Labels for Kubernetes objects, such as those that the operator's `ruleSelector` asks for.
-        optional labels: ObjectLabels,
+        optional object_labels: ObjectLabels,
         /// The most rules that Mimir takes in a group. The default is 20, and 0 is no limit.
         optional rules_per_group: u32,
         /// The most groups that Mimir takes from a tenant. The default is 70, and 0 is no limit.
@@ -38,7 +38,7 @@ record! {
         /// For `provisioning`, the JSON files' folder on Grafana's disk. The default is `/etc/grafana/provisioning/dashboards`.
         optional path: Text,
         /// The labels that the sidecar looks for (`grafana_dashboard: "1"`), or that the operator's Grafana has (`dashboards: grafana`).
-        optional selector: ObjectLabels,
+        optional match_labels: ObjectLabels,
     }
 }
 
@@ -96,7 +96,7 @@ impl DeploySetting {
         let external = self.external_labels.get().into_iter().flat_map(|labels| &labels.0);
         Deployment {
             namespace: self.namespace.get().map(|name| name.0.clone()),
-            labels: self.labels.get().map(|labels| labels.0.clone()).unwrap_or_default(),
+            labels: self.object_labels.get().map(|labels| labels.0.clone()).unwrap_or_default(),
             rules_per_group: limit(self.rules_per_group.get(), defaults.rules_per_group),
             groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
             external_labels: external.map(|label| label.0.clone()).collect(),
@@ -112,7 +112,7 @@ impl DashboardSetting {
             format: self.format.get().copied().unwrap_or_default(),
             folder: self.folder.get().map(|text| text.0.clone()),
             path: self.path.get().map(|text| text.0.clone()),
-            selector: self.selector.get().map(|labels| labels.0.clone()),
+            selector: self.match_labels.get().map(|labels| labels.0.clone()),
         }
     }
 }

@@ -32,5 +32,5 @@ spec:
   sloPeriod: 7d
 ```
 
-Pass the period that Sloth ran with, as in `--window 7d`, or leave the file out.";
+Pass the period that Sloth ran with, as in `--default-window 7d`, or leave the file out.";
 }

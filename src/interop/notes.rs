@@ -61,6 +61,6 @@ pub fn render_text(accounts: &[Account]) -> String {
 }
 
 pub fn render_json(accounts: &[Account]) -> Value {
-    let entry = |Account { service, name, source, file, sli, notes }: &Account| json!({"service": service, "name": name, "source": source, "file": file, "sli": sli, "notes": notes});
+    let entry = |Account { service, name, source, file, sli, notes }: &Account| json!({"service": service, "name": name, "source": source, "file": file, "kind": sli, "notes": notes});
     accounts.iter().map(entry).collect()
 }

@@ -1,10 +1,12 @@
 //! One group's figures in the JSON shape that `status`, `backtest` and `report` share, and how
 //! figures are written for people.
 
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::common::budget::Counts;
-use crate::common::units::{Duration, percent, to_f64};
+use crate::common::units::{Decimal, Duration, percent, to_f64};
 use crate::spec::{Labels, Slo, Spec};
 
 /// Stands for a figure that cannot be known.
@@ -21,6 +23,30 @@ pub struct Figures<'a> {
     pub counts: Option<Counts>,
     /// The time that a time-slice budget is of.
     pub period: Duration,
+}
+
+/// How these events stand against the SLA.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Sla {
+    #[serde(serialize_with = "as_float")]
+    #[schemars(with = "f64")]
+    pub target: Decimal,
+    pub met: Option<bool>,
+    /// The share of the bill that is given back.
+    #[serde(serialize_with = "as_optional_float")]
+    #[schemars(with = "Option<f64>")]
+    pub credit: Option<Decimal>,
+}
+
+fn as_float<S: Serializer>(number: &Decimal, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(to_f64(*number))
+}
+
+fn as_optional_float<S: Serializer>(
+    number: &Option<Decimal>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    number.map(to_f64).serialize(serializer)
 }
 
 impl<'a> Figures<'a> {
@@ -42,6 +68,14 @@ impl<'a> Figures<'a> {
     /// Whether the budget held; `None` without events.
     pub fn is_met(&self) -> Option<bool> {
         self.budget_remaining().map(|remaining| remaining >= 0.0)
+    }
+
+    pub fn sla(&self) -> Option<Sla> {
+        let target = *self.slo.sla.as_ref()?.target;
+        let met = self.counts.and_then(|counts| counts.meets(target));
+        let tier = self.counts.and_then(|counts| self.slo.credit(counts));
+        let credit = met.map(|_| tier.map_or(Decimal::ZERO, |tier| tier.credit));
+        Some(Sla { target, met, credit })
     }
 
     /// `service/name{label="value"}`.

@@ -49,7 +49,7 @@ Do not merge a lock by hand. Resolve the spec, then run `slocc bump`: it raises 
 "The lock was written by a later slocc, in a format that this one does not know.
 
 ```json
-{\"lock_version\": 2}
+{\"format_version\": 2}
 ```
 
 Upgrade slocc, and pin one release for developers, hooks and CI.";

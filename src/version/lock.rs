@@ -38,7 +38,7 @@ pub struct Release {
 struct LockFile {
     #[serde(default)]
     note: String,
-    lock_version: u64,
+    format_version: u64,
     service: String,
     version: String,
     fingerprint: String,
@@ -71,7 +71,7 @@ impl Lock {
     pub fn text(&self) -> String {
         let file = LockFile {
             note: NOTE.into(),
-            lock_version: FORMAT,
+            format_version: FORMAT,
             service: self.meaning.spec["service"].as_str().unwrap_or_default().into(),
             version: self.version.to_string(),
             fingerprint: self.fingerprint.clone(),
@@ -110,10 +110,10 @@ impl Lock {
         }
         let mut value: Value = serde_json::from_str(text)
             .map_err(|error| damaged(Some(line_start(error.line())), &error.to_string()))?;
-        if let Some(format) = value["lock_version"].as_u64().filter(|format| *format > FORMAT) {
+        if let Some(format) = value["format_version"].as_u64().filter(|format| *format > FORMAT) {
             return Err(refuse(
                 &LOCK_TOO_NEW,
-                text.find("\"lock_version\""),
+                text.find("\"format_version\""),
                 format!(
                     "the lock of `{service}` is from a newer slocc: it has format {format}, and this one reads {FORMAT}"
                 ),

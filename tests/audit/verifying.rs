@@ -18,7 +18,7 @@ fn a_bundle_of_format_version_1_still_verifies() {
         verify(&Sandbox::default(), &path("v1.tar.gz"), &path("v1.pub")).succeeds().json();
     assert_eq!(verdict["signer"], "release@example.com");
     assert_eq!(verdict["services"][0]["service"], "api");
-    assert_eq!(verdict["files"], 9);
+    assert_eq!(verdict["file_count"], 9);
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn names_every_file_that_was_changed_added_or_removed() {
     tar(&sandbox, &["cf", "inside.tar", "-C", "bundle", "."]);
     for bundle in ["bundle", "outside.tgz", "inside.tar"] {
         let verdict = verify(&sandbox, bundle, "key.pub").exits(1).json();
-        assert_eq!(verdict["verified"], false);
+        assert_eq!(verdict["passed"], false);
         assert_eq!(verdict["changed"], json!(["specs/api.slo.yaml"]));
         assert_eq!(verdict["added"], json!(["reports/.extra"]));
         assert_eq!(verdict["removed"], json!(["outputs/rules/api.yaml"]));

@@ -230,7 +230,7 @@ fn the_old_spec_is_replayed_beside_the_new() {
     let json =
         over(&sandbox, "backtest", &server.url, LAST, &[&more[..], &["--format", "json"]].concat())
             .json();
-    let compared = &json["base"]["slos"][0];
+    let compared = &json["evidence"][0];
     assert_eq!(compared["old"]["incidents"]["pages_without_incident"], 2);
     assert_eq!(compared["new"]["incidents"]["pages_without_incident"], 0);
 

@@ -37,7 +37,7 @@ fn assert_timing(test: &mut RuleTest, simulated: &Value, before: u64) {
 fn an_outage_fires_and_clears_as_the_rules_do() {
     let text = spec(&format!("window: 1d{AVAILABILITY}\n    alerts:\n      page: {{for: 3m}}"));
     let simulated = simulate(&text, "1000/m", "2%", "40m");
-    assert_near(&simulated["budget_spent"], 800.0 / 1440.0, 1e-9);
+    assert_near(&simulated["budget_used"], 800.0 / 1440.0, 1e-9);
     let mut test = RuleTest::new(&text);
     test.series("requests_total{code=\"200\"}", "0+1000x660 660980+980x39 700200+1000x120");
     test.series("requests_total{code=\"500\"}", "0x660 20+20x39 800x120");
@@ -58,7 +58,7 @@ slos:
     );
     let simulated = simulate(&text, "1", "100%", "17m");
     assert_eq!(simulated["bad_events"], 4);
-    assert_near(&simulated["budget_spent"], 4.0 / 2.88, 1e-9);
+    assert_near(&simulated["budget_used"], 4.0 / 2.88, 1e-9);
     let mut test = RuleTest::new(&text);
     test.series("up", "1x660 0x16 1x120");
     assert_timing(&mut test, &simulated, 660);

@@ -43,8 +43,11 @@ fn what_cannot_be_imported_is_named_and_the_rest_imports() {
 
     let perfect = sloth_file(&[share("x")]).replace("99", "100");
     assert!(Import::of_text(&perfect, 1).refusals()[0].contains("100%"));
-    let endless =
-        Import::in_sandbox(Sandbox::default(), &[&fixture("sloth.yaml"), "--window", "400d"], 1);
+    let endless = Import::in_sandbox(
+        Sandbox::default(),
+        &[&fixture("sloth.yaml"), "--default-window", "400d"],
+        1,
+    );
     assert!(endless.refusals()[0].contains("would not be a valid spec"));
     assert!(endless.sandbox.files("specs").is_empty());
 }
@@ -194,7 +197,7 @@ fn no_objective_in_a_folder_is_passed_over_in_silence() {
     sandbox.write("old/later.yaml", file("later").replace("/v1", "/v2"));
     sandbox.write("old/nobl9.yaml", "apiVersion: n9/v1alpha\nkind: SLO\n");
     let import = Import::in_sandbox(sandbox, &["old"], 1);
-    assert_eq!(import.run.json()["files"], json!(["specs/api.slo.yaml", "specs/web.slo.yaml"]));
+    assert_eq!(import.run.json()["written"], json!(["specs/api.slo.yaml", "specs/web.slo.yaml"]));
     let expected = [
         "old/later.yaml:1:1 `prometheus/v2` is not known",
         "old/nobl9.yaml:1:1 the kind `SLO` of `n9/v1alpha` is not known",

@@ -65,11 +65,20 @@ impl Import {
 
     /// The place and message of each thing that was left behind.
     fn refusals(&self) -> Vec<String> {
-        let errors = self.run.json()["not_imported"].as_array().unwrap().clone();
+        let errors = self.run.json()["diagnostics"].as_array().unwrap().clone();
         let text = |value: &Value| value.as_str().unwrap_or("").to_owned();
         errors
             .iter()
-            .map(|it| format!("{} {}", text(&it["source"]), text(&it["message"])))
+            .filter(|it| it["level"] == "error")
+            .map(|it| {
+                format!(
+                    "{}:{}:{} {}",
+                    text(&it["file"]),
+                    it["line"],
+                    it["column"],
+                    text(&it["message"])
+                )
+            })
             .collect()
     }
 

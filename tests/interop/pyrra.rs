@@ -4,7 +4,7 @@ use crate::support::{Engine, RuleTest};
 use crate::{Import, error_ratio, fixture};
 
 fn import() -> Import {
-    Import::of(&[&fixture("pyrra.yaml"), "--service", "api"])
+    Import::of(&[&fixture("pyrra.yaml"), "--as-service", "api"])
 }
 
 #[test]

@@ -87,15 +87,16 @@ fn alert_windows_give_the_alerts_of_slokit() {
 
 #[test]
 fn alert_windows_for_another_period_are_reported() {
-    let import = Import::of(&[&fixture("sloth.yaml"), &fixture("windows.yaml"), "--window", "28d"]);
+    let import =
+        Import::of(&[&fixture("sloth.yaml"), &fixture("windows.yaml"), "--default-window", "28d"]);
     assert_eq!(import.spec()["alerts"]["tiers"], Value::Null);
     assert!(import.notes("fast", "tiers").contains("0.933"));
-    import.run.says("unused-input").says("--window 7d");
+    import.run.says("unused-input").says("--default-window 7d");
 }
 
 #[test]
 fn sloth_series_have_sloths_names_labels_and_values() {
-    let import = Import::of(&[&fixture("sloth.yaml"), "--sloth-series", "--window", "28d"]);
+    let import = Import::of(&[&fixture("sloth.yaml"), "--sloth-series", "--default-window", "28d"]);
     let mut test = import.on_steady_traffic();
     let labels = r#"sloth_id="api-success", sloth_service="api", sloth_slo="success", owner="payments", tier="1", slo_name="""#;
     for window in ["5m", "30m", "1h", "2h", "6h", "1d", "3d", "4w"] {

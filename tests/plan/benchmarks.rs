@@ -82,9 +82,9 @@ fn detailed_results_are_counted_and_an_empty_answer_is_bad() {
 #[test]
 fn percentiles_of_the_survivors_do_not_pass_a_run() {
     for (failure, verdict) in [
-        (json!({"completed": 80}), "breaks"),
-        (json!({"completed": 95}), "undecided"),
-        (json!({"total_output_tokens": 0, "p90_ttft_ms": 0.0}), "breaks"),
+        (json!({"completed": 80}), "fail"),
+        (json!({"completed": 95}), "inconclusive"),
+        (json!({"total_output_tokens": 0, "p90_ttft_ms": 0.0}), "fail"),
     ] {
         let fine = summary(json!(4), 300.0, json!({}));
         let sandbox =
@@ -123,7 +123,7 @@ fn says_when_runs_do_not_compare_or_did_not_keep_up() {
         ("long.json", summary(json!(4), 300.0, long)),
     ]);
     plan_runs(&sandbox, "").succeeds().says("512 to 2048 tokens").says("far less was completed");
-    assert!(!plan_runs(&sandbox, "--only short").succeeds().stderr.contains("uneven-sweep"));
+    assert!(!plan_runs(&sandbox, "--select short").succeeds().stderr.contains("uneven-sweep"));
 }
 
 #[test]

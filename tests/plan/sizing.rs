@@ -49,11 +49,11 @@ fn margins_tell_of_queueing_and_of_random_arrivals() {
             .take()
     };
     assert_eq!(
-        [5.0, 8.0, 9.0, 9.5].map(|it| margins(it)["queue_wait"].take()),
+        [5.0, 8.0, 9.0, 9.5].map(|it| margins(it)["queue_wait_service_times"].take()),
         [1.0, 4.0, 9.0, 19.0]
     );
-    assert!((margins(6.0)["overloaded_seconds"].as_f64().unwrap() - 0.084).abs() < 0.0005);
-    assert_eq!(pick(&margins(6.0)["slos"][1], "slo margin"), json!(["ttft", 0.25]));
+    assert!((margins(6.0)["overloaded_share"].as_f64().unwrap() - 0.084).abs() < 0.0005);
+    assert_eq!(pick(&margins(6.0)["slos"][1], "name margin"), json!(["ttft", 0.25]));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn the_plan_file_has_the_region_thresholds_and_cost() {
     );
     assert_eq!(pick(&plan["rollback"], "budget_used tail_amplification"), json!([0.5, 10.0]));
     assert_eq!(
-        pick(&plan["rollback"]["slos"][1], "threshold_seconds bad_ratio_above"),
+        pick(&plan["rollback"]["slos"][1], "threshold_seconds bad_share_above"),
         json!([0.4, 0.05])
     );
 }
@@ -131,7 +131,7 @@ fn the_best_per_gpu_wins_unless_a_limit_rules_it_out() {
     assert_eq!(chosen(""), json!(["small", 4, 4.0]));
     assert_eq!(chosen("--max-replicas 3"), json!(["big", 2, 8.0]));
     assert_eq!(chosen("--gpus big=2"), json!(["big", 2, 4.0]));
-    assert_eq!(chosen("--only big"), json!(["big", 2, 8.0]));
+    assert_eq!(chosen("--select big"), json!(["big", 2, 8.0]));
     plan_csv(&sandbox, "--gpus bgi=2").exits(2).says("did you mean `big`?");
 }
 

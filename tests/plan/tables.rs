@@ -61,7 +61,7 @@ fn other_percentiles_only_bound_the_target() {
     let plan = plan_csv(&project(sweep), "").succeeds().says("needs p90").json();
     let verdicts =
         plan["configurations"][0]["runs"].as_array().unwrap().iter().map(|run| &run["verdict"]);
-    assert_eq!(verdicts.collect::<Vec<_>>(), ["holds", "undecided", "breaks"]);
+    assert_eq!(verdicts.collect::<Vec<_>>(), ["pass", "inconclusive", "fail"]);
     assert_eq!(pick(&plan, "slo_capacity limit_reached not_judged"), json!([4.0, false, ["tpot"]]));
     plan_csv(&project("rate,ttft_p50_ms\n4,100"), "").exits(2).says("cannot decide");
     plan_csv(&project("rate,mean_ttft_ms\n4,100"), "").exits(2).says("measures none");

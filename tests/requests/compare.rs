@@ -91,7 +91,7 @@ fn a_backtest_is_compared_by_its_share_of_late_events() {
         json!({"slos": [entry("quick", 300.5), entry("success", 0.0)]}).to_string(),
     );
     slocc(&sandbox, "compare base online.json").succeeds();
-    let run = slocc(&sandbox, "compare base online.json --late-allowance 2% --format json");
+    let run = slocc(&sandbox, "compare base online.json --late-share-allowance 2% --format json");
     assert_eq!(outcome(run), (1, "fail".into(), "late_share quick".into()));
 }
 

@@ -64,7 +64,7 @@ fn thirteen_slices_of_a_month_earn_a_credit_of_a_tenth() {
     let found =
         report(&sandbox, repeated("state", &[(8627, "up"), (13, "down")]), "").exits(1).json();
     assert_near(&found["slos"][0]["compliance"], 0.9985, 0.00001);
-    assert_eq!(found["slos"][0]["sla_credit"].as_f64().unwrap() * 1000.0, 100.0);
+    assert_eq!(found["slos"][0]["sla"]["credit"].as_f64().unwrap() * 1000.0, 100.0);
 }
 
 #[test]
@@ -83,8 +83,8 @@ fn default_burn_rates_follow_the_window() {
 fn a_monotonic_clock_maps_to_wall_time() {
     let log = "ts_start,ts_end,status\n100,102,success\n1000,1002,success\n";
     let found = report(&project(SUCCESS), log, "--clock 2027-01-01T00:00:00Z,1.001").json();
-    assert_near(&found["from"], 1_798_761_600.0 + 100.1, 1e-6);
-    assert_near(&found["to"], 1_798_761_600.0 + 1003.002, 1e-6);
+    assert_near(&found["from_seconds"], 1_798_761_600.0 + 100.1, 1e-6);
+    assert_near(&found["to_seconds"], 1_798_761_600.0 + 1003.002, 1e-6);
     assert_near(&found["percentiles"]["latency"]["max"], 2.002, 1e-9);
 }
 
@@ -158,8 +158,8 @@ fn the_stages_leave_a_residual() {
             .clone()
     };
     let (short, whole) = (check("1,50,0.2,50,0.5,a,success"), check("0.8,50,0.2,50,0.5,a,success"));
-    assert_eq!((&short["residual"], &short["consistent"]), (&json!(0.2), &json!(false)));
-    assert_eq!((&whole["residual"], &whole["consistent"]), (&json!(0.0), &json!(true)));
+    assert_eq!((&short["residual_seconds"], &short["consistent"]), (&json!(0.2), &json!(false)));
+    assert_eq!((&whole["residual_seconds"], &whole["consistent"]), (&json!(0.0), &json!(true)));
 }
 
 #[test]
@@ -195,14 +195,11 @@ fn the_worked_score_is_under_its_pass_mark() {
     for (index, (value, s, weight, sensitivity)) in truths.into_iter().enumerate() {
         let term = &found["score"]["terms"][index];
         assert_near(&term["value"], value, 1e-9);
-        assert_near(&term["s"], s, 0.00005);
+        assert_near(&term["scaled"], s, 0.00005);
         assert_near(&term["weight"], weight, 0.0);
         assert_near(&term["sensitivity"], sensitivity, 0.00005);
     }
-    assert_eq!(
-        found["gate"]["failures"],
-        json!(["the score of 0.6583 is under the pass mark of 0.8"])
-    );
+    assert_eq!(found["failures"], json!(["the score of 0.6583 is under the pass mark of 0.8"]));
 }
 
 #[test]
@@ -210,10 +207,7 @@ fn the_gate_needs_the_score_and_the_cap() {
     // 0.5 + 0.3 × 0.5 + 0.2 × 0.75 is just the pass mark.
     scored(1.0, "--measure cost=0.00325").succeeds();
     let found = scored(1.0, "--measure throughput=60 --measure cost=0.009").exits(1).json();
-    assert_eq!(
-        found["gate"]["failures"],
-        json!(["a request costs 0.009 USD, over the cap of 0.008"])
-    );
+    assert_eq!(found["failures"], json!(["a request costs 0.009 USD, over the cap of 0.008"]));
     assert_eq!(found["score"]["terms"][1]["sensitivity"], 0.0);
 }
 
@@ -257,7 +251,7 @@ fn measures_come_from_flags_or_a_file_and_none_may_be_missing() {
         .exits(2)
         .says("the score needs `consistency`")
         .json();
-    assert_eq!((&found["score"]["value"], &found["gate"]["passed"]), (&json!(null), &json!(false)));
+    assert_eq!((&found["score"]["value"], &found["passed"]), (&json!(null), &json!(false)));
     report(&sandbox, log, "--measure accuracy=93").exits(2).says("from 0 to 1");
     sandbox.write("eval.json", "accuracy: 0.9\ncalibraton: 0.1\n");
     report(&sandbox, log, "--measures eval.json")

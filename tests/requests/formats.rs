@@ -122,7 +122,7 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_cause() {
         assert_eq!(report(&sandbox, log, "").exits(2).says(cause).stdout, "");
     }
     let found = report(&sandbox, dated("01/02/2027 "), "--dates dmy").json();
-    assert_eq!(found["from"], 1_801_490_400.0);
+    assert_eq!(found["from_seconds"], 1_801_490_400.0);
     let whole = gzip(CLEAN.as_bytes());
     report(&sandbox, &whole[..whole.len() - 12], "").exits(2).says("log: ");
     report(&sandbox, b"status\nsucc\xe8s\n", "").exits(2).says("line 2").says("not UTF-8");

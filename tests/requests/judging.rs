@@ -37,7 +37,7 @@ fn what_a_file_cannot_measure_is_listed() {
   - {name: up, target: 90%, sli: {timeslice: {slice: 1m, good: 'min(min_over_time(up[{{window}}])) == 1'}}}\n";
     let sandbox = project(&[SUCCESS, &latency("start", "1s", "field: ttft"), others].concat());
     let found = report(&sandbox, "status\nsuccess\n", "").succeeds().json();
-    assert_eq!(found["gate"]["not_judged"], json!(["both", "later", "start", "up"]));
+    assert_eq!(found["not_judged"], json!(["both", "later", "start", "up"]));
     let start = slo(&found, "start");
     assert_eq!(
         (&start["events"], &start["unmeasured"]),
@@ -57,7 +57,7 @@ fn all_of_counts_each_request_once() {
         ["success", "quick", "both"].map(|name| counts(&found, name)),
         [(100, 8), (100, 9), (100, 14)]
     );
-    assert_eq!(found["gate"]["failures"], json!(["both misses its target"]));
+    assert_eq!(found["failures"], json!(["both misses its target"]));
 }
 
 #[test]
@@ -78,7 +78,10 @@ fn exclusions_remove_requests_by_matchers_and_by_time() {
 2027-01-12T00:30:00Z,/chat,success
 ";
     let found = report(&sandbox, log, "").json();
-    assert_eq!((counts(&found, "success"), &found["slos"][0]["excluded"]), ((4, 2), &json!(3)));
+    assert_eq!(
+        (counts(&found, "success"), &found["slos"][0]["excluded_events"]),
+        ((4, 2), &json!(3))
+    );
     report(&sandbox, "ts_start,route,status\n5,/chat,success\n", "").says("no wall time");
 }
 
@@ -90,10 +93,7 @@ fn a_quality_slo_counts_only_graded_requests() {
     ));
     let found = report(&sandbox, "status,grade\nsuccess,pass\nsuccess,\nsuccess,fail\n", "").json();
     assert_eq!(counts(&found, "right"), (2, 1));
-    assert_eq!(
-        report(&sandbox, "status\nsuccess\n", "").json()["gate"]["not_judged"],
-        json!(["right"])
-    );
+    assert_eq!(report(&sandbox, "status\nsuccess\n", "").json()["not_judged"], json!(["right"]));
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn windows_and_slices_agree_with_a_count_of_shuffled_rows() {
         (found["windows"].as_array().unwrap(), found["slices"].as_array().unwrap());
     assert_eq!((windows.len(), slices.len()), (100, 2));
     for window in windows {
-        let to = window["to"].as_f64().unwrap();
+        let to = window["to_seconds"].as_f64().unwrap();
         check(window, &|start, _| (to - 120.0..to).contains(&start));
     }
     slices.iter().for_each(|slice| check(slice, &|_, device| slice["labels"]["device"] == device));

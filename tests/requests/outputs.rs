@@ -75,7 +75,7 @@ fn a_flag_without_effect_is_named() {
         .succeeds()
         .says("`--gpus` changes nothing")
         .says("`--measure accuracy` changes nothing");
-    report(&sandbox, log, "--duration 0s").exits(2).says("a run takes some time");
+    report(&sandbox, log, "--duration 0s").exits(2).says("must be longer than 0");
     slocc(&sandbox, "report --requests log").says(": 1 request\n");
 
     let score = "score:\n  terms: {calibration: {weight: 1}}\n  cost: {currency: USD, prices: {gpu_hour: 2}}\n";

@@ -27,7 +27,7 @@ fn each_spec_rises_by_the_least_that_it_needs() {
 
     let result = repo.run("bump --format json").succeeds().json();
     assert_eq!(result["locks"], json!(["a.slo.lock", "b.slo.lock", "c.slo.lock"]));
-    assert_eq!(result["services"][2]["changes"], json!(["major: latency: SLO renamed to speed"]));
+    assert_eq!(result["services"][2]["changes"][0]["summary"], "SLO renamed to speed");
     let versions = ["1.9.10", "1.10.0", "2.0.0"];
     let expected = versions.iter().fold(edited, |text, new| text.replacen("1.9.9", new, 1));
     assert_eq!(repo.read("all.slo.yaml"), expected);

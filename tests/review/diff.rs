@@ -71,7 +71,7 @@ fn the_patch_turns_the_old_outputs_into_the_new() {
     let service = &result["services"][0];
     let facts = ["status", "old_version", "version", "bump", "version_ok"].map(|key| &service[key]);
     assert_eq!(json!(facts), json!(["changed", "1.0.0", "1.1.0", "minor", true]));
-    let change = ["slo", "field", "old", "new"].map(|key| &service["changes"][0][key]);
+    let change = ["slo", "key", "old", "new"].map(|key| &service["changes"][0][key]);
     assert_eq!(json!(change), json!(["latency", "sli.latency.threshold", "500ms", "1s"]));
 
     let files = result["files"].as_array().unwrap().iter();

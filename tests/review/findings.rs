@@ -22,7 +22,7 @@ fn json_has_the_place_and_the_fix() {
     for command in ["validate", "build"] {
         let run = broken().run(&format!("{command} --format json")).exits(1);
         let result = run.json();
-        assert_eq!((&result["ok"], run.stderr.as_str()), (&json!(false), ""));
+        assert_eq!((&result["passed"], run.stderr.as_str()), (&json!(false), ""));
         let error = with_code(&result["diagnostics"], "code", "duplicate-key");
         let facts = ["level", "file", "line", "column", "end_column"].map(|key| &error[key]);
         assert_eq!(json!(facts), json!(["error", "slos/a, b: c%/api.slo.yaml", 5, 16, 17]));
@@ -37,10 +37,10 @@ fn json_tells_what_a_build_did() {
     repo.edit("99.9%", "99%");
     repo.edit("1.0.0", "1.1.0");
     let result = repo.run("build --only rules --format json").succeeds().json();
-    let facts = ["ok", "written", "removed", "unchanged", "locks"].map(|key| &result[key]);
+    let facts = ["passed", "written", "removed", "unchanged", "locks"].map(|key| &result[key]);
     assert_eq!(json!(facts), json!([true, ["generated/rules/api.yaml"], [], 0, ["api.slo.lock"]]));
     let service =
-        ["service", "version", "base_version", "bump"].map(|key| &result["services"][0][key]);
+        ["service", "version", "old_version", "bump"].map(|key| &result["services"][0][key]);
     assert_eq!(json!(service), json!(["api", "1.1.0", "1.0.0", "minor"]));
 }
 

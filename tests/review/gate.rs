@@ -120,11 +120,11 @@ fn outside_git_the_baseline_is_the_lock_on_disk() {
 #[test]
 fn a_lock_from_a_newer_slocc_is_never_overwritten() {
     let repo = Repo::new();
-    repo.write("api.slo.lock", r#"{"lock_version": 2}"#);
+    repo.write("api.slo.lock", r#"{"format_version": 2}"#);
     for command in ["validate", "build", "bump"] {
         repo.run(command).exits(1).says("is from a newer slocc").says("upgrade slocc");
     }
-    assert_eq!(repo.read("api.slo.lock"), r#"{"lock_version": 2}"#);
+    assert_eq!(repo.read("api.slo.lock"), r#"{"format_version": 2}"#);
 }
 
 #[test]

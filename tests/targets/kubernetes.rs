@@ -25,7 +25,10 @@ fn an_object_holds_the_plain_file_of_its_engine() {
         ("victoriametrics", "vmrule", "VMRule"),
     ] {
         let sandbox = Sandbox::with_spec(many_slos(1));
-        sandbox.write("slocc.yaml", "deploy: {namespace: old, labels: {release: old, tier: 1}}");
+        sandbox.write(
+            "slocc.yaml",
+            "deploy: {namespace: old, object_labels: {release: old, tier: 1}}",
+        );
         sandbox.slocc(&["build", "--target", engine]).succeeds();
         let plain = groups(&sandbox);
         let flags = ["--namespace", "watch", "--object-label", "release=kps"];
@@ -148,7 +151,7 @@ fn what_kubernetes_would_refuse_is_refused() {
         sandbox.slocc(&["build", "--target", "vmrule", flag, value]).exits(2).says(complaint);
     }
     sandbox.slocc(&["build", "--namespace", "prod"]).exits(2).says("none would be written");
-    sandbox.write("slocc.yaml", "target: mimr\ndeploy:\n  labels: {'a b': c}\n");
+    sandbox.write("slocc.yaml", "target: mimr\ndeploy:\n  object_labels: {'a b': c}\n");
     let run = sandbox.slocc(&["build"]).says("did you mean `mimir`").says("slocc.yaml:3:");
     assert!(run.code != 0 && sandbox.files("generated").is_empty());
 }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::cli::project::choice::{Chosen, all_of};
 use crate::cli::server::ServerArgs;
-use crate::cli::server::choice::{Chosen, all_of};
 use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
 use crate::cli::terminal::{self, counted};

@@ -1,12 +1,11 @@
 mod evidence;
 
-use std::path::PathBuf;
-
 pub use evidence::{EvidenceArgs, no_history};
 
+use super::html::HtmlArgs;
+use super::project::choice::{ChoiceArgs, every_slo};
 use super::project::{SpecArgs, checked};
 use super::server::EngineArgs;
-use super::server::choice::{ChoiceArgs, every_slo};
 use super::target::TargetArgs;
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
@@ -23,9 +22,8 @@ pub struct Args {
     /// Also replay the specs of this git reference, and compare
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Also write a page with plots
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -37,6 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let server = args.evidence.server.require()?;
+    let page = args.html.path("backtest.html")?;
     let project = args.engine.applied(checked!(args.specs));
     let chosen = args.choice.among(&project)?;
     let period = args.evidence.period(&chosen)?;
@@ -55,7 +54,7 @@ pub fn run(args: Args) -> Outcome {
         Format::Text => print(&backtest.text())?,
         Format::Json => print_json(&backtest.json())?,
     }
-    if let Some(path) = args.html {
+    if let Some(path) = page {
         files::write_all(&[(path, backtest.html().as_bytes())])?;
     }
     Ok(if backtest.groups.iter().any(Replayed::has_data) { Status::Fine } else { Status::Findings })

@@ -157,16 +157,9 @@ pub fn markdown(comparison: &Comparison<'_>) -> String {
 
 pub fn json(comparison: &Comparison<'_>) -> Value {
     let change = |(change, effects): &(Change, Vec<String>)| {
-        json!({
-            "slo": change.slo,
-            "field": change.field,
-            "old": change.before,
-            "new": change.after,
-            "bump": change.bump.word(),
-            "summary": change.summary,
-            "effects": effects,
-            "mixes_history": change.mixes_history,
-        })
+        let mut json = change.json();
+        json["effects"] = json!(effects);
+        json
     };
     let service = |service: &ServiceDiff<'_>| {
         let version =

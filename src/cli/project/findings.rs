@@ -61,7 +61,7 @@ impl FindingsFormat {
             }
             Self::Sarif => print_json(&formats::sarif(&findings, from_repository_root))?,
             Self::Json => {
-                json["ok"] = json!(status == Status::Fine);
+                json["passed"] = json!(status == Status::Fine);
                 json["diagnostics"] = findings.iter().map(formats::json).collect();
                 print_json(&json)?;
             }

@@ -126,7 +126,7 @@ pub fn services_json(reviews: &[Review<'_>]) -> Value {
             "file": spec.source.name,
             "version": spec.version.to_string(),
             "fingerprint": review.loaded.fingerprint,
-            "base_version": assessment.baseline.as_ref().map(|old| old.lock.version.to_string()),
+            "old_version": assessment.baseline.as_ref().map(|old| old.lock.version.to_string()),
             "bump": assessment.needed_bump().map(Bump::word),
         })
     };

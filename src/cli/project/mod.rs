@@ -1,5 +1,6 @@
 //! The arguments and loading that every command on specs shares.
 
+pub mod choice;
 pub mod findings;
 pub mod gate;
 

@@ -1,14 +1,12 @@
 //! The flags of every command that asks a Prometheus, and what the commands on history share.
 
-pub mod choice;
 pub mod period;
 pub mod progress;
 
 use std::path::PathBuf;
 
 use super::project::Checked;
-use super::terminal;
-use crate::common::diagnostic::{Diagnostic, codes};
+use super::{terminal, usage, values};
 use crate::common::units::Duration;
 use crate::deploy::Target;
 use crate::host::Failure;
@@ -37,7 +35,7 @@ pub struct ServerArgs {
     #[arg(long, value_name = "FILE", requires = "prometheus", help_heading = HEADING)]
     ca_file: Option<PathBuf>,
     /// How long one request may take
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = positive_duration, help_heading = HEADING)]
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = values::duration, help_heading = HEADING)]
     timeout: Duration,
 }
 
@@ -55,17 +53,6 @@ impl EngineArgs {
         deployment.target = self.target.unwrap_or(deployment.target);
         project
     }
-}
-
-pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    match Duration::parse(text) {
-        Ok(Duration::ZERO) => Err("it must be longer than 0".into()),
-        parsed => parsed.map_err(|problem| problem.to_string()),
-    }
-}
-
-pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
-    Box::new(Diagnostic::error(&codes::USAGE, message, help))
 }
 
 /// Shows the server's warnings when it is dropped, so that no command can forget to.

@@ -1,8 +1,8 @@
 //! Which history a command is about.
 
-use super::choice::Chosen;
-use super::{positive_duration, usage};
+use crate::cli::project::choice::Chosen;
 use crate::cli::terminal::note;
+use crate::cli::{usage, values};
 use crate::common::units::Duration;
 use crate::common::units::time::{format_instant, parse_instant};
 use crate::host::Failure;
@@ -14,7 +14,7 @@ const LONGEST: Duration = Duration::days(2 * 366);
 #[derive(clap::Args)]
 pub struct PeriodArgs {
     /// How much history, such as 30d [default: the longest window]
-    #[arg(long, value_name = "DURATION", value_parser = positive_duration, conflicts_with = "from", requires = "prometheus")]
+    #[arg(long, value_name = "DURATION", value_parser = values::duration, conflicts_with = "from", requires = "prometheus")]
     since: Option<Duration>,
     /// Where the history starts: RFC 3339, a date in UTC, or Unix seconds
     #[arg(long, value_name = "TIME", value_parser = instant, requires = "prometheus")]

@@ -40,7 +40,7 @@ pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest
     for (index, unused) in catalogues.iter().enumerate() {
         if Some(index) != chosen || specs.is_empty() {
             let help = format!(
-                "they apply to Sloth specs imported with `--window {}`, and only the first for that period does",
+                "they apply to Sloth specs imported with `--default-window {}`, and only the first for that period does",
                 unused.period
             );
             let warning =
@@ -114,7 +114,7 @@ impl Reader<'_> {
         alerting.translate_templates(&known, target, &mut notes);
         if self.options.window.is_none() && slo.get("period").is_none() {
             let message = format!(
-                "Sloth takes the period from its command line, so {window} is assumed. `--window` sets another."
+                "Sloth takes the period from its command line, so {window} is assumed. `--default-window` sets another."
             );
             notes.add("window", message);
         }

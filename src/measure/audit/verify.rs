@@ -20,7 +20,7 @@ pub struct Contents {
 
 #[derive(Default, Serialize)]
 pub struct Verdict {
-    pub verified: bool,
+    pub passed: bool,
     /// The trusted signer's name.
     pub signer: Option<String>,
     pub key_fingerprint: Option<String>,
@@ -28,7 +28,7 @@ pub struct Verdict {
     pub signature_problem: Option<String>,
     pub created: Option<String>,
     pub services: Vec<ServiceEntry>,
-    pub files: usize,
+    pub file_count: usize,
     pub changed: Vec<String>,
     pub added: Vec<String>,
     pub removed: Vec<String>,
@@ -50,7 +50,7 @@ pub fn verify(contents: &Contents, signers: &Signers, now: Timestamp) -> Result<
         Some(Err(problem)) if is_trusted => return Err(problem),
         _ => {}
     }
-    verdict.verified = is_trusted && verdict.differences().next().is_none();
+    verdict.passed = is_trusted && verdict.differences().next().is_none();
     Ok(verdict)
 }
 
@@ -98,7 +98,7 @@ impl Verdict {
     fn check_files(&mut self, manifest: &Manifest, contents: &Contents) {
         let mut awaited: BTreeMap<&String, &String> =
             manifest.files.iter().map(|file| (&file.path, &file.sha256)).collect();
-        self.files = awaited.len();
+        self.file_count = awaited.len();
         for (path, found) in &contents.entries {
             match awaited.remove(path) {
                 Some(hash) if found.as_ref() == Some(hash) => {}

@@ -76,7 +76,7 @@ impl<'a> Simulated<'a> {
         Self { figures: figures(Some(counts)), alerts }
     }
 
-    fn budget_spent(&self) -> Option<f64> {
+    fn budget_used(&self) -> Option<f64> {
         let (slo, counts) = (self.figures.slo, self.figures.counts?);
         Some(counts.bad / slo.allowed_events(counts, slo.window))
     }
@@ -97,7 +97,7 @@ impl<'a> Simulated<'a> {
         };
         self.figures.json(json!({
             "unmeasured": gap(self.figures.slo),
-            "budget_spent": self.budget_spent(),
+            "budget_used": self.budget_used(),
             "policy_step": self.step().map(PolicyStep::json),
             "alerts": Value::from_iter(self.alerts.iter().map(alert)),
         }))
@@ -144,7 +144,7 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn text(&self) -> String {
-        let mut table = Table::new(["SLO", ">Target", ">Bad", ">Budget spent", "Page", "Ticket"]);
+        let mut table = Table::new(["SLO", ">Target", ">Bad", ">Budget used", "Page", "Ticket"]);
         let mut steps = String::new();
         for slo in &self.slos {
             let title = slo.figures.title();
@@ -152,7 +152,7 @@ impl<'a> Simulation<'a> {
                 title.clone(),
                 percent(*slo.figures.slo.target),
                 or_none(slo.figures.counts.map(|counts| figures::count(counts.bad))),
-                or_none(slo.budget_spent().map(share)),
+                or_none(slo.budget_used().map(share)),
                 slo.timing(Severity::Page),
                 slo.timing(Severity::Ticket),
             ]);

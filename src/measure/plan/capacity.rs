@@ -52,6 +52,7 @@ pub struct Point {
     pub throughput: Option<f64>,
     pub closed_loop: bool,
     pub verdict: Verdict,
+    #[serde(rename = "slos")]
     pub checks: Vec<Check>,
 }
 

@@ -99,7 +99,7 @@ pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
         &UNEVEN_SWEEP,
         "the runs served different workloads, so their capacities do not compare",
         uneven_lengths(runs),
-        "plan for one workload at a time, with `--only`",
+        "plan for one workload at a time, with `--select`",
     );
     found
 }

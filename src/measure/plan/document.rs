@@ -24,6 +24,8 @@ pub struct Plan {
     pub version: String,
     pub fingerprint: String,
     pub demand: f64,
+    /// Whether it is feasible and, with `--strict`, every SLO was judged.
+    pub passed: bool,
     pub feasible: bool,
     pub config: Option<String>,
     pub batch_size: Option<f64>,
@@ -76,9 +78,9 @@ pub struct Margins {
     /// At the demand, with the replicas lost.
     pub rate_per_surviving_replica: f64,
     /// The share of seconds in which Poisson arrivals exceed the survivors' SLO capacity.
-    pub overloaded_seconds: f64,
+    pub overloaded_share: f64,
     /// The wait in service times, were each survivor an M/M/1 queue that serves its raw capacity.
-    pub queue_wait: Option<f64>,
+    pub queue_wait_service_times: Option<f64>,
     /// Each SLO in the run that set the capacity.
     pub slos: Vec<Check>,
 }
@@ -102,11 +104,11 @@ pub struct Rollback {
 
 #[derive(Serialize, JsonSchema)]
 pub struct RollbackLimit {
-    pub slo: String,
+    pub name: String,
     pub field: Option<String>,
     pub threshold_seconds: Option<f64>,
     /// The share of bad requests at which `budget_used` is reached.
-    pub bad_ratio_above: f64,
+    pub bad_share_above: f64,
 }
 
 /// Where one configuration meets the SLOs, the demand and the limits.
@@ -180,8 +182,10 @@ impl Plan {
             planned_utilization: tidy(planned_rate / rate),
             max_demand: reserve.supported_demand(rate, replicas),
             rate_per_surviving_replica: tidy(demand / survivors),
-            overloaded_seconds: share_of_seconds_above(demand, tidy(survivors * rate)),
-            queue_wait: best.raw_capacity.and_then(|raw| queue_wait(demand / survivors / raw)),
+            overloaded_share: share_of_seconds_above(demand, tidy(survivors * rate)),
+            queue_wait_service_times: best
+                .raw_capacity
+                .and_then(|raw| queue_wait(demand / survivors / raw)),
             slos: best.at_capacity.clone(),
         });
         self.autoscaling = Some(Autoscaling {
@@ -223,13 +227,13 @@ fn rollback(spec: &Spec) -> Rollback {
         .iter()
         .filter(|slo| !matches!(*slo.sli, Sli::Timeslice(_) | Sli::Unmeasured { .. }));
     let slos = of_requests.map(|slo| RollbackLimit {
-        slo: slo.name.value.clone(),
+        name: slo.name.value.clone(),
         field: field_of(slo),
         threshold_seconds: match &*slo.sli {
             Sli::Latency(latency) => Some(to_f64(latency.threshold.0)),
             _ => None,
         },
-        bad_ratio_above: tidy(to_f64(slo.allowed()) * budget_used),
+        bad_share_above: tidy(to_f64(slo.allowed()) * budget_used),
     });
     let tail_amplification = limits.tail_amplification.map(to_f64);
     Rollback { budget_used, tail_amplification, slos: slos.collect() }

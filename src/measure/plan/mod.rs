@@ -32,6 +32,8 @@ pub struct Sweep {
     pub runs: Vec<Run>,
     /// Workers of one GPU, each with its SLO capacity.
     pub workers: Vec<(Pool, f64)>,
+    /// What was passed over in reading it.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The plan and its findings, or why the sweep allows no verdict at all.
@@ -40,6 +42,7 @@ pub fn plan(
     fingerprint: &str,
     sweep: &Sweep,
     goal: Goal,
+    is_strict: bool,
 ) -> Result<(Plan, Vec<Diagnostic>), Box<Diagnostic>> {
     let refuse =
         |message: String, help| Err(Box::new(Diagnostic::error(&INCOMPLETE_SWEEP, message, help)));
@@ -77,7 +80,17 @@ pub fn plan(
     let mut findings = caveats::caveats(&plan, spec, &sweep.runs);
     let warning =
         |it: &Diagnostic| document::Warning { code: it.code.name, message: it.message.clone() };
-    plan.warnings = findings.iter().map(warning).collect();
+    plan.warnings = sweep.warnings.iter().chain(&findings).map(warning).collect();
+    let lacks_evidence = is_strict && !plan.not_judged.is_empty();
+    plan.passed = plan.feasible && !lacks_evidence;
+    findings.extend(lacks_evidence.then(|| {
+        let message = "`--strict` asks for a verdict on every SLO";
+        Diagnostic::error(
+            &INCOMPLETE_SWEEP,
+            message,
+            "measure the others too, or leave the flag out",
+        )
+    }));
     findings.extend(plan.error.iter().map(|error| {
         let help = "raise that limit, lower the demand or the margins, or sweep other configurations and rates";
         Diagnostic::error(&RESOURCE_EXCEEDED, &error.message, help)
@@ -107,7 +120,7 @@ a p90 under the threshold does not prove it. Add the column, or save per-request
     UNEVEN_SWEEP "uneven-sweep" "The capacities may tell more about the test than about the server."
 "The runs differ in their workload, fail at one rate and pass at a higher one, or complete far less
 than they were offered. Repeat them with one workload, a warm-up and more requests, or pick those
-that belong together with `--only`.";
+that belong together with `--select`.";
     INVALID_SWEEP "invalid-sweep" "A run that is skipped or misread could move the capacity."
 "A row or a result cannot be read. A sweep has one run a row, with a rate and percentiles:
 

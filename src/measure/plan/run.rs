@@ -62,6 +62,7 @@ pub enum Pool {
 /// How one SLO fared in one run.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Check {
+    #[serde(rename = "name")]
     pub slo: String,
     pub verdict: Verdict,
     /// The figure behind the verdict, in words.
@@ -73,11 +74,13 @@ pub struct Check {
 
 /// From the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    #[serde(rename = "fail")]
     Breaks,
     /// The run's figures fit both a pass and a failure.
+    #[serde(rename = "inconclusive")]
     Undecided,
+    #[serde(rename = "pass")]
     Holds,
 }
 

@@ -110,7 +110,7 @@ fn capacity_cells(capacity: &Capacity, [replicas, gpus]: [Option<f64>; 2]) -> Ve
     ];
     let breaks = match (&capacity.breaks_first, capacity.breaks_at) {
         (Some(slo), Some(rate)) => Some(format!("{slo} at {}/s", figure(rate))),
-        _ if capacity.obstacle.is_some() => Some("undecided".into()),
+        _ if capacity.obstacle.is_some() => Some("inconclusive".into()),
         _ => (!capacity.limit_reached).then(|| "limit not reached".into()),
     };
     let figures = figures.map(|number| or_none(number.map(figure)));

@@ -167,8 +167,8 @@ pub struct Check {
 
 #[derive(Serialize)]
 pub struct Comparison {
-    format_version: u32,
-    pub verdict: Verdict,
+    pub passed: bool,
+    verdict: Verdict,
     checks: Vec<Check>,
 }
 
@@ -244,11 +244,8 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         .filter(|check| check.check != "fingerprint" || check.verdict == Verdict::Fail);
     let worst =
         worst.map(|check| check.verdict).max().filter(|verdict| *verdict != Verdict::Skipped);
-    Comparison {
-        format_version: FORMAT_VERSION,
-        verdict: worst.unwrap_or(Verdict::Inconclusive),
-        checks,
-    }
+    let verdict = worst.unwrap_or(Verdict::Inconclusive);
+    Comparison { passed: verdict == Verdict::Pass, verdict, checks }
 }
 
 fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {

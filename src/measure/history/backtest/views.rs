@@ -33,24 +33,18 @@ impl Backtest<'_> {
     pub fn json(&self) -> Value {
         let entry = |group: &Replayed<'_>| {
             let mut entry = group.json();
-            if let Some(score) = self.score([group]) {
-                entry["incidents"] = score.json();
-            }
+            entry["incidents"] = json!(self.score([group]).map(|score| score.json()));
             entry
         };
-        let mut json = json!({
+        let comparisons = self.base.iter().flat_map(|(_, comparisons)| comparisons);
+        json!({
             "from": format_instant(self.period.from),
             "to": format_instant(self.period.to),
             "slos": Value::from_iter(self.groups.iter().map(entry)),
-        });
-        if let Some(score) = self.score(&self.groups) {
-            json["incidents"] = score.json();
-        }
-        if let Some((reference, comparisons)) = &self.base {
-            let slos = Value::from_iter(comparisons.iter().map(Comparison::json));
-            json["base"] = json!({"ref": reference, "slos": slos});
-        }
-        json
+            "incidents": self.score(&self.groups).map(|score| score.json()),
+            "base": self.base.as_ref().map(|(reference, _)| reference),
+            "evidence": Value::from_iter(comparisons.map(Comparison::json)),
+        })
     }
 
     fn summary(&self, with_burn_down: bool) -> Table {

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Span, Standing, State};
 use crate::common::units::time::format_instant;
-use crate::common::units::{Decimal, Duration, percent, to_f64};
-use crate::measure::figures::{Figures, NO_FIGURE, Table, or_none, printable, roughly, share};
+use crate::common::units::{Duration, percent};
+use crate::measure::figures::{Figures, NO_FIGURE, Sla, Table, or_none, printable, roughly, share};
 use crate::measure::history::replay::recent;
 use crate::measure::history::{counted, gap, minute_of};
 use crate::measure::html::{Page, Tone};
@@ -42,13 +42,9 @@ impl Standing<'_> {
         }
     }
 
-    /// The SLA's target, whether it was met, and the credit. An SLA is judged by the month.
-    fn sla(&self) -> Option<(Decimal, Option<bool>, Option<Decimal>)> {
-        let Figures { slo, counts, .. } = self.figures;
-        let target = *slo.sla.as_ref().filter(|_| !self.is_rolling)?.target;
-        let is_met = counts.and_then(|counts| counts.meets(target));
-        let credit = counts.and_then(|counts| slo.credit(counts)).map(|tier| tier.credit);
-        Some((target, is_met, is_met.map(|_| credit.unwrap_or_default())))
+    /// An SLA is judged by the month.
+    fn sla(&self) -> Option<Sla> {
+        self.figures.sla().filter(|_| !self.is_rolling)
     }
 
     fn json(&self) -> Value {
@@ -61,15 +57,13 @@ impl Standing<'_> {
             "burn_rate_window": recent(self.figures.slo).to_string(),
             "time_to_exhaustion_seconds": self.time_to_exhaustion().map(Duration::as_secs),
             "policy_step": self.step_in_force().map(PolicyStep::json),
-            "blocks": self.fails_gate(),
+            "passed": !self.fails_gate(),
             "waiver": self.waiver,
             "drift": self.has_drift(),
             "version": self.figures.spec.version.to_string(),
             "fingerprint": self.fingerprint,
             "deployed": Value::from_iter(self.deployed.iter().map(release)),
-            "sla": self.sla().map(|(target, is_met, credit)| {
-                json!({"target": to_f64(target), "met": is_met, "credit": credit.map(to_f64)})
-            }),
+            "sla": self.sla(),
         }))
     }
 
@@ -83,8 +77,13 @@ impl Standing<'_> {
             (or_none(self.coverage.map(share)), self.word().replace('_', " ") + waived);
         if is_month {
             let sla = self.sla();
-            let (target, credit) = (sla.map(|sla| percent(sla.0)), sla.and_then(|sla| sla.2));
-            cells.extend([coverage, or_none(target), or_none(credit.map(percent)), state]);
+            let (target, credit) = (sla.map(|sla| sla.target), sla.and_then(|sla| sla.credit));
+            cells.extend([
+                coverage,
+                or_none(target.map(percent)),
+                or_none(credit.map(percent)),
+                state,
+            ]);
             return cells;
         }
         let runs_out = |left| if left == Duration::ZERO { "spent".into() } else { roughly(left) };
@@ -119,7 +118,7 @@ None if self.deployed.is_empty() => format!(
                 ),
             });
         }
-        let is_owed = self.sla().is_some_and(|(_, is_met, _)| is_met.is_some());
+        let is_owed = self.sla().is_some_and(|sla| sla.met.is_some());
         if let Some(coverage) = self.coverage.filter(|coverage| is_owed && *coverage < 0.99) {
             notes.push(format!(
                 "{title}: the credit rests on only {} of the month",
@@ -151,17 +150,18 @@ impl Status<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let mut json = match self.span {
-            Span::Window(time) => json!({"time": format_instant(time)}),
-            Span::Month(month, now) => json!({
-                "from": format_instant(month.from),
-                "to": format_instant(month.to),
-                "complete": now >= month.to,
-            }),
+        let (time, month) = match self.span {
+            Span::Window(time) => (time, None),
+            Span::Month(month, now) => (now, Some(month)),
         };
-        json["passed"] = json!(self.passes());
-        json["slos"] = self.groups.iter().map(Standing::json).collect();
-        json
+        json!({
+            "passed": self.passes(),
+            "time": format_instant(time),
+            "from": month.map(|month| format_instant(month.from)),
+            "to": month.map(|month| format_instant(month.to)),
+            "complete": month.map(|month| time >= month.to),
+            "slos": Value::from_iter(self.groups.iter().map(Standing::json)),
+        })
     }
 
     fn heading(&self) -> String {

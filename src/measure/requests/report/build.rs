@@ -133,10 +133,7 @@ impl Judged<'_> {
             percentiles: counted
                 .filter(|_| latency.is_some())
                 .map(|group| Distribution::with_intervals(&group.sketch)),
-            sla_credit: figures
-                .counts
-                .and_then(|counts| slo.credit(counts))
-                .map(|tier| to_f64(tier.credit)),
+            sla: figures.sla(),
             cells,
         }
     }

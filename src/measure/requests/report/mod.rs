@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use build::Brief;
 pub use text::{figure, time};
 
+use crate::measure::figures::Sla;
 use crate::spec::Labels;
 use crate::syntax::record::json_schema_of;
 
@@ -23,6 +24,7 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Report {
     #[serde(flatten)]
     pub origin: Origin,
+    #[serde(flatten)]
     pub gate: Gate,
     pub slos: Vec<SloEntry>,
     pub rollback: Rollback,
@@ -49,6 +51,7 @@ struct ScoreReport<'a> {
     /// Null when the spec has no `score`.
     score: &'a Option<Score>,
     cost: &'a Option<Cost>,
+    #[serde(flatten)]
     gate: &'a Gate,
 }
 
@@ -62,6 +65,7 @@ struct SloReport<'a> {
     /// Over all requests, by field.
     percentiles: &'a BTreeMap<String, Distribution>,
     rollback: &'a Rollback,
+    #[serde(flatten)]
     gate: &'a Gate,
 }
 
@@ -153,6 +157,7 @@ pub struct SloEntry {
     pub unmeasured: Option<String>,
     pub good_events: Option<u64>,
     /// Requests in scope that an exclusion removed.
+    #[serde(rename = "excluded_events")]
     pub excluded: Option<u64>,
     pub allowed_bad_events: Option<f64>,
     pub bad_by_reason: Option<Reasons>,
@@ -163,8 +168,8 @@ pub struct SloEntry {
     pub threshold_seconds: Option<f64>,
     /// Of `field`, over this group's events.
     pub percentiles: Option<Distribution>,
-    /// The share of the bill that the SLA gives back at this compliance.
-    pub sla_credit: Option<f64>,
+    /// Null for an SLO without one.
+    pub sla: Option<Sla>,
     #[serde(skip)]
     cells: Vec<String>,
 }
@@ -211,11 +216,14 @@ impl Distribution {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Run {
+    #[serde(rename = "sources")]
     pub files: Vec<String>,
     /// Rows that `--skip-malformed` left out.
     pub malformed_rows: u64,
     /// The first start and the last end, in seconds on the log's clock.
+    #[serde(rename = "from_seconds")]
     pub from: Option<f64>,
+    #[serde(rename = "to_seconds")]
     pub to: Option<f64>,
     pub duration_seconds: Option<f64>,
     #[serde(flatten)]
@@ -245,10 +253,12 @@ pub struct Traffic {
     pub percentiles: BTreeMap<String, Distribution>,
 }
 
-/// The requests that start from `from` and before `to`.
+/// The requests that start from `from_seconds` and before `to_seconds`.
 #[derive(Serialize, JsonSchema)]
 pub struct Window {
+    #[serde(rename = "from_seconds")]
     pub from: f64,
+    #[serde(rename = "to_seconds")]
     pub to: f64,
     #[serde(flatten)]
     pub traffic: Traffic,
@@ -314,11 +324,15 @@ pub struct Checks {
 #[derive(Serialize, JsonSchema)]
 pub struct StageCheck {
     pub requests: u64,
+    #[serde(rename = "stage_seconds")]
     pub stages: BTreeMap<&'static str, f64>,
+    #[serde(rename = "latency_seconds")]
     pub latency: f64,
     /// The latency that no stage accounts for.
+    #[serde(rename = "residual_seconds")]
     pub residual: f64,
     /// The same, without one request's excess cancelling another's lack.
+    #[serde(rename = "absolute_residual_seconds")]
     pub absolute_residual: f64,
     /// Whether the absolute residual is within 5% of the latency.
     pub consistent: bool,
@@ -328,6 +342,7 @@ pub struct StageCheck {
 #[derive(Serialize, JsonSchema)]
 pub struct LittlesLaw {
     pub arrival_rate: f64,
+    #[serde(rename = "mean_latency_seconds")]
     pub mean_latency: f64,
     pub expected_in_flight: f64,
     pub observed_in_flight: Option<f64>,
@@ -339,7 +354,7 @@ pub struct LittlesLaw {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Score {
-    /// The sum of each term's `weight` × `s`. Null when a term has no measurement.
+    /// The sum of each term's `weight` × `scaled`. Null when a term has no measurement.
     pub value: Option<f64>,
     pub pass: Option<f64>,
     pub terms: Vec<ScoreTerm>,
@@ -356,6 +371,7 @@ pub struct ScoreTerm {
     /// Whether it came from a flag or a file and not from the requests.
     pub given: bool,
     /// The measure from 0, its worst, to 1, its best.
+    #[serde(rename = "scaled")]
     pub s: Option<f64>,
     pub contribution: Option<f64>,
     /// The change in the score for one more unit of the raw measure.

@@ -1,0 +1,104 @@
+//! Which services and SLOs a command is about.
+
+use super::Checked;
+use crate::cli::usage;
+use crate::common::diagnostic::{one_of, quoted, suggest};
+use crate::host::Failure;
+use crate::host::specs::Loaded;
+use crate::rules::Service;
+use crate::spec::Slo;
+
+pub type Chosen<'a> = Vec<(Service<'a>, &'a Slo)>;
+
+#[derive(clap::Args)]
+pub struct ServiceArgs {
+    /// Only this service
+    #[arg(long, value_name = "NAME")]
+    service: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ChoiceArgs {
+    #[command(flatten)]
+    service: ServiceArgs,
+    /// Only this SLO, as NAME or SERVICE/NAME; may be repeated
+    #[arg(long, value_name = "SLO", value_delimiter = ',')]
+    slo: Vec<String>,
+}
+
+pub fn all_of<'a>(services: impl IntoIterator<Item = Service<'a>>) -> Chosen<'a> {
+    services
+        .into_iter()
+        .flat_map(|service| service.spec.slos.iter().map(move |slo| (service, slo)))
+        .collect()
+}
+
+pub fn every_slo(project: &Checked) -> Chosen<'_> {
+    all_of(project.specs.iter().map(|loaded| project.service(loaded)))
+}
+
+/// Those of `slos` with this name. There is at least one.
+pub fn named<'a>(slos: &Chosen<'a>, name: &str) -> Result<Chosen<'a>, Failure> {
+    let found: Chosen<'a> =
+        slos.iter().filter(|(service, slo)| slo.is_named(service.spec, name)).copied().collect();
+    if found.is_empty() {
+        let spell = |(service, slo): &(Service<'_>, &Slo)| match name.contains('/') {
+            true => format!("{}/{}", *service.spec.service, *slo.name),
+            false => slo.name.to_string(),
+        };
+        return Err(unknown("SLO", name, slos.iter().map(spell).collect()));
+    }
+    Ok(found)
+}
+
+fn unknown(kind: &str, name: &str, known: Vec<String>) -> Failure {
+    let help = suggest(name, &Vec::from_iter(known.iter().map(String::as_str)));
+    usage(format!("there is no {kind} {}", quoted(name)), help)
+}
+
+/// For work that is about one service.
+pub fn only_one(specs: Vec<&Loaded>) -> Result<&Loaded, Failure> {
+    if let [only] = specs[..] {
+        return Ok(only);
+    }
+    let names = specs.iter().map(|loaded| loaded.spec.service.as_str()).take(30);
+    Err(usage(
+        format!("this is for one service, and the specs define {}", specs.len()),
+        format!("name one spec, or choose {} with `--service`", one_of(names)),
+    ))
+}
+
+impl ServiceArgs {
+    pub fn among<'a>(&self, project: &'a Checked) -> Result<Vec<&'a Loaded>, Failure> {
+        let Some(name) = &self.service else { return Ok(project.specs.iter().collect()) };
+        let found = project.specs.iter().find(|loaded| *loaded.spec.service == *name);
+        let known = project.specs.iter().map(|loaded| loaded.spec.service.to_string());
+        Ok(vec![found.ok_or_else(|| unknown("service", name, known.collect()))?])
+    }
+}
+
+impl ChoiceArgs {
+    /// The one service that is chosen, and the SLOs that `--slo` names, if it names any.
+    pub fn in_one_service<'a>(
+        &self,
+        project: &'a Checked,
+    ) -> Result<(&'a Loaded, Vec<String>), Failure> {
+        let slos = self.among(project)?;
+        let is_chosen = |loaded: &&Loaded| {
+            slos.iter().any(|(service, _)| std::ptr::eq(service.spec, &loaded.spec))
+        };
+        let loaded = only_one(project.specs.iter().filter(is_chosen).collect())?;
+        let names = slos.iter().filter(|_| !self.slo.is_empty());
+        Ok((loaded, names.map(|(_, slo)| slo.name.to_string()).collect()))
+    }
+
+    pub fn among<'a>(&self, project: &'a Checked) -> Result<Chosen<'a>, Failure> {
+        let specs = self.service.among(project)?;
+        let mut slos = all_of(specs.into_iter().map(|loaded| project.service(loaded)));
+        self.slo.iter().try_for_each(|name| named(&slos, name).map(drop))?;
+        slos.retain(|(service, slo)| {
+            self.slo.is_empty() || self.slo.iter().any(|name| slo.is_named(service.spec, name))
+        });
+        Ok(slos)
+    }
+}
