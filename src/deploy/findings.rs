@@ -33,6 +33,20 @@ are raised, say so in `slocc.yaml`:
 ```yaml
 deploy: {rules_per_group: 50, groups_per_tenant: 200}
 ```";
+
+    INEXACT_INTERVAL "inexact-interval"
+    "A short outage may spend more or less of the budget than it should, or the budget's series may have gaps."
+    "An interval under `deploy.intervals` in `slocc.yaml` saves work at a price. At `fast: 2m` steady traffic \
+is still counted exactly, but a burst of a minute is off by up to 40%, and a page may come a minute \
+later. On Thanos and vmalert, which store results late, a `slow` over `3m` can outlast the five minutes for \
+which a query finds a sample. Keep such an interval to the SLOs that need it:
+
+```yaml
+deploy:
+  intervals:
+    overrides:
+      api/latency: {fast: 2m}
+```";
 }
 
 /// `-search.maxQueryLen`.

@@ -1,11 +1,13 @@
 //! Where the outputs run: the engine, its limits, and the objects that wrap rules and dashboards.
 
 mod findings;
+mod intervals;
 pub mod kubernetes;
 pub mod packing;
 mod settings;
 
 pub use findings::{CODES, findings};
+pub use intervals::Intervals;
 pub use settings::DeploySetting;
 
 use crate::rules::Service;
@@ -96,6 +98,7 @@ pub struct Deployment {
     pub groups_per_tenant: Option<usize>,
     /// What the rulers add to alerts to tell one cluster's from another's.
     pub external_labels: Vec<String>,
+    pub intervals: intervals::Schedule,
     pub dashboards: Dashboards,
 }
 
@@ -120,6 +123,7 @@ impl Default for Deployment {
             rules_per_group: Some(20),
             groups_per_tenant: Some(70),
             external_labels: Vec::new(),
+            intervals: intervals::Schedule::default(),
             dashboards: Dashboards::default(),
         }
     }

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use super::intervals::IntervalSetting;
 use super::{DashboardFormat, Dashboards, Deployment, Target, kubernetes};
 use crate::common::diagnostic::codes::INVALID_VALUE;
 use crate::common::diagnostic::{Problem, Report, quoted, suggest};
@@ -25,6 +26,8 @@ record! {
         optional groups_per_tenant: u32,
         /// The rulers' external labels, such as `cluster`. A page inhibits only tickets that agree on them.
         optional external_labels: OneOrMany<LabelName>,
+        /// How often rules are evaluated.
+        optional intervals: IntervalSetting,
         /// How dashboards reach Grafana.
         optional dashboards: DashboardSetting,
     }
@@ -100,6 +103,7 @@ impl DeploySetting {
             rules_per_group: limit(self.rules_per_group.get(), defaults.rules_per_group),
             groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
             external_labels: external.map(|label| label.0.clone()).collect(),
+            intervals: self.intervals.get().map(IntervalSetting::schedule).unwrap_or_default(),
             dashboards: self.dashboards.get().map(DashboardSetting::resolved).unwrap_or_default(),
             ..defaults
         }

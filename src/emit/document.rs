@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::header::Header;
 use super::markdown::{code, link, text};
 use super::prose;
-use crate::common::budget::Tier;
+use crate::common::budget::{STEP, Tier};
 use crate::common::units::{Decimal, Duration, Seconds, percent, rounded};
 use crate::rules::{SLOW_INTERVAL, Service};
 use crate::spec::preset::Server;
@@ -30,6 +30,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let spec = service.spec;
+    let intervals = || service.measured().map(|subject| subject.intervals());
     let facts = json!({
         "header": header.to_string(),
         "service": text(&spec.service),
@@ -43,7 +44,8 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "triage": triage(&spec.slos),
         "slos": spec.slos.iter().map(slo).collect::<Value>(),
         "has_latency": spec.slos.iter().any(|slo| matches!(*slo.sli, Sli::Latency(_))),
-        "slow_interval": SLOW_INTERVAL.to_string(),
+        "slow_interval": intervals().map(|it| it.slow).max().unwrap_or(SLOW_INTERVAL).to_string(),
+        "fast_interval": intervals().map(|it| it.fast).max().filter(|it| *it > STEP).map(|it| it.to_string()),
         "score": spec.score.as_ref().map(score),
     });
     TEMPLATES
@@ -106,9 +108,11 @@ fn tier(slo: &Slo, tier: &Tier, alert: &BurnAlert) -> Value {
     // A slice is judged only when it has ended.
     let lag =
         if let Sli::Timeslice(timeslice) = &*slo.sli { timeslice.slice } else { Duration::ZERO };
+    let wait = tier.pending + alert.pending;
+    let wait = if wait == Duration::ZERO { String::new() } else { format!(", for {wait}") };
     json!({
         "severity": tier.severity.word(),
-        "windows": format!("{} and {}", tier.long, tier.short),
+        "windows": format!("{} and {}{wait}", tier.long, tier.short),
         "burn_rate": if threshold == tier.burn_rate { threshold.to_string() } else { format!("{threshold} (capped from {})", tier.burn_rate) },
         "error_ratio": percent(rounded(threshold * allowed, 4)),
         "spent": percent(rounded(threshold * tier.long.ratio(slo.window), 3)),

@@ -7,6 +7,7 @@ use super::Failure;
 use super::files::{folder_of, read_source};
 use super::origin::{as_typed, resolved};
 use crate::common::diagnostic::{Diagnostic, Report, Source, codes};
+use crate::rules::Service;
 use crate::settings::Settings;
 use crate::spec::input::values::Text;
 use crate::syntax::decode::OneOrMany;
@@ -39,6 +40,17 @@ impl SettingsFile {
         }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self { folder, source: Some(source), settings })
+    }
+
+    /// What is doubtful in the settings for these services.
+    pub fn warnings(&self, services: &[Service<'_>]) -> Vec<Diagnostic> {
+        let intervals = self.settings.deploy.get().and_then(|deploy| deploy.intervals.get());
+        let Some((intervals, source)) = intervals.zip(self.source.clone()) else {
+            return Vec::new();
+        };
+        let mut report = Report::new(source);
+        intervals.warn(services, &mut report);
+        report.finish()
     }
 
     /// The paths that a key lists, from the working directory.

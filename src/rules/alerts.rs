@@ -2,8 +2,8 @@
 
 use super::template::{self, Usage};
 use super::{Alerting, Count, Rule, Subject, names};
-use crate::common::budget::Tier;
-use crate::common::promql::{Expr, or_all};
+use crate::common::budget::{STEP, Tier};
+use crate::common::promql::{Expr, Shift, or_all};
 use crate::common::units::{Duration, percent, to_f64};
 use crate::spec::{BurnAlert, Labels, PolicyStep, Routing, Severity};
 
@@ -15,6 +15,22 @@ pub(super) struct Alert<'a> {
     pub pending: Duration,
     pub routing: &'a Routing,
     pub annotations: Labels,
+}
+
+/// Prometheus's `for`, on a part of an alert: `condition` holds now, and did at every minute of
+/// `pending` before now. A minute without data is not counted, and so starts the wait anew.
+fn throughout(condition: Expr, pending: Duration) -> Expr {
+    if pending == Duration::ZERO {
+        return condition;
+    }
+    let minutes = Expr::Subquery {
+        inner: Box::new(condition.clone()),
+        range: pending.into(),
+        step: Some(STEP.into()),
+        // Otherwise an evaluation on the minute would count itself, and fire a minute early.
+        shift: Shift { offset: Some(Duration::millis(1).into()), ..Shift::default() },
+    };
+    condition.and(minutes.then("count_over_time").at_least(to_f64(pending.ratio(STEP))))
 }
 
 impl Subject<'_> {
@@ -38,9 +54,10 @@ impl Subject<'_> {
     fn tier_holds(&self, tier: &Tier, settings: &BurnAlert) -> Expr {
         let threshold = to_f64(tier.threshold(self.slo.allowed()));
         let burning = |window| self.recorded(&names::burn_rate(window)).instant().above(threshold);
+        let exceeded = throughout(burning(tier.long).and(burning(tier.short)), tier.pending);
         let floors = [(Count::Bad, settings.min_bad_events), (Count::Events, settings.min_events)];
         floors.into_iter().filter(|(_, floor)| *floor > 0).fold(
-            burning(tier.long).and(burning(tier.short)),
+            exceeded,
             |holds, (count, floor)| {
                 // Counts made from rates are fractional: five events may come out as 4.98.
                 holds

@@ -18,10 +18,10 @@ use std::collections::BTreeSet;
 pub use counters::bucket_matcher;
 pub use windows::{Count, is_tiled};
 
-use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::budget::BASE_WINDOW;
 use crate::common::promql::{Expr, Matcher, Selector, number};
 use crate::common::units::{Duration, percent, to_f64};
-use crate::deploy::Target;
+use crate::deploy::{Intervals, Target};
 use crate::spec::{Labels, Severity, Slo, Spec};
 
 /// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
@@ -114,6 +114,10 @@ impl Subject<'_> {
         self.service.store.deployment.target
     }
 
+    pub fn intervals(&self) -> Intervals {
+        self.service.store.deployment.intervals.of(&self.service.spec.service, &self.slo.name)
+    }
+
     /// Whether promtool would refuse this SLO's rules.
     pub fn uses_metricsql(&self) -> bool {
         self.slo.queries().iter().any(|query| query.needs_metricsql())
@@ -186,10 +190,11 @@ impl Subject<'_> {
         slow.extend(self.burn_alert(Severity::Ticket));
         slow.extend(self.slo.budget.policy.iter().map(|step| self.budget_low_alert(step)));
 
+        let intervals = self.intervals();
         let name = format!("slo:{}:{}", *self.service.spec.service, *self.slo.name);
         [
-            Group { name: format!("{name}:fast"), interval: STEP, rules: fast },
-            Group { name: format!("{name}:slow"), interval: SLOW_INTERVAL, rules: slow },
+            Group { name: format!("{name}:fast"), interval: intervals.fast, rules: fast },
+            Group { name: format!("{name}:slow"), interval: intervals.slow, rules: slow },
         ]
     }
 

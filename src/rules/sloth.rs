@@ -2,7 +2,7 @@
 
 use super::windows::error_ratio;
 use super::{Count, Group, Rule, Subject, names};
-use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::budget::BASE_WINDOW;
 use crate::common::promql::{Expr, number};
 use crate::common::units::{Decimal, Duration, to_f64};
 use crate::spec::Labels;
@@ -56,7 +56,7 @@ impl Subject<'_> {
         rules.push(self.sloth_rule("sloth_slo_info", constant(Decimal::ONE), &info));
 
         let name = format!("slo:{}:{}:sloth", *self.service.spec.service, *slo.name);
-        vec![Group { name, interval: STEP, rules }]
+        vec![Group { name, interval: self.intervals().fast, rules }]
     }
 
     fn sloth_rule(&self, name: &str, expr: Expr, more: &[(&str, &str)]) -> Rule {

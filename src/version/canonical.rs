@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::common::budget::Tier;
 use crate::common::promql::{Matcher, join_matchers};
 use crate::common::units::time::{format_clock, format_instant};
-use crate::common::units::{Decimal, Seconds, percent};
+use crate::common::units::{Decimal, Duration, Seconds, percent};
 use crate::spec::*;
 
 /// An object without its null and empty members.
@@ -255,6 +255,7 @@ fn alerts(alerts: &Alerts, defaults: &Alerts) -> Value {
             ("long", text(tier.long)),
             ("short", text(tier.short)),
             ("burn_rate", decimal(tier.burn_rate)),
+            ("for", unless_default(tier.pending, Duration::ZERO, text)),
         ])
     };
     object(routing(&alerts.routing).chain([

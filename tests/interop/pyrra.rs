@@ -43,11 +43,11 @@ fn tiers_scale_with_the_window_as_in_pyrra() {
     let tiers = &import.slo("reachable")["alerts"]["tiers"];
     assert_eq!(
         tiers[0],
-        json!({"severity": "page", "burn_rate": 14, "long": "15m", "short": "5m"})
+        json!({"severity": "page", "burn_rate": 14, "long": "15m", "short": "5m", "for": "1m"})
     );
     assert_eq!(
         tiers[3],
-        json!({"severity": "ticket", "burn_rate": 1, "long": "1d", "short": "1h30m"})
+        json!({"severity": "ticket", "burn_rate": 1, "long": "1d", "short": "1h30m", "for": "45m"})
     );
     assert!(import.notes("reachable", "tiers").contains("15m and 1m"));
     assert!(import.notes("success", "labels").contains("`mediumBurn`"));

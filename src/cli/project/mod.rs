@@ -53,9 +53,9 @@ impl Checked {
             specs.iter().flat_map(|loaded| label_clashes(&store.series_labels, &loaded.spec)),
         );
         let checked = Self { paths, specs, store, settings, config: None };
-        findings.extend(crate::deploy::findings(
-            &checked.specs.iter().map(|loaded| checked.service(loaded)).collect::<Vec<_>>(),
-        ));
+        let services = Vec::from_iter(checked.specs.iter().map(|loaded| checked.service(loaded)));
+        findings.extend(crate::deploy::findings(&services));
+        findings.extend(checked.settings.warnings(&services));
         Ok(checked)
     }
 

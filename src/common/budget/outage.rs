@@ -29,10 +29,10 @@ fn first_minute(lookback: Duration, test: impl Fn(f64) -> bool) -> Duration {
 }
 
 impl Tier {
-    /// Before floors and `for`.
+    /// Before floors and the alert's own `for`.
     pub fn detection_time(&self, allowed: Decimal) -> Duration {
         let limit = to_f64(self.threshold(allowed) * allowed);
-        first_minute(self.long, |share| share > limit)
+        first_minute(self.long, |share| share > limit) + self.pending
     }
 
     /// After an outage that filled the short window.

@@ -14,9 +14,15 @@ pub struct Tier {
     pub short: Duration,
     /// As specified. [`Tier::threshold`] is what alerts compare with.
     pub burn_rate: Decimal,
+    /// `for`: whole minutes through which both windows must exceed the threshold. The alert's own
+    /// `for` starts after them.
+    pub pending: Duration,
 }
 
 impl Tier {
+    /// Each minute of a tier's `for` is read again at every evaluation.
+    pub const LONGEST_PENDING: Duration = Duration::days(7);
+
     /// The burn rate, lowered where even a full outage could not exceed it. The cap is 90% of
     /// events failing or, for very loose targets, half way from the budget to all of them.
     pub fn threshold(&self, allowed: Decimal) -> Decimal {
@@ -46,6 +52,7 @@ pub fn default_tiers(window: Duration) -> Vec<Tier> {
             long,
             short: usual_short_window(long),
             burn_rate: burn_rate(Decimal::new(percent, 2), window, long),
+            pending: Duration::ZERO,
         }
     };
     in_order(vec![
@@ -56,10 +63,12 @@ pub fn default_tiers(window: Duration) -> Vec<Tier> {
     ])
 }
 
-/// Pages first, then by lookback. Of tiers with the same windows only the lowest rate matters.
+/// Pages first, then by lookback. Of tiers with the same windows, a higher rate matters only if it
+/// waits less.
 pub fn in_order(mut tiers: Vec<Tier>) -> Vec<Tier> {
     tiers.sort();
-    tiers.dedup_by_key(|tier| (tier.severity, tier.long, tier.short));
+    let windows = |tier: &Tier| (tier.severity, tier.long, tier.short);
+    tiers.dedup_by(|tier, lower| windows(tier) == windows(lower) && tier.pending >= lower.pending);
     tiers
 }
 

@@ -63,9 +63,10 @@ fn minutes_to_fire(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> u64
     let allowed = subject.slo.allowed();
     let share = to_f64(tier.threshold(allowed) * allowed);
     let outweighs_history = (share * HEALTHY as f64 / (1.0 - share)).ceil() as u64 + SETTLED;
-    let detected = outweighs_history.min(whole_minutes(tier.detection_time(allowed)));
+    let wait = whole_minutes(tier.pending);
+    let detected = outweighs_history.min(whole_minutes(tier.detection_time(allowed)) - wait);
     let tiling = if is_tiled(tier.long) { SETTLED } else { 0 };
-    (detected + 1).max(SETTLED) + tiling + lag(subject) + whole_minutes(alert.pending)
+    (detected + 1).max(SETTLED) + tiling + lag(subject) + wait + whole_minutes(alert.pending)
 }
 
 /// Healthy traffic is silent, an outage raises the most urgent alert, and recovery clears it.

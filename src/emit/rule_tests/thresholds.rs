@@ -24,6 +24,8 @@ fn hair() -> Decimal {
 struct Case {
     name: String,
     rates: BTreeMap<Duration, Decimal>,
+    /// The minutes for which they have lasted at the start.
+    age: u64,
 }
 
 /// What happened in the test's one minute.
@@ -45,8 +47,12 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
         let waits = alerts().map(|(severity, alert)| (severity, whole_minutes(alert.pending)));
         waits.filter(|(_, wait)| (1..=LONGEST_WAIT).contains(wait))
     };
+    if played_tiers(subject).count() < subject.slo.alerts.active_tiers().count() {
+        remarks.push("a tier that waits for hours is not tested".into());
+    }
+    let tier_waits = played_tiers(subject).map(|tier| whole_minutes(tier.pending));
     // Tiles are read every five minutes, so the checks stay on that grid.
-    let lead_in = lag(subject).next_multiple_of(5);
+    let lead_in = tier_waits.fold(lag(subject), u64::max).next_multiple_of(5);
     let Some(start) =
         clear_start(subject, lead_in + waits().map(|(_, wait)| wait).max().unwrap_or(0))
     else {
@@ -81,6 +87,11 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     tests
 }
 
+fn played_tiers<'a>(subject: &Subject<'a>) -> impl Iterator<Item = &'a Tier> + use<'a> {
+    let tiers = subject.slo.alerts.active_tiers().map(|(tier, _)| tier);
+    tiers.filter(|tier| whole_minutes(tier.pending) <= LONGEST_WAIT)
+}
+
 /// Counts that just reach each floor, and that just miss it.
 fn around_floors(alert: &BurnAlert) -> Vec<Counts> {
     let (bad, events) = (u64::from(alert.min_bad_events), u64::from(alert.min_events));
@@ -94,7 +105,11 @@ fn around_floors(alert: &BurnAlert) -> Vec<Counts> {
 impl Bench<'_> {
     /// `value` from the start, and for `more` minutes after it.
     fn give(&mut self, series: &Selector, value: Decimal, more: u64) {
-        let gap = if self.start > 0 { format!("_x{} ", self.start) } else { String::new() };
+        self.give_from(self.start, series, value, more);
+    }
+
+    fn give_from(&mut self, minute: u64, series: &Selector, value: Decimal, more: u64) {
+        let gap = if minute > 0 { format!("_x{minute} ") } else { String::new() };
         let repeat = if more > 0 { format!("+0x{more}") } else { String::new() };
         self.test.input(series, format!("{gap}{}{repeat}", value.normalize()));
     }
@@ -120,7 +135,8 @@ impl Bench<'_> {
 
     fn give_case(&mut self, case: &Case, more: u64) {
         for (window, rate) in &case.rates {
-            self.give(&self.in_case(&names::burn_rate(*window), &case.name), *rate, more);
+            let series = self.in_case(&names::burn_rate(*window), &case.name);
+            self.give_from(self.start - case.age, &series, *rate, case.age + more);
         }
     }
 
@@ -158,24 +174,33 @@ impl Bench<'_> {
         self.test
     }
 
-    /// Both windows just over the tier's threshold, then each in turn exactly at it.
-    fn cases_of(&self, tier: &Tier) -> [Case; 3] {
+    /// Both windows just over the tier's threshold, then each in turn exactly at it, then both
+    /// over it for a minute less than the tier waits.
+    fn cases_of(&self, tier: &Tier) -> Vec<Case> {
         let at = tier.threshold(self.subject.slo.allowed());
         let over = at + hair();
-        [("over", over, over), ("long at", at, over), ("short at", over, at)].map(
-            |(what, long, short)| Case {
-                name: format!("{} {}/{}: {what} {at}", tier.severity.word(), tier.long, tier.short),
-                rates: BTreeMap::from([(tier.long, long), (tier.short, short)]),
-            },
-        )
+        let wait = whole_minutes(tier.pending);
+        let waiting = if wait > 0 { format!(" for {}", tier.pending) } else { String::new() };
+        let title = format!("{} {}/{}{waiting}", tier.severity.word(), tier.long, tier.short);
+        let case = |what: &str, long, short, age| Case {
+            name: format!("{title}: {what} {at}"),
+            rates: BTreeMap::from([(tier.long, long), (tier.short, short)]),
+            age,
+        };
+        let mut cases = vec![
+            case("over", over, over, wait),
+            case("long at", at, over, wait),
+            case("short at", over, at, wait),
+        ];
+        cases.extend(wait.checked_sub(1).map(|age| case("too briefly over", over, over, age)));
+        cases
     }
 
     fn burn_cases(&mut self, counts: Counts, with_near_misses: bool) {
         let (subject, alerts) = (self.subject, &self.subject.slo.alerts);
-        let per_tier = if with_near_misses { 3 } else { 1 };
-        let cases = alerts
-            .active_tiers()
-            .flat_map(|(tier, _)| self.cases_of(tier).into_iter().take(per_tier));
+        let per_tier = if with_near_misses { usize::MAX } else { 1 };
+        let cases =
+            played_tiers(subject).flat_map(|tier| self.cases_of(tier).into_iter().take(per_tier));
         let cases: Vec<Case> = cases.collect();
         self.give_counts(counts.bad.into(), counts.events.into(), 0);
         cases.iter().for_each(|case| self.give_case(case, 0));
@@ -187,6 +212,7 @@ impl Bench<'_> {
                     tier.severity == severity
                         && is_over(&tier.long)
                         && is_over(&tier.short)
+                        && case.age >= whole_minutes(tier.pending)
                         && counts.bad >= alert.min_bad_events.into()
                         && counts.events >= alert.min_events.into()
                 })
@@ -223,8 +249,8 @@ impl Bench<'_> {
     }
 
     fn wait(mut self, severity: Severity, minutes: u64) -> Option<Test> {
-        let tier = self.subject.slo.alerts.tiers.iter().find(|tier| tier.severity == severity)?;
-        let [over, ..] = self.cases_of(tier);
+        let tiers = played_tiers(self.subject).filter(|tier| tier.severity == severity);
+        let over = self.cases_of(tiers.min_by_key(|tier| tier.pending)?).swap_remove(0);
         self.give_counts(PLENTY.into(), PLENTY.into(), minutes);
         self.give_case(&over, minutes);
         let alerts = burn_alerts(self.subject, severity).with(&[Matcher::present(CASE)]);

@@ -203,7 +203,7 @@ impl Writer<'_> {
                 "op": "gt",
                 "threshold": number(tier.threshold(slo.allowed())),
                 "lookbackWindow": shorthand(tier.long),
-                "alertAfter": shorthand(alert.pending),
+                "alertAfter": shorthand(tier.pending + alert.pending),
             },
         });
         let spec = json!({

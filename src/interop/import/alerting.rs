@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::draft::present;
 use super::labels::{usable_annotations, usable_labels};
-use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::budget::{self, BASE_WINDOW, STEP};
 use crate::common::units::{Decimal, Duration, percent, rounded};
 use crate::interop::Notes;
 use crate::rules::template;
@@ -41,6 +41,7 @@ pub struct Tier {
     pub pace: Pace,
     pub long: Duration,
     pub short: Duration,
+    pub pending: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +74,22 @@ impl Alerting {
         }
     }
 
+    /// A wait that all of an alert's tiers have becomes the alert's, which costs nothing to evaluate.
+    fn share_waits(&mut self) {
+        for (severity, alert) in
+            [(Severity::Page, &mut self.page), (Severity::Ticket, &mut self.ticket)]
+        {
+            let tiers = self.tiers.iter_mut().filter(|tier| tier.severity == severity);
+            let waits: Vec<&mut Duration> = tiers.map(|tier| &mut tier.pending).collect();
+            if let (Some(alert), Some(first)) = (alert, waits.first())
+                && waits.iter().all(|wait| wait == first)
+            {
+                alert.pending = alert.pending + **first;
+                waits.into_iter().for_each(|wait| *wait = Duration::ZERO);
+            }
+        }
+    }
+
     /// `inherited` goes on every alert that has no label of that name.
     pub fn keys(
         &mut self,
@@ -89,6 +106,7 @@ impl Alerting {
             alert.labels = inherited.clone().into_iter().chain(own).collect();
             alert.annotations = usable_annotations(&alert.annotations, notes);
         }
+        self.share_waits();
         let labels = take_shared(self.alerts().map(|alert| &mut alert.labels).collect());
         let annotations = take_shared(self.alerts().map(|alert| &mut alert.annotations).collect());
         let keys = |alert: &Option<Alert>, name: Option<&str>, floor: Option<u32>| {
@@ -154,6 +172,18 @@ impl Tier {
             }
             _ => ("burn_rate", rate.max(Decimal::ONE).to_string()),
         };
-        json!({"severity": severity, key: pace, "long": long.to_string(), "short": short.to_string()})
+        let longest = budget::Tier::LONGEST_PENDING;
+        let pending = self.pending.round_up_to(STEP).min(longest);
+        if pending != self.pending {
+            let message = format!(
+                "The {severity} over {long} waited {} and now waits {pending}: a tier waits whole minutes, up to {longest}.",
+                self.pending
+            );
+            notes.add("tiers", message);
+        }
+        json!(present(json!({
+            "severity": severity, key: pace, "long": long.to_string(), "short": short.to_string(),
+            "for": (pending > Duration::ZERO).then(|| pending.to_string()),
+        })))
     }
 }

@@ -160,18 +160,18 @@ fn alerting(
         let full = Duration::days(28).as_secs();
         Duration::minutes((minutes * window.as_secs() + full / 2) / full)
     };
-    let waits = TIERS.map(|(.., [.., pending])| scaled(pending));
 
     let mut alerting = Alerting { pages_without_floor: true, ..Alerting::default() };
     if flag("disabled")? != Some(true) && flag("burnrates")? != Some(false) {
         alerting.name = Some(word("name").unwrap_or("ErrorBudgetBurn").into());
-        alerting.tiers = Vec::from(TIERS.map(|(severity, rate, [long, short, _])| Tier {
+        alerting.tiers = Vec::from(TIERS.map(|(severity, rate, [long, short, pending])| Tier {
             severity,
             pace: Pace::BurnRate(rate.into()),
             long: scaled(long),
             short: scaled(short),
+            pending: scaled(pending),
         }));
-        let mut merged = |fast, slow, usual, pending| {
+        let mut merged = |fast, slow, usual| {
             let (kept, lost) = (severity(fast, usual), severity(slow, usual));
             if kept != lost {
                 let (kept, lost) = (quoted(kept), quoted(lost));
@@ -180,21 +180,17 @@ fn alerting(
                 );
                 notes.add("labels", message);
             }
-            alert(kept, pending)
+            alert(kept, Duration::ZERO)
         };
-        alerting.page = merged("fastBurn", "mediumBurn", "critical", waits[0]);
-        alerting.ticket = merged("slowBurn", "longTermBurn", "warning", waits[2]);
-        let [fast, medium, slow, longest] = waits;
-        let message = format!(
-            "Pyrra's four alerts become a page and a ticket, without the labels `short`, `long` and `exhaustion`. The slower tier of each fires sooner: it waits {fast} and not {medium}, or {slow} and not {longest}."
-        );
-        notes.add("alerts", message);
+        alerting.page = merged("fastBurn", "mediumBurn", "critical");
+        alerting.ticket = merged("slowBurn", "longTermBurn", "warning");
+        notes.add("alerts", "Pyrra's four alerts become a page and a ticket, without the labels `short`, `long` and `exhaustion`.");
     }
     if flag("absent")? != Some(false) {
         // As long as a full outage would take to page.
-        let (_, rate, [long, ..]) = TIERS[0];
+        let (_, rate, [long, _, wait]) = TIERS[0];
         let burn = scaled(long).as_secs_f64() * f64::from(rate) * to_f64(Decimal::ONE - target);
-        let pending = Duration::minutes((burn / 60.0).round() as u64) + waits[0];
+        let pending = Duration::minutes((burn / 60.0).round() as u64) + scaled(wait);
         alerting.absent = alert(severity("absent", "critical"), pending.max(Duration::minutes(1)));
         alerting.absent_name = word("absentName").map(String::from);
         notes.add(

@@ -72,7 +72,13 @@ fn catalogue(document: Item<'_>) -> Read<Catalogue<'_>> {
             let share = tier.need("errorBudgetPercent")?.number()? / Decimal::ONE_HUNDRED;
             let (long, short) = (tier.need("longWindow")?, tier.need("shortWindow")?);
             let (long, short) = (long.duration()?, short.duration()?);
-            tiers.push(Tier { severity, pace: Pace::Budget(share), long, short });
+            tiers.push(Tier {
+                severity,
+                pace: Pace::Budget(share),
+                long,
+                short,
+                pending: Duration::ZERO,
+            });
         }
     }
     let written = spec.need("sloPeriod")?;
@@ -203,7 +209,9 @@ impl Reader<'_> {
                 ["sloth.dev", "core", ..] => continue,
                 ["sloth.dev", "contrib", "validate_victoria_metrics", _] => continue,
                 ["sloth.dev", "contrib", "info_labels", _] => "its labels are on no series",
-                ["sloth.dev", "contrib", "rule_intervals", _] => "slocc chooses the intervals",
+                ["sloth.dev", "contrib", "rule_intervals", _] => {
+                    "set `deploy.intervals` in slocc.yaml"
+                }
                 ["sloth.dev", "contrib", "denominator_corrected_rules", _] => {
                     "alerts are not damped at low traffic; `min_bad_events` does that job"
                 }

@@ -25,7 +25,8 @@ pub struct Firing {
 
 /// How much history before a period its alerts depend on.
 pub fn memory(slo: &Slo) -> Duration {
-    let spans = slo.alerts.active_tiers().map(|(tier, alert)| tier.long + alert.pending);
+    let spans =
+        slo.alerts.active_tiers().map(|(tier, alert)| tier.long + tier.pending + alert.pending);
     (spans.max().unwrap_or_default() + BASE_WINDOW + SLOW_INTERVAL).round_up_to(STEP)
 }
 
@@ -47,14 +48,18 @@ pub(super) fn alerts(sums: &Sums<'_>, period: Period) -> Vec<Firing> {
 
 fn fire(sums: &Sums<'_>, severity: Severity, alert: &BurnAlert, period: Period) -> Vec<Firing> {
     let tiers = sums.slo.alerts.tiers.iter().filter(|tier| tier.severity == severity);
-    let tiers: Vec<(&Tier, f64)> =
-        tiers.map(|tier| (tier, to_f64(tier.threshold(sums.slo.allowed())) * MARGIN)).collect();
+    let pending = alert.pending.round_up_to(STEP);
+    let watched = period.starting_earlier(pending + STEP);
+    let tiers: Vec<_> = tiers.map(|tier| (tier, exceeded(sums, tier, watched))).collect();
     let holding = |time: i64| {
-        let tier = tiers.iter().find(|(tier, limit)| holds(sums, tier, *limit, alert, time))?.0;
+        let (tier, _) = *tiers.iter().find(|(tier, exceeded)| {
+            let next = exceeded.get(exceeded.partition_point(|stretch| stretch.to <= time));
+            next.is_some_and(|stretch| stretch.from + seconds(tier.pending) <= time)
+                && meets_floors(sums, tier, alert, time)
+        })?;
         (severity == Severity::Page || sums.is_reporting(time)).then_some(tier)
     };
-    let pending = alert.pending.round_up_to(STEP);
-    let active = stretches(period.starting_earlier(pending + STEP), |time| holding(time).is_some());
+    let active = stretches(watched, |time| holding(time).is_some());
     let firing = |active: Period| {
         let from = active.from + seconds(pending);
         let tier = holding(from).filter(|_| from < active.to)?;
@@ -71,12 +76,18 @@ fn fire(sums: &Sums<'_>, severity: Severity, alert: &BurnAlert, period: Period) 
     active.into_iter().filter_map(firing).collect()
 }
 
-fn holds(sums: &Sums<'_>, tier: &Tier, limit: f64, alert: &BurnAlert, time: i64) -> bool {
-    let burns = |window| sums.burn_rate(window, time).is_some_and(|rate| rate > limit);
-    burns(tier.short)
-        && burns(tier.long)
-        && sums.over(tier.long, time).is_some_and(|counts| {
-            counts.bad.round() >= f64::from(alert.min_bad_events)
-                && counts.events.round() >= f64::from(alert.min_events)
-        })
+/// When both of the tier's windows are over its threshold, from early enough for its `for`.
+fn exceeded(sums: &Sums<'_>, tier: &Tier, period: Period) -> Vec<Period> {
+    let limit = to_f64(tier.threshold(sums.slo.allowed())) * MARGIN;
+    stretches(period.starting_earlier(tier.pending), |time| {
+        let burns = |window| sums.burn_rate(window, time).is_some_and(|rate| rate > limit);
+        burns(tier.short) && burns(tier.long)
+    })
+}
+
+fn meets_floors(sums: &Sums<'_>, tier: &Tier, alert: &BurnAlert, time: i64) -> bool {
+    sums.over(tier.long, time).is_some_and(|counts| {
+        counts.bad.round() >= f64::from(alert.min_bad_events)
+            && counts.events.round() >= f64::from(alert.min_events)
+    })
 }

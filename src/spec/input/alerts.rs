@@ -46,7 +46,7 @@ record! {
         optional labels: Pairs<Text>,
         /// Annotations for this alert. They may replace the generated `summary` and `description`.
         optional annotations: Pairs<Text>,
-        /// How long a tier must hold before the alert fires. The default is `0s`.
+        /// How long any tier must hold, past its own `for`, before the alert fires. The default is `0s`.
         optional pending as "for": Duration,
         /// The bad events that the long window must hold. The default is 5 for a page on events, else 0.
         optional min_bad_events: u32,
@@ -66,6 +66,8 @@ record! {
         required long: Duration,
         /// The window that shows that it is still going on. The default is a twelfth of `long`, at least `5m`.
         optional short: Duration,
+        /// The whole minutes through which both windows must exceed the rate. The default is `0s`.
+        optional pending as "for": Duration,
     }
 
     /// The alert for a missing metric or bucket.

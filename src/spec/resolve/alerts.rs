@@ -218,6 +218,7 @@ fn custom_tier(input: &At<input::Tier>, window: Duration, report: &mut Report) -
         input.span,
         report,
     );
+    let pending = input.pending.at().map_or(Some(Duration::ZERO), |at| tier_wait(at, report));
     let long = lookback(input.long.at()?, window, "the SLO's window", report)?;
     let short = match input.short.at() {
         Some(short) => lookback(short, long, "`long`", report)?,
@@ -248,7 +249,23 @@ fn custom_tier(input: &At<input::Tier>, window: Duration, report: &mut Report) -
         }
         (_, rate) => rate?.0,
     };
-    Some(Tier { severity: *input.severity.get()?, long, short, burn_rate })
+    Some(Tier { severity: *input.severity.get()?, long, short, burn_rate, pending: pending? })
+}
+
+fn tier_wait(written: &At<Duration>, report: &mut Report) -> Option<Duration> {
+    if written.value <= Tier::LONGEST_PENDING && written.is_multiple_of(budget::STEP) {
+        return Some(written.value);
+    }
+    report.error(
+        &codes::INVALID_VALUE,
+        written.span,
+        format!("a tier cannot wait {}", written.value),
+        format!(
+            "use whole minutes up to `{}`, or put `for` under `page` or `ticket`",
+            Tier::LONGEST_PENDING
+        ),
+    );
+    None
 }
 
 fn lookback(

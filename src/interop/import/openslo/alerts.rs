@@ -70,12 +70,12 @@ fn add_condition(spec: Item<'_>, alerting: &mut Alerting, notes: &mut Notes) -> 
     let pace = Pace::BurnRate(condition.need("threshold")?.number()?);
     let long = condition.need("lookbackWindow")?.duration()?;
     let pending = condition.get("alertAfter").map_or(Ok(Duration::ZERO), Item::duration)?;
-    alerting.tiers.push(Tier { severity, pace, long, short: long });
+    alerting.tiers.push(Tier { severity, pace, long, short: long, pending });
 
     let own = (label != severity.word()).then(|| ("severity".to_owned(), template::text(label)));
     let labels = Labels::from_iter(own);
     let slot = if is_urgent { &mut alerting.page } else { &mut alerting.ticket };
-    let alert = slot.get_or_insert(Alert { labels: labels.clone(), pending, ..Alert::default() });
+    let alert = slot.get_or_insert(Alert { labels: labels.clone(), ..Alert::default() });
     let severity = severity.word();
     if alert.labels != labels {
         let message = format!(
@@ -83,12 +83,6 @@ fn add_condition(spec: Item<'_>, alerting: &mut Alerting, notes: &mut Notes) -> 
             quoted(label)
         );
         notes.add("labels", message);
-    }
-    if alert.pending != pending {
-        alert.pending = alert.pending.min(pending);
-        let message =
-            format!("The {severity}'s conditions share the shortest of their `alertAfter`.");
-        notes.add("alerts", message);
     }
     Ok(())
 }

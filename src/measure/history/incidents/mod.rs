@@ -42,7 +42,7 @@ impl Incident {
     /// earlier one, so it must begin during it.
     fn raised(&self, alert: &Firing, slo: &Slo) -> bool {
         let pending = slo.alerts.burn(alert.severity).map_or(Duration::ZERO, |alert| alert.pending);
-        alert.period.from <= self.period.to + seconds(GRACE + pending)
+        alert.period.from <= self.period.to + seconds(GRACE + alert.tier.pending + pending)
             && match alert.severity {
                 Severity::Page => alert.period.to > self.period.from,
                 Severity::Ticket => alert.period.from >= self.period.from,
