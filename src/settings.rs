@@ -3,23 +3,10 @@
 use crate::common::diagnostic::{Diagnostic, Report, codes, quoted};
 use crate::common::promql::{Matcher, check_label_name};
 use crate::spec::input::values::{ApiVersion, Matchers, Text};
-use crate::spec::{API_VERSION, Labels};
+use crate::spec::{API_VERSION, Labels, is_free_everywhere};
 use crate::syntax::decode::{Decode, OneOrMany, Pairs};
 use crate::syntax::record::{json_schema_of, record};
 use crate::syntax::tree;
-
-/// Alerts or `slo:info` have these already, or Prometheus gives them a meaning.
-const TAKEN_LABELS: [&str; 9] = [
-    "alertname",
-    "alertstate",
-    "fingerprint",
-    "le",
-    "owner",
-    "quantile",
-    "severity",
-    "version",
-    "window",
-];
 
 record! {
     /// Project settings. Paths are relative to this file.
@@ -77,12 +64,9 @@ impl Settings {
 
     fn check_series_labels(&self, report: &mut Report) {
         for (name, _) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
-            let is_taken = name.starts_with("__")
-                || name.starts_with("slo_")
-                || TAKEN_LABELS.contains(&name.as_str());
             if let Err(problem) = check_label_name(name) {
                 report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
-            } else if is_taken {
+            } else if !is_free_everywhere(name) {
                 let message = format!("the label `{}` is reserved", name.value);
                 let help = "choose another name, such as `env`";
                 report.error(&codes::RESERVED_LABEL, name.span, message, help);

@@ -16,7 +16,7 @@ use crate::host::Failure;
 use crate::host::bundle::{self, Evidence};
 use crate::host::files::read_source;
 use crate::host::origin::{Origins, resolved};
-use crate::measure::audit::{self, MANIFEST, Manifest, SIGNATURE, Signers, Verdict};
+use crate::measure::audit::{self, MANIFEST, Manifest, SIGNATURE, Signers};
 
 /// Bundle specs, locks, outputs and reports with their hashes, and sign them with an SSH key
 #[derive(clap::Args)]
@@ -139,33 +139,7 @@ fn verify(args: &VerifyArgs) -> Outcome {
     )?;
     match args.format {
         Format::Json => print_json(&json!(verdict))?,
-        Format::Text => print(&describe(&bundle, &verdict))?,
+        Format::Text => print(&verdict.text(&bundle))?,
     }
     Ok(Status::of_gate(verdict.passed))
-}
-
-fn describe(bundle: &str, verdict: &Verdict) -> String {
-    let mut lines: Vec<String> = verdict
-        .differences()
-        .map(|(kind, path)| format!("{kind:<8} {}", path.escape_debug()))
-        .collect();
-    lines.push(match &verdict.signature_problem {
-        Some(problem) => format!("{bundle} is NOT verified: {problem}."),
-        None if !verdict.passed => {
-            format!("{bundle} is NOT verified: its files are not those that were signed.")
-        }
-        None => {
-            let signer = [&verdict.signer, &verdict.key_fingerprint].into_iter().flatten();
-            format!(
-                "{bundle} is verified: {}, signed at {} by {}.",
-                counted(verdict.file_count, "file"),
-                verdict.created.as_deref().unwrap_or_default(),
-                signer.cloned().collect::<Vec<_>>().join(" ").trim(),
-            )
-        }
-    });
-    for entry in verdict.services.iter().filter(|_| verdict.passed) {
-        lines.push(format!("  {} {} {}", entry.service, entry.version, entry.fingerprint));
-    }
-    lines.join("\n") + "\n"
 }

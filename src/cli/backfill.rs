@@ -1,10 +1,8 @@
-use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::backtest::no_history;
 use super::project::choice::ChoiceArgs;
 use super::project::{SpecArgs, checked};
 use super::server::period::{PeriodArgs, now};
@@ -13,14 +11,14 @@ use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, print_json, show};
 use super::{Format, Outcome, Status, usage};
 use crate::common::budget::BASE_WINDOW;
-use crate::common::diagnostic::{Diagnostic, Level};
+use crate::common::diagnostic::Diagnostic;
 use crate::common::units::Duration;
 use crate::common::units::time::format_instant;
-use crate::host::files::{STAGING_PREFIX, folder_of};
 use crate::host::origin::with_slashes;
+use crate::host::stream::deliver;
 use crate::host::unwritable;
 use crate::measure::history::queries::Queries;
-use crate::measure::history::{Period, backfill, codes};
+use crate::measure::history::{Period, backfill, codes, no_history};
 
 /// What Prometheus may still hold only in memory.
 const HEAD: Duration = Duration::hours(3);
@@ -79,8 +77,7 @@ pub fn run(args: Args) -> Outcome {
         let help = format!(
             "wait until {HEAD} after its end before you give the blocks to a running server"
         );
-        let error = Diagnostic::error(&codes::RECENT_BACKFILL, message, help);
-        warnings.push(Diagnostic { level: Level::Warning, ..error });
+        warnings.push(Diagnostic::warning(&codes::RECENT_BACKFILL, message, help));
     }
     show(&warnings);
     let write = |mut out: &mut dyn Write| backfill::write(&mut out, &slos, period);
@@ -108,30 +105,4 @@ pub fn run(args: Args) -> Outcome {
         )),
     }
     Ok(Status::of_gate(samples.is_some()))
-}
-
-/// The text can be gigabytes, so it is streamed. A file appears whole or not at all.
-fn deliver<T>(
-    path: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<T>,
-) -> std::io::Result<T> {
-    let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        let result = write(&mut out)?;
-        out.flush().map(|()| result)
-    };
-    let Some(path) = path else {
-        return buffered(&mut std::io::stdout().lock());
-    };
-    // A pipe or a device must be written to, not replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return buffered(&mut File::create(path)?);
-    }
-    std::fs::create_dir_all(folder_of(path))?;
-    let mut staged = tempfile::Builder::new()
-        .prefix(STAGING_PREFIX)
-        .make_in(folder_of(path), |name| File::create_new(name))?;
-    let result = buffered(&mut staged)?;
-    staged.persist(path)?;
-    Ok(result)
 }

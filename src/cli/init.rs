@@ -68,12 +68,12 @@ fn for_server(args: &Args, catalog: &Catalog, service: &str) -> Result<(String, 
         (None, Some(name)) => Some(catalog.server(name).map_err(unknown)?),
         (None, None) => catalog
             .servers()
-            .find(|server| scrape.as_ref().is_some_and(|scrape| server.is_in(scrape))),
+            .find(|server| scrape.as_ref().is_some_and(|scrape| scrape.shows(server))),
     };
     if let Some(server) = server {
         if scrape
             .as_ref()
-            .is_some_and(|scrape| !server.prefixes.is_empty() && !server.is_in(scrape))
+            .is_some_and(|scrape| !server.prefixes.is_empty() && !scrape.shows(server))
         {
             let help = "leave out `--preset`, and the server is recognised from the scrape";
             return Err(usage(format!("the scrape has no metric of {}", server.title), help));

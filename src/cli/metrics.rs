@@ -12,10 +12,10 @@ use crate::check::lint::Linter;
 use crate::check::metrics::health::{self, Health, Probe};
 use crate::check::metrics::{self, Finding, Inventory, live};
 use crate::common::diagnostic::{Diagnostic, Report};
+use crate::common::table::Table;
 use crate::host::Failure;
 use crate::host::files::read_source;
 use crate::host::prometheus::Client;
-use crate::measure::figures::Table;
 use crate::rules::Subject;
 
 #[derive(clap::Args)]

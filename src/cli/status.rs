@@ -1,5 +1,3 @@
-use std::collections::HashMap;
-
 use jiff::civil::Date;
 
 use super::html::HtmlArgs;
@@ -11,13 +9,11 @@ use super::server::progress::Progress;
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status, usage};
 use crate::common::diagnostic::quoted;
-use crate::common::promql::Expr;
 use crate::common::units::time::{DAY, parse_instant};
-use crate::host::prometheus::Client;
+use crate::host::prometheus::StatusReader;
 use crate::host::{Failure, files};
-use crate::measure::history::status::{self, Recorded, Span, Standing, Vector};
-use crate::measure::history::{Period, replay};
-use crate::rules::{Subject, names};
+use crate::measure::history::Period;
+use crate::measure::history::status::{self, Span, Standing};
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
 #[derive(clap::Args)]
@@ -73,7 +69,7 @@ pub fn run(args: Args) -> Outcome {
         None => Span::Window(time),
     };
 
-    let mut reader = Reader { client: &server, at, answers: HashMap::new() };
+    let mut reader = StatusReader::new(&server, at);
     let (mut groups, progress) = (Vec::new(), Progress::new(chosen.len()));
     for (service, slo) in &chosen {
         progress.begin(&service.spec.service, &slo.name);
@@ -114,53 +110,5 @@ impl Args {
             )),
         };
         self.waive.iter().map(one).collect()
-    }
-}
-
-/// Asks each question about a service once, for all of its SLOs.
-struct Reader<'a> {
-    client: &'a Client,
-    at: Option<i64>,
-    answers: HashMap<String, Vector>,
-}
-
-impl Reader<'_> {
-    fn ask(&mut self, query: &Expr, subject: &Subject<'_>) -> Result<Vector, Failure> {
-        let query = query.to_string();
-        if !self.answers.contains_key(&query) {
-            let samples = self.client.query(&query, self.at)?.into_iter();
-            self.answers.insert(query.clone(), samples.map(|it| (it.labels, it.value)).collect());
-        }
-        let samples = self.answers[&query].iter();
-        Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&subject.slo.name)).cloned().collect())
-    }
-
-    fn standings<'a>(
-        &mut self,
-        subject: &Subject<'a>,
-        span: Span,
-        with_plots: bool,
-    ) -> Result<Vec<Standing<'a>>, Failure> {
-        let [reporting, events, bad] = status::activity_queries(subject);
-        let recorded = Recorded {
-            snapshot: self.ask(&status::snapshot_query(subject.service), subject)?,
-            reporting: self.ask(&reporting, subject)?,
-            recent: [self.ask(&events, subject)?, self.ask(&bad, subject)?],
-        };
-        let is_summed = matches!(span, Span::Month(..)) || recorded.lacks_figures();
-        if !is_summed && !with_plots {
-            return Ok(recorded.standings(subject));
-        }
-        let period = span.period(subject.slo).starting_earlier(replay::memory(subject.slo));
-        let rates = self.client.recorded_rates(subject, period)?;
-        let mut standings = match span {
-            Span::Month(..) => recorded.or_blank(subject, span.standings(subject, &rates)),
-            _ if is_summed => recorded.as_of_now(subject, span.standings(subject, &rates)),
-            _ => recorded.standings(subject),
-        };
-        if with_plots {
-            span.plot(subject, &rates, &mut standings);
-        }
-        Ok(standings)
     }
 }

@@ -12,14 +12,13 @@ pub mod presets;
 pub mod prometheus;
 pub mod settings;
 pub mod specs;
+pub mod stream;
 pub mod sweep;
 
 use std::path::Path;
 
+pub use crate::common::diagnostic::Failure;
 use crate::common::diagnostic::{Diagnostic, codes};
-
-/// Why a command could not do its work at all.
-pub type Failure = Box<Diagnostic>;
 
 pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
     Box::new(Diagnostic::error(

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::files::{read_bytes, write_all};
 use super::{Failure, unreadable};
-use crate::common::diagnostic::{Diagnostic, Level, Problem, codes};
+use crate::common::diagnostic::{Diagnostic, Problem, codes};
 use crate::emit::yaml::to_yaml;
 use crate::measure::plan::{self, INVALID_SWEEP, Plan, Run};
 use crate::measure::requests::Options;
@@ -129,8 +129,7 @@ impl Reader<'_> {
     }
 
     fn warn(&mut self, message: String, help: &str) {
-        let error = Diagnostic::error(&INVALID_SWEEP, message, help);
-        self.findings.push(Diagnostic { level: Level::Warning, ..error });
+        self.findings.push(Diagnostic::warning(&INVALID_SWEEP, message, help));
     }
 }
 

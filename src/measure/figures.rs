@@ -1,16 +1,13 @@
-//! One group's figures in the JSON shape that `status`, `backtest` and `report` share, and how
-//! figures are written for people.
+//! One group's figures in the JSON shape that `status`, `backtest` and `report` share.
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::common::budget::Counts;
+use crate::common::display::{count, label_set, or_none, share};
 use crate::common::units::{Decimal, Duration, percent, to_f64};
 use crate::spec::{Labels, Slo, Spec};
-
-/// Stands for a figure that cannot be known.
-pub const NO_FIGURE: &str = "-";
 
 /// One group of one SLO.
 #[derive(Clone, Debug)]
@@ -123,102 +120,9 @@ pub fn json_count(count: f64) -> Value {
     if count.fract() == 0.0 && count.abs() < 9e15 { json!(count as i64) } else { json!(count) }
 }
 
-/// `{model="a"}`, or nothing.
-pub fn label_set(labels: &Labels) -> String {
-    let pairs: Vec<_> = labels.iter().map(|(name, value)| format!("{name}={value:?}")).collect();
-    if pairs.is_empty() { String::new() } else { format!("{{{}}}", pairs.join(", ")) }
-}
-
-pub fn or_none(text: Option<String>) -> String {
-    text.unwrap_or_else(|| NO_FIGURE.into())
-}
-
-/// `1,234,568`.
-pub fn count(count: f64) -> String {
-    let digits = format!("{:.0}", count.max(0.0));
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
-}
-
-/// `0.256` as `25.6%`.
-pub fn share(ratio: f64) -> String {
-    format!("{:.1}%", ratio * 100.0)
-}
-
 /// Two digits finer than the target, and rounded down, so that a miss never reads as a hit.
 pub fn compliance(ratio: f64, slo: &Slo) -> String {
     let digits = slo.target.normalize().scale().clamp(2, 10) as usize;
     let scale = 10f64.powi(digits as i32);
     format!("{:.digits$}%", (ratio * 100.0 * scale + 1e-6).floor() / scale)
-}
-
-/// The two largest units: `3d4h`, `1h5m`, `40s`.
-pub fn roughly(duration: Duration) -> String {
-    let unit = match duration.as_secs() {
-        86_400.. => 3600,
-        3600.. => 60,
-        _ => 1,
-    };
-    Duration::seconds((duration.as_secs() + unit / 2) / unit * unit).to_string()
-}
-
-/// Rows of text, for a terminal (`Display`) or an HTML page.
-#[derive(Clone, Debug, Default)]
-pub struct Table {
-    pub columns: Vec<Column>,
-    pub rows: Vec<Vec<String>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Column {
-    pub title: String,
-    pub is_numeric: bool,
-}
-
-impl Table {
-    /// A title that starts with `>` is aligned to the right.
-    pub fn new(titles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let column = |title: &str| Column {
-            title: title.trim_start_matches('>').to_owned(),
-            is_numeric: title.starts_with('>'),
-        };
-        let columns = titles.into_iter().map(|title| column(title.as_ref())).collect();
-        Self { columns, rows: Vec::new() }
-    }
-
-    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        self.rows.push(cells.into_iter().map(|cell| printable(cell.as_ref())).collect());
-    }
-}
-
-/// One line that cannot move a terminal's cursor.
-pub fn printable(text: &str) -> String {
-    text.trim_end().replace(char::is_control, " ")
-}
-
-impl std::fmt::Display for Table {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let titles: Vec<String> = self.columns.iter().map(|column| column.title.clone()).collect();
-        let lines = || [&titles].into_iter().chain(&self.rows);
-        let widths: Vec<usize> = (0..titles.len())
-            .map(|index| lines().filter_map(move |line| Some(line.get(index)?.chars().count())))
-            .map(|widths| widths.max().unwrap_or(0))
-            .collect();
-        for line in lines() {
-            let mut text = String::new();
-            for ((cell, column), width) in line.iter().zip(&self.columns).zip(&widths) {
-                let padding = " ".repeat(width - cell.chars().count());
-                let parts = if column.is_numeric { [&padding, cell] } else { [cell, &padding] };
-                text.extend([parts[0].as_str(), parts[1].as_str(), "  "]);
-            }
-            writeln!(f, "{}", text.trim_end())?;
-        }
-        Ok(())
-    }
 }

@@ -18,7 +18,7 @@ pub use alerts::*;
 pub use buckets::*;
 pub use exclusion::*;
 pub use model::*;
-pub use resolve::labels::{is_reserved, is_reserved_on_alerts};
+pub use resolve::labels::{can_group_by, is_free_everywhere, is_reserved_on_alerts};
 pub use score::*;
 pub use sli::*;
 

@@ -41,7 +41,7 @@ impl<'a> Audit<'a> {
     /// A preset's server is there, and creates its metrics as it goes.
     pub(super) fn may_be_unborn(&self) -> bool {
         let server = self.slo.preset.as_ref().map(|applied| &applied.server);
-        server.is_some_and(|server| server.is_lazy && server.is_in(self.inventory))
+        server.is_some_and(|server| server.is_lazy && self.inventory.shows(server))
     }
 
     /// Whether it exists.

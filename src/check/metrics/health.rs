@@ -1,16 +1,14 @@
 //! What only a server can tell: whether its traffic, scraping and retention can carry an SLO.
 
-use super::live::RECENT;
+use super::live::{Answers, RECENT, Sample};
 use super::{Finding, Inventory, LOW_TRAFFIC, MANY_SERIES, SHORT_RETENTION, SLOW_SCRAPE};
 use crate::common::budget::BASE_WINDOW;
-use crate::common::diagnostic::{Code, Level, Span, quoted};
+use crate::common::diagnostic::{Code, Failure, Level, Span, quoted};
+use crate::common::display::{count, label_set, or_none};
 use crate::common::promql::{
     Expr, LabelList, Lookback, Matcher, Selector, Shift, aggregate, number, or_all,
 };
 use crate::common::units::{Duration, percent, to_f64};
-use crate::host::Failure;
-use crate::host::prometheus::{Client, Sample};
-use crate::measure::figures::{count, label_set, or_none};
 use crate::rules::Subject;
 use crate::spec::Sli;
 
@@ -50,15 +48,15 @@ impl Health {
 }
 
 /// What the server says that it keeps. Only Prometheus itself tells, and a size is no time.
-pub fn retention(client: &Client) -> Option<Duration> {
-    let info = client.api("status/runtimeinfo", &[]).ok()?;
+pub fn retention(client: &dyn Answers) -> Option<Duration> {
+    let info = client.endpoint("status/runtimeinfo", &[]).ok()?;
     let limit = info["storageRetention"].as_str()?.split(' ').next()?;
     // A number of years may be more than a duration can hold, and is more than any window.
     Duration::parse(limit).ok().or(limit.contains('y').then_some(Duration::days(3660)))
 }
 
 pub struct Probe<'a> {
-    pub client: &'a Client,
+    pub client: &'a dyn Answers,
     pub inventory: &'a Inventory,
     pub retention: Option<Duration>,
     pub subject: &'a Subject<'a>,
@@ -92,6 +90,10 @@ impl Probe<'_> {
         }
         self.judge_retention(&sources, &mut health)?;
         Ok(health)
+    }
+
+    fn ask(&self, query: &Expr) -> Result<Vec<Sample>, Failure> {
+        self.client.vector(&query.to_string())
     }
 
     /// The selectors of the series that count the SLO's events, where those exist.
@@ -133,7 +135,7 @@ impl Probe<'_> {
             let samples = Expr::Range(selector.clone(), Lookback::Fixed(RECENT), shift());
             aggregate("count", &[""; 0], samples.then("last_over_time"))
         });
-        or_all(past).map_or(Ok(false), |query| Ok(!self.client.query(query, None)?.is_empty()))
+        or_all(past).map_or(Ok(false), |query| Ok(!self.ask(&query)?.is_empty()))
     }
 
     /// The mean over the last day, or over as much of it as has data.
@@ -150,9 +152,7 @@ impl Probe<'_> {
         let Some(subject) = self.subject.service.subject(&plain) else { return Ok(Vec::new()) };
         let mut rate = subject.events_rate();
         if self.had_data(sources, Duration::minutes(30))? {
-            return self
-                .client
-                .query(rate.over_steps("avg_over_time", Duration::days(1), BASE_WINDOW), None);
+            return self.ask(&rate.over_steps("avg_over_time", Duration::days(1), BASE_WINDOW));
         }
         // `rate` would spread the few events of a metric that is minutes old over its whole window.
         if !self.had_data(sources, BASE_WINDOW)? {
@@ -162,7 +162,7 @@ impl Probe<'_> {
                 }
             });
         }
-        self.client.query(rate, None)
+        self.ask(&rate)
     }
 
     fn interval(&self, sources: &[Selector]) -> Result<Option<(Duration, String)>, Failure> {
@@ -174,7 +174,7 @@ impl Probe<'_> {
         let args = vec![number(1.0), source.clone().over("count_over_time", RECENT)];
         let fullest =
             Expr::Aggregate { op: "topk", grouping: LabelList::Only(vec!["job".into()]), args };
-        let mut jobs = self.client.query(fullest, None)?;
+        let mut jobs = self.ask(&fullest)?;
         jobs.sort_by(|a, b| a.value.total_cmp(&b.value));
         let mut longest = None;
         for series in jobs.iter().take(MOST_JOBS) {
@@ -185,7 +185,7 @@ impl Probe<'_> {
                 plain.map(|(label, value)| Matcher::equal(label, value)).collect();
             let samples =
                 Expr::Range(Selector::new(name).with(&labels), RECENT.into(), Shift::default());
-            let answer = self.client.api("query", &[("query", &samples.to_string())])?;
+            let answer = self.client.endpoint("query", &[("query", &samples.to_string())])?;
             let points = ["values", "histograms"]
                 .into_iter()
                 .filter_map(|key| answer["result"][0][key].as_array());

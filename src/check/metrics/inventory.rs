@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::common::diagnostic::nearest;
 use crate::common::promql::Matcher;
 use crate::common::units::{Seconds, parse_decimal};
+use crate::spec::preset::Server;
 use crate::spec::{Buckets, Labels, TimeUnit};
 use crate::syntax::decode::keywords;
 
@@ -41,6 +42,12 @@ pub struct Inventory {
 }
 
 impl Inventory {
+    /// Whether any of the server's metrics is there.
+    pub fn shows(&self, server: &Server) -> bool {
+        let mut names = self.metrics.keys().chain(self.types.keys());
+        names.any(|name| server.prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
     pub fn noun(&self) -> &'static str {
         if self.is_live { "the server" } else { "the scrape" }
     }

@@ -8,14 +8,28 @@ use serde_json::Value;
 
 use super::inventory::{Metric, Series};
 use super::{Inventory, MetricType};
+use crate::common::diagnostic::Failure;
 use crate::common::promql::{Matcher, Selector, aggregate};
 use crate::common::units::Duration;
-use crate::host::Failure;
-use crate::host::prometheus::Client;
-use crate::spec::Slo;
+use crate::spec::{Labels, Slo};
 
 /// A series counts as there if it had a sample this recently.
 pub const RECENT: Duration = Duration::hours(1);
+
+/// The value may be NaN or infinite.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub labels: Labels,
+    pub value: f64,
+}
+
+/// What the checks ask of a server. `host` does the asking.
+pub trait Answers: Sync {
+    /// An instant vector at the server's now.
+    fn vector(&self, query: &str) -> Result<Vec<Sample>, Failure>;
+    /// The `data` of another endpoint.
+    fn endpoint(&self, path: &str, parameters: &[(&str, &str)]) -> Result<Value, Failure>;
+}
 
 /// Each series name that `slo` reads, and each label that it asks about.
 fn wants(slo: &Slo) -> (Vec<String>, Vec<&str>) {
@@ -40,11 +54,11 @@ fn strings(list: Value) -> impl Iterator<Item = String> {
 
 /// `selector` is the project's, which the rules add to every selector.
 pub fn inventory<'a>(
-    client: &Client,
+    client: &dyn Answers,
     slos: impl Iterator<Item = &'a Slo>,
     selector: &[Matcher],
 ) -> Result<Inventory, Failure> {
-    let names = strings(client.api("label/__name__/values", &[])?);
+    let names = strings(client.endpoint("label/__name__/values", &[])?);
     let mut metrics: BTreeMap<String, Metric> =
         names.map(|name| (name, Metric::default())).collect();
     let mut wanted: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
@@ -53,16 +67,16 @@ pub fn inventory<'a>(
             wanted.entry(name).or_default().extend(&labels);
         }
     }
-    let clock = client.query("vector(time())", None)?;
+    let clock = client.vector("vector(time())")?;
     let since =
         clock.first().map_or(0.0, |now| now.value - RECENT.as_secs_f64()).floor().to_string();
     let fetch = |(name, labels): (String, BTreeSet<&str>)| {
         let series = Selector::new(&name).with(selector);
         let label_names =
-            client.api("labels", &[("match[]", &series.to_string()), ("start", &since)])?;
+            client.endpoint("labels", &[("match[]", &series.to_string()), ("start", &since)])?;
         let by: Vec<&str> = labels.into_iter().collect();
-        let counts =
-            client.query(aggregate("count", &by, series.over("last_over_time", RECENT)), None)?;
+        let counts = client
+            .vector(&aggregate("count", &by, series.over("last_over_time", RECENT)).to_string())?;
         let series = counts
             .into_iter()
             .map(|group| Series { labels: group.labels, count: group.value as usize });
@@ -74,8 +88,10 @@ pub fn inventory<'a>(
 }
 
 /// Those on which all targets agree. A store that is filled by remote write may know none.
-fn types(client: &Client) -> BTreeMap<String, MetricType> {
-    let Ok(Value::Object(families)) = client.api("metadata", &[]) else { return BTreeMap::new() };
+fn types(client: &dyn Answers) -> BTreeMap<String, MetricType> {
+    let Ok(Value::Object(families)) = client.endpoint("metadata", &[]) else {
+        return BTreeMap::new();
+    };
     let agreed = |(name, entries): (String, Value)| {
         let mut kinds =
             entries.as_array()?.iter().map(|entry| MetricType::parse(entry["type"].as_str()?).ok());

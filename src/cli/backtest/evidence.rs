@@ -7,14 +7,14 @@ use crate::cli::server::ServerArgs;
 use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
 use crate::cli::terminal::{self, counted};
-use crate::common::diagnostic::{Diagnostic, Level, quoted};
+use crate::common::diagnostic::{Diagnostic, quoted};
 use crate::common::units::Duration;
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
 use crate::measure::history::backtest::{self, Backtest, Replayed};
 use crate::measure::history::incidents::{self, Incident};
 use crate::measure::history::queries::Queries;
-use crate::measure::history::{Comparison, Period, codes, replay};
+use crate::measure::history::{Comparison, Period, codes, no_history, replay};
 use crate::rules::{Service, Subject};
 
 #[derive(clap::Args)]
@@ -80,21 +80,10 @@ pub(super) fn unmatched(incidents: &[Incident], slos: &Chosen<'_>) -> Vec<Diagno
             "these specs have no {}, so this incident is left out",
             quoted(&names.join("/"))
         );
-        let error =
-            Diagnostic::error(&codes::INVALID_INCIDENT, message, "check its `service` and `slo`");
-        Diagnostic { level: Level::Warning, ..error.at(incident.place.clone()) }
+        Diagnostic::warning(&codes::INVALID_INCIDENT, message, "check its `service` and `slo`")
+            .at(incident.place.clone())
     };
     incidents.iter().filter(is_unmatched).map(warning).collect()
-}
-
-pub fn no_history(subject: &Subject<'_>, period: Period) -> Diagnostic {
-    let (spec, slo) = (subject.service.spec, subject.slo);
-    let error = Diagnostic::error(
-        &codes::NO_HISTORY,
-        format!("{}/{} has no data from {period}", *spec.service, *slo.name),
-        "check the server's retention, and the metric with `slocc validate --prometheus URL`",
-    );
-    Diagnostic { level: Level::Warning, ..error }
 }
 
 /// With `old`, also compares each SLO with the one of its name there.

@@ -1,6 +1,6 @@
 mod evidence;
 
-pub use evidence::{EvidenceArgs, no_history};
+pub use evidence::EvidenceArgs;
 
 use super::html::HtmlArgs;
 use super::project::choice::{ChoiceArgs, every_slo};

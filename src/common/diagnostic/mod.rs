@@ -2,7 +2,6 @@
 
 pub mod codes;
 pub mod formats;
-pub mod registry;
 mod source;
 
 use std::sync::Arc;
@@ -33,10 +32,21 @@ pub struct Diagnostic {
     pub related: Vec<(Place, String)>,
 }
 
+/// Why a command could not do its work at all.
+pub type Failure = Box<Diagnostic>;
+
 impl Diagnostic {
     pub fn error(code: &'static Code, message: impl Into<String>, help: impl Into<String>) -> Self {
         let (message, help) = (message.into(), help.into());
         Self { code, level: Level::Error, message, help, place: None, related: Vec::new() }
+    }
+
+    pub fn warning(
+        code: &'static Code,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self::error(code, message, help).into_warning()
     }
 
     pub fn at(self, place: Place) -> Self {
@@ -120,8 +130,7 @@ impl Report {
         message: impl Into<String>,
         help: impl Into<String>,
     ) {
-        let error = Diagnostic::error(code, message, help).at(self.place(span));
-        self.push(error.into_warning());
+        self.push(Diagnostic::warning(code, message, help).at(self.place(span)));
     }
 
     /// Points the latest finding at a second place.

@@ -49,3 +49,8 @@ pub fn rounded(number: Decimal, digits: u32) -> Decimal {
 pub fn to_f64(number: Decimal) -> f64 {
     number.to_string().parse().unwrap_or(f64::NAN)
 }
+
+/// Twelve significant digits, so that `19.2 / 6.4` is 3 and not a hair beside it.
+pub fn tidy(number: f64) -> f64 {
+    format!("{number:.11e}").parse().unwrap_or(number)
+}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{MAX_BYTES, MAX_FILES, portable, too_large};
-use crate::common::diagnostic::{Diagnostic, Level, codes};
+use crate::common::diagnostic::{Diagnostic, codes};
 use crate::emit::File;
 use crate::host::files::folder_of;
 use crate::host::origin::resolved;
@@ -51,8 +51,11 @@ impl Evidence {
                 }
             } else {
                 let message = format!("{} does not exist, so it is not bundled", lock.display());
-                let error = Diagnostic::error(&audit::MISSING_LOCK, message, "run `slocc build`");
-                self.findings.push(Diagnostic { level: Level::Warning, ..error });
+                self.findings.push(Diagnostic::warning(
+                    &audit::MISSING_LOCK,
+                    message,
+                    "run `slocc build`",
+                ));
             }
             self.services.push(entry);
         }

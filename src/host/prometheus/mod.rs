@@ -4,6 +4,7 @@
 pub mod codes;
 mod connection;
 mod history;
+mod status;
 mod transport;
 
 use std::collections::BTreeSet;
@@ -14,9 +15,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use connection::{Connection, read_secret};
+pub use status::StatusReader;
 use transport::{CHECK_URL, Refusal, Turnstile};
 
 use super::Failure;
+use crate::check::metrics::live::{Answers, Sample};
 use crate::common::diagnostic::{Diagnostic, Level};
 use crate::common::units::Duration;
 pub use crate::measure::history::Matrix;
@@ -32,13 +35,6 @@ pub struct Client {
     agent: ureq::Agent,
     turnstile: Turnstile,
     warnings: Mutex<BTreeSet<String>>,
-}
-
-/// The value may be NaN or infinite.
-#[derive(Clone, Debug)]
-pub struct Sample {
-    pub labels: Labels,
-    pub value: f64,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +66,16 @@ impl TryFrom<String> for Number {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse().map(Self)
+    }
+}
+
+impl Answers for Client {
+    fn vector(&self, query: &str) -> Result<Vec<Sample>, Failure> {
+        self.query(query, None)
+    }
+
+    fn endpoint(&self, path: &str, parameters: &[(&str, &str)]) -> Result<Value, Failure> {
+        self.api(path, parameters)
     }
 }
 

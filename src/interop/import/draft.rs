@@ -13,7 +13,7 @@ use crate::common::diagnostic::{Place, quoted};
 use crate::common::promql::join_matchers;
 use crate::common::units::{Decimal, Duration, parse_decimal, percent};
 use crate::interop::Notes;
-use crate::spec::Labels;
+use crate::spec::{Labels, can_group_by};
 
 pub struct Draft {
     pub place: Place,
@@ -45,7 +45,7 @@ impl Draft {
     pub fn keys(&mut self) -> Map<String, Value> {
         let Self { indicator, notes, .. } = self;
         indicator.by.retain(|label| {
-            let is_free = labels::can_group_by(label);
+            let is_free = can_group_by(label);
             if !is_free {
                 let message = format!("`{label}` is reserved, so the SLO is not grouped by it.");
                 notes.add("grouping", message);

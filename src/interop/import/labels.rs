@@ -3,21 +3,14 @@
 use super::draft::prose;
 use crate::common::diagnostic::quoted;
 use crate::interop::Notes;
-use crate::rules::{names, template};
-use crate::spec::{Labels, is_reserved, is_reserved_on_alerts};
-
-/// `slo:info` has these already.
-const ONLY_ON_ALERTS: [&str; 5] = [names::SEVERITY, "version", "fingerprint", "owner", "window"];
-
-pub fn can_group_by(label: &str) -> bool {
-    !is_reserved(label) && label != names::SEVERITY
-}
+use crate::rules::template;
+use crate::spec::{Labels, is_free_everywhere, is_reserved_on_alerts};
 
 /// The labels that can stand under `labels`, and as templates those that only alerts can have.
 pub fn divided(labels: &Labels, by: &[String], notes: &mut Notes) -> (Labels, Labels) {
     let (for_alerts, own): (Labels, Labels) = usable_labels(labels, by, notes)
         .into_iter()
-        .partition(|(name, _)| is_reserved(name) || ONLY_ON_ALERTS.contains(&name.as_str()));
+        .partition(|(name, _)| !is_free_everywhere(name));
     (own, for_alerts.into_iter().map(|(name, value)| (name, template::text(&value))).collect())
 }
 

@@ -4,6 +4,7 @@ mod evidence;
 mod manifest;
 pub mod signature;
 mod signers;
+mod text;
 mod verify;
 
 pub use evidence::{holds_private_key, is_lock_of, stale_report};

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::backtest::Replayed;
 use super::counted;
 use super::incidents::{Incident, Score};
-use crate::measure::figures::printable;
+use crate::common::display::single_line;
 use crate::spec::Severity;
 
 pub struct Comparison {
@@ -108,7 +108,7 @@ fn catches(new: &Score, old: Option<&Score>) -> String {
         (caught, total) => format!("caught {caught} of {}", counted(total, "incident")),
     };
     let lost = old.into_iter().flat_map(|old| new.lost_since(old));
-    let lost: Vec<String> = lost.map(|incident| printable(&incident.title)).collect();
+    let lost: Vec<String> = lost.map(|incident| single_line(&incident.title)).collect();
     match old.map(Score::caught) {
         Some(before) if before != new.caught() => text += &format!(" instead of {before}"),
         Some(1..) if lost.is_empty() => text.insert_str(0, "still "),

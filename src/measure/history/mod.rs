@@ -24,9 +24,10 @@ use serde_json::{Value, json};
 pub use comparison::Comparison;
 
 use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::diagnostic::counted;
+use crate::common::diagnostic::{Diagnostic, counted};
 use crate::common::units::Duration;
 use crate::common::units::time::format_instant;
+use crate::rules::Subject;
 use crate::spec::{Labels, Sli, Slo};
 
 pub const MINUTE: i64 = STEP.as_secs() as i64;
@@ -117,4 +118,13 @@ fn gap(slo: &Slo) -> Option<String> {
         Sli::AllOf(_) => Some("needs request logs; see `slocc report`".into()),
         _ => None,
     }
+}
+
+pub fn no_history(subject: &Subject<'_>, period: Period) -> Diagnostic {
+    let (spec, slo) = (subject.service.spec, subject.slo);
+    Diagnostic::warning(
+        &codes::NO_HISTORY,
+        format!("{}/{} has no data from {period}", *spec.service, *slo.name),
+        "check the server's retention, and the metric with `slocc validate --prometheus URL`",
+    )
 }

@@ -7,8 +7,10 @@ use super::replay::{self, Firing};
 use super::sums::Sums;
 use super::{MINUTE, Period, floor_to, gap, seconds};
 use crate::common::budget::{BASE_WINDOW, Counts, STEP};
+use crate::common::display::{count, or_none, roughly, share, single_line};
+use crate::common::table::Table;
 use crate::common::units::{Decimal, Duration, percent, to_f64};
-use crate::measure::figures::{self, Figures, Table, or_none, printable, roughly, share};
+use crate::measure::figures::Figures;
 use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo, Spec};
 
 /// It starts at time 0.
@@ -151,13 +153,13 @@ impl<'a> Simulation<'a> {
             table.row([
                 title.clone(),
                 percent(*slo.figures.slo.target),
-                or_none(slo.figures.counts.map(|counts| figures::count(counts.bad))),
+                or_none(slo.figures.counts.map(|counts| count(counts.bad))),
                 or_none(slo.budget_used().map(share)),
                 slo.timing(Severity::Page),
                 slo.timing(Severity::Ticket),
             ]);
             if let Some(step) = slo.step() {
-                let (below, action) = (percent(step.below), printable(&step.action));
+                let (below, action) = (percent(step.below), single_line(&step.action));
                 steps += &format!("\n{title} falls under {below} of its budget: {action}");
             }
         }

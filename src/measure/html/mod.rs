@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 pub use axis::Scale;
 pub use plot::{Mark, Plot};
 
-use crate::measure::figures::Table;
+use crate::common::table::Table;
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

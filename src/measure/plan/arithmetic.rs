@@ -1,9 +1,6 @@
 //! Margins and queues. Rates are in requests per second.
 
-/// Twelve significant digits, so that `19.2 / 6.4` is 3 and not a hair beside it.
-pub fn tidy(number: f64) -> f64 {
-    format!("{number:.11e}").parse().unwrap_or(number)
-}
+use crate::common::units::tidy;
 
 /// What must be survived on top of the demand.
 #[derive(Clone, Copy, Debug)]

@@ -1,11 +1,11 @@
 //! Runs from the results of `vllm bench serve`.
 
-use super::arithmetic::tidy;
 use super::names::{config_from_path, pool_named};
 use super::record::{Record, THROUGHPUT};
 use super::summary::{Statistic, Summary, counted, field_of};
 use super::{Check, Run};
 use crate::common::diagnostic::{Problem, quoted};
+use crate::common::units::tidy;
 use crate::measure::requests::read::{bench, same_name};
 use crate::measure::requests::{Options, SloResult, judge_run, metric};
 use crate::spec::{Slo, Spec};

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::arithmetic::tidy;
 use super::summary::field_of;
 use super::{Check, Footprint, Pool, Run, Verdict};
+use crate::common::units::tidy;
 use crate::spec::Slo;
 
 /// What one replica of one configuration can do.

@@ -1,10 +1,10 @@
 //! What a sweep cannot show, and a reader of its plan must know.
 
-use super::text::{figure, some_of};
 use super::{
     CLOSED_LOOP, Capacity, INCOMPLETE_SWEEP, LIMIT_NOT_REACHED, Plan, Run, UNEVEN_SWEEP, Verdict,
 };
-use crate::common::diagnostic::{Code, Diagnostic, Level};
+use crate::common::diagnostic::{Code, Diagnostic};
+use crate::common::display::{estimate, some_of};
 use crate::spec::Spec;
 
 /// A short run completes somewhat less than it was offered, because its last requests must drain.
@@ -21,8 +21,11 @@ pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let mut warn = |code: &'static Code, what: &str, items: Vec<String>, help: &str| {
         if !items.is_empty() {
-            let error = Diagnostic::error(code, format!("{what}: {}", some_of(items, ", ")), help);
-            found.push(Diagnostic { level: Level::Warning, ..error });
+            found.push(Diagnostic::warning(
+                code,
+                format!("{what}: {}", some_of(items, ", ")),
+                help,
+            ));
         }
     };
 
@@ -118,7 +121,7 @@ fn uneven_lengths(runs: &[Run]) -> Vec<String> {
         let lengths = whole.filter_map(|run| run.lengths[index]);
         let (least, most) = (lengths.clone().reduce(f64::min)?, lengths.reduce(f64::max)?);
         (most > least * OTHER_WORKLOAD)
-            .then(|| format!("mean {what} of {} to {} tokens", figure(least), figure(most)))
+            .then(|| format!("mean {what} of {} to {} tokens", estimate(least), estimate(most)))
     };
     ["prompts", "answers"].into_iter().enumerate().filter_map(range).collect()
 }

@@ -3,13 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::arithmetic::{queue_wait, share_of_seconds_above, tidy};
+use super::arithmetic::{queue_wait, share_of_seconds_above};
 use super::sizing::{Candidate, Cost, Goal, Limit};
 use super::split::{Pools, Split};
 use super::summary::field_of;
 use super::{Capacity, Check, RESOURCE_EXCEEDED};
+use crate::common::display;
+use crate::common::units::tidy;
 use crate::common::units::to_f64;
 use crate::spec::{Sli, Spec};
+use crate::syntax::record::json_schema_of;
 
 const FORMAT_VERSION: u32 = 1;
 /// How many replica counts each configuration's region lists.
@@ -130,7 +133,7 @@ pub struct Edge {
 }
 
 pub fn json_schema() -> String {
-    format!("{:#}\n", schemars::schema_for!(Plan).as_value())
+    json_schema_of::<Plan>()
 }
 
 impl Plan {
@@ -265,7 +268,7 @@ fn exceeded(candidates: &[Candidate], workers: &[Capacity], goal: Goal) -> Excee
                 "the cost cap of {} a request binds: the cheapest, {replicas} of {}, costs {}",
                 goal.prices.and_then(|model| model.cap).unwrap_or_default(),
                 it.capacity.title(),
-                super::text::figure(excess(it))
+                display::estimate(excess(it))
             ),
         ),
         (None, _) => {
@@ -274,7 +277,7 @@ fn exceeded(candidates: &[Candidate], workers: &[Capacity], goal: Goal) -> Excee
                 let check = it.obstacle.as_ref()?;
                 Some(format!("{} fails `{}` ({})", it.title(), check.slo, check.evidence))
             });
-            let reasons = super::text::some_of(reasons.collect(), "; ");
+            let reasons = display::some_of(reasons.collect(), "; ");
             (Limit::Slo, format!("the SLOs bind even at the lowest rate that was tried: {reasons}"))
         }
     };

@@ -25,6 +25,7 @@ pub use sizing::Goal;
 pub use table::from_table;
 
 use crate::common::diagnostic::Diagnostic;
+use crate::common::display;
 use crate::spec::Spec;
 
 /// What is known of the configurations.
@@ -54,7 +55,7 @@ pub fn plan(
         .filter(|(_, is_judged)| !**is_judged && !sweep.runs.is_empty());
     let not_judged: Vec<String> = not_judged.map(|(slo, _)| slo.name.value.clone()).collect();
     if not_judged.len() == spec.slos.len() {
-        let names = text::some_of(not_judged, ", ");
+        let names = display::some_of(not_judged, ", ");
         return refuse(
             format!("the sweep measures none of the SLOs: {names}"),
             caveats::MORE_FIGURES,
@@ -74,7 +75,7 @@ pub fn plan(
 
     let mut plan = Plan { not_judged, ..Plan::new(spec, fingerprint, capacities, goal) };
     if !undecided.is_empty() && plan.configurations.iter().all(|it| it.replicas.is_none()) {
-        let message = format!("the sweep cannot decide {}", text::some_of(undecided, ", "));
+        let message = format!("the sweep cannot decide {}", display::some_of(undecided, ", "));
         return refuse(message, caveats::MORE_FIGURES);
     }
     let mut findings = caveats::caveats(&plan, spec, &sweep.runs);

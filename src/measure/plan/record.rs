@@ -1,9 +1,9 @@
 //! What describes a run. Tables and benchmark results name it alike.
 
-use super::arithmetic::tidy;
 use super::names::{pool_named, workers_in};
 use super::{Footprint, Run};
 use crate::common::diagnostic::{Problem, quoted};
+use crate::common::units::tidy;
 
 pub const CONFIG: &[&str] = &["config", "configuration", "config_name", "label"];
 pub const POOL: &[&str] = &["pool"];

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::arithmetic::{Reserve, tidy};
+use super::arithmetic::Reserve;
 use super::{Capacity, Footprint};
+use crate::common::units::tidy;
 use crate::common::units::to_f64;
 use crate::spec::{CostModel, Resource};
 

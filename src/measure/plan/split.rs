@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::arithmetic::{Reserve, tidy};
+use super::arithmetic::Reserve;
 use super::{Capacity, Footprint, Pool};
+use crate::common::units::tidy;
 
 /// The most workers of one kind for each of the other.
 const WIDEST: f64 = 64.0;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::arithmetic::tidy;
 use super::{Check, Verdict};
 use crate::common::budget::Counts;
+use crate::common::units::tidy;
 use crate::common::units::to_f64;
 use crate::measure::figures::compliance;
 use crate::measure::requests::read::Unit;

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use super::record::{CONCURRENCY, CONFIG, POOL, RATE, Record};
 use super::summary::{Statistic, Summary, field_of};
-use super::text::some_of;
 use super::{Run, Verdict};
 use crate::common::diagnostic::{Problem, quoted};
+use crate::common::display::some_of;
 use crate::measure::requests::read::{Column, Columns, Row, Rows, Unit, same_name, seconds};
 use crate::spec::Slo;
 

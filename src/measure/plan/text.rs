@@ -3,22 +3,8 @@
 use super::caveats::undecided;
 use super::sizing::{Candidate, Limit};
 use super::{Capacity, Plan};
-use crate::measure::figures::{Table, or_none, printable, share};
-
-/// Three significant digits, and all those before the point.
-pub fn figure(number: f64) -> String {
-    let decimals = (2.0 - number.abs().log10().floor()).clamp(0.0, 12.0) as usize;
-    let text = format!("{number:.decimals$}");
-    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
-}
-
-/// The first few items, and how many more there are.
-pub fn some_of(items: Vec<String>, separator: &str) -> String {
-    const SHOWN: usize = 6;
-    let more = items.len().saturating_sub(SHOWN);
-    let shown = printable(&items[..items.len() - more].join(separator));
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
-}
+use crate::common::display::{estimate, or_none, share, single_line};
+use crate::common::table::Table;
 
 impl Plan {
     pub fn to_text(&self) -> String {
@@ -34,7 +20,7 @@ impl Plan {
         ]);
         self.configurations.iter().for_each(|candidate| table.row(cells(candidate)));
         self.workers.iter().for_each(|worker| table.row(capacity_cells(worker, [None, None])));
-        let lines: String = self.decision().iter().map(|line| printable(line) + "\n").collect();
+        let lines: String = self.decision().iter().map(|line| single_line(line) + "\n").collect();
         format!("{table}\n{lines}")
     }
 
@@ -52,27 +38,27 @@ impl Plan {
                 if replicas == 1 { "replica" } else { "replicas" },
                 chosen.capacity.title(),
                 self.demand,
-                or_none(self.gpus.map(figure)),
+                or_none(self.gpus.map(estimate)),
             ),
             format!(
                 "Planned rate: {} requests/s per replica, {} of its SLO capacity of {}, with a burst margin of {} and {} lost.",
-                figure(scaling.scale_out_above),
+                estimate(scaling.scale_out_above),
                 share(margins.planned_utilization),
-                or_none(self.slo_capacity.map(figure)),
+                or_none(self.slo_capacity.map(estimate)),
                 share(margins.burst),
                 margins.lost_replicas,
             ),
             format!(
                 "Scale out above {} requests/s per replica{}.",
-                figure(scaling.scale_out_above),
+                estimate(scaling.scale_out_above),
                 scaling
                     .scale_in_below
-                    .map_or(String::new(), |it| format!(", and in below {}", figure(it))),
+                    .map_or(String::new(), |it| format!(", and in below {}", estimate(it))),
             ),
         ];
         lines.extend(self.cost.iter().map(|cost| {
             let cap = cost.cap.map_or(String::new(), |cap| format!(", against a cap of {cap}"));
-            let (hour, request) = (figure(cost.per_hour), figure(cost.per_request));
+            let (hour, request) = (estimate(cost.per_hour), estimate(cost.per_request));
             format!("Cost: {hour} {} an hour, {request} a request{cap}.", cost.currency)
         }));
         lines.extend(self.pools.iter().map(|pools| {
@@ -109,10 +95,10 @@ fn capacity_cells(capacity: &Capacity, [replicas, gpus]: [Option<f64>; 2]) -> Ve
         gpus,
     ];
     let breaks = match (&capacity.breaks_first, capacity.breaks_at) {
-        (Some(slo), Some(rate)) => Some(format!("{slo} at {}/s", figure(rate))),
+        (Some(slo), Some(rate)) => Some(format!("{slo} at {}/s", estimate(rate))),
         _ if capacity.obstacle.is_some() => Some("inconclusive".into()),
         _ => (!capacity.limit_reached).then(|| "limit not reached".into()),
     };
-    let figures = figures.map(|number| or_none(number.map(figure)));
+    let figures = figures.map(|number| or_none(number.map(estimate)));
     [capacity.title()].into_iter().chain(figures).chain([or_none(breaks)]).collect()
 }

@@ -2,13 +2,11 @@
 
 mod file;
 mod spelling;
-pub mod view;
 
 use std::sync::{Arc, OnceLock};
 
 pub use file::{read, schema};
 
-use crate::check::metrics::Inventory;
 use crate::common::diagnostic::{At, Problem, Report, Source, nearest, one_of, quoted};
 use crate::common::promql::{Expr, Matcher};
 use crate::common::units::Decimal;
@@ -157,12 +155,6 @@ impl Preset {
 
 impl Server {
     pub const ERRORS_PANEL: &str = "Errors against late successes";
-
-    /// Whether any of its metrics is there.
-    pub fn is_in(&self, inventory: &Inventory) -> bool {
-        let mut names = inventory.metrics.keys().chain(inventory.types.keys());
-        names.any(|name| self.prefixes.iter().any(|prefix| name.starts_with(prefix)))
-    }
 
     /// In triage order.
     pub fn panel_titles(&self) -> impl Iterator<Item = &str> {

@@ -12,10 +12,19 @@ use crate::syntax::record::Field;
 const INFO_LABELS: [&str; 4] = ["version", "fingerprint", "owner", "window"];
 
 /// The labels that Prometheus or slocc sets on rules' results.
-pub fn is_reserved(name: &str) -> bool {
+fn is_reserved(name: &str) -> bool {
     name.starts_with("__")
         || name.starts_with("slo_")
         || matches!(name, "alertname" | "alertstate" | "le" | "quantile")
+}
+
+pub fn can_group_by(name: &str) -> bool {
+    !is_reserved(name) && name != "severity"
+}
+
+/// Whether every series and alert can have it, `slo:info` included.
+pub fn is_free_everywhere(name: &str) -> bool {
+    can_group_by(name) && !INFO_LABELS.contains(&name)
 }
 
 /// People route alerts on labels such as `slo_type`, so there only those that slocc sets are taken.
@@ -30,7 +39,7 @@ pub fn group_labels(field: &Field<OneOrMany<LabelName>>, report: &mut Report) ->
     let mut by: Vec<At<String>> =
         items(field).iter().map(|label| At::new(label.0.clone(), label.span)).collect();
     by.retain(|label| {
-        let is_free = !is_reserved(label) && label.value != "severity";
+        let is_free = can_group_by(label);
         if !is_free {
             report.error(
                 &codes::RESERVED_LABEL,

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Replayed;
+use crate::common::display::{count, or_none, roughly, share, single_line};
+use crate::common::table::Table;
 use crate::common::units::percent;
 use crate::common::units::time::format_instant;
-use crate::measure::figures::{self, Figures, Table, or_none, printable, roughly, share};
+use crate::measure::figures::Figures;
 use crate::measure::history::incidents::{Incident, Score};
 use crate::measure::history::plots::{alert_lanes, tone};
 use crate::measure::history::{Comparison, Period, counted, gap, minute_of};
@@ -102,7 +104,7 @@ impl Backtest<'_> {
                 notes.push(format!("{title} has {gaps} without data, the longest from {longest}"));
             }
             if let Some(counts) = group.whole_period.filter(|_| self.period.length() > slo.window) {
-                let [events, bad] = [counts.events, counts.bad].map(figures::count);
+                let [events, bad] = [counts.events, counts.bad].map(count);
                 notes.push(format!(
                     "{title}: the figures are of the last {}; the whole period had {bad} bad in {events} events",
                     slo.window
@@ -121,7 +123,7 @@ impl Backtest<'_> {
                 ));
             }
         }
-        notes.iter().map(|note| printable(note)).collect()
+        notes.iter().map(|note| single_line(note)).collect()
     }
 
     fn comparisons(&self) -> impl Iterator<Item = String> {

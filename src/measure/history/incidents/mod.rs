@@ -10,8 +10,9 @@ use super::backtest::Replayed;
 use super::replay::Firing;
 use super::{Period, counted, minute_of, seconds};
 use crate::common::diagnostic::Place;
+use crate::common::display::{or_none, roughly};
+use crate::common::table::Table;
 use crate::common::units::Duration;
-use crate::measure::figures::{Table, or_none, roughly};
 use crate::measure::html::Tone;
 use crate::spec::{Severity, Slo, Spec};
 

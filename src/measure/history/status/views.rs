@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{Span, Standing, State};
+use crate::common::display::{NO_FIGURE, or_none, roughly, share, single_line};
+use crate::common::table::Table;
 use crate::common::units::time::format_instant;
 use crate::common::units::{Duration, percent};
-use crate::measure::figures::{Figures, NO_FIGURE, Sla, Table, or_none, printable, roughly, share};
+use crate::measure::figures::{Figures, Sla};
 use crate::measure::history::replay::recent;
 use crate::measure::history::{counted, gap, minute_of};
 use crate::measure::html::{Page, Tone};
@@ -185,7 +187,7 @@ impl Status<'_> {
 
     fn notes(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
-        let notes = self.groups.iter().flat_map(Standing::notes).map(|note| printable(&note));
+        let notes = self.groups.iter().flat_map(Standing::notes).map(|note| single_line(&note));
         notes.filter(|note| seen.insert(note.clone())).collect()
     }
 

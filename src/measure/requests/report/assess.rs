@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::build::tidy;
-use super::{Charge, Cost, Gate, Run, Score, ScoreTerm, SloEntry, figure};
+use super::{Charge, Cost, Gate, Run, Score, ScoreTerm, SloEntry};
 use crate::common::diagnostic::Problem;
-use crate::common::units::{Decimal, to_f64};
-use crate::measure::figures::label_set;
+use crate::common::display::{figure, label_set};
+use crate::common::units::{Decimal, tidy, to_f64};
 use crate::measure::requests::Judged;
 use crate::measure::requests::layout::LATENCY;
 use crate::measure::requests::score::{self, Given, NOISE};

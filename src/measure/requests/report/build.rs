@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::common::diagnostic::Problem;
-use crate::common::units::{Duration, to_f64};
+use crate::common::units::{Duration, tidy, to_f64};
 use crate::measure::figures::{Figures, compliance};
 use crate::measure::requests::layout::{LATENCY, STAGES};
 use crate::measure::requests::read::seconds;
@@ -15,7 +15,7 @@ use crate::measure::requests::sketch::{SMALLEST, Sketch};
 use crate::measure::requests::summary::Bounds;
 use crate::measure::requests::tally::{Bucket, Group};
 use crate::measure::requests::{Judged, SloResult, field_of};
-use crate::spec::Sli;
+use crate::spec::{Labels, Sli};
 
 const STAGE_TOLERANCE: f64 = 0.05;
 const LITTLE_TOLERANCE: f64 = 0.1;
@@ -51,11 +51,6 @@ impl Report {
         });
         (Self { origin, gate, slos, rollback, score, run }, missing)
     }
-}
-
-/// Drops the noise that summing leaves in the last digits.
-pub(super) fn tidy(value: f64) -> f64 {
-    format!("{value:.11e}").parse().unwrap_or(value)
 }
 
 impl Distribution {

@@ -1,7 +1,7 @@
 //! A report as one HTML page.
 
-use super::{Distribution, Report, Window, figure, time};
-use crate::measure::figures::or_none;
+use super::{Distribution, Report, Window};
+use crate::common::display::{figure, or_none, time};
 use crate::measure::html::{Mark, Page, Plot, Scale, Tone};
 
 impl Report {

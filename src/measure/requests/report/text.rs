@@ -3,24 +3,13 @@
 use std::fmt::Write;
 
 use super::{Distribution, Report, SloCounts, SloEntry, Traffic};
+use crate::common::display::{count, figure, label_set, or_none, single_line, time};
+use crate::common::table::Table;
 use crate::common::units::Duration;
 use crate::common::units::time::format_instant;
-use crate::measure::figures::{Figures, Table, count, label_set, or_none, printable};
+use crate::measure::figures::Figures;
 use crate::measure::requests::layout::WALL_TIME_FROM;
 use crate::measure::requests::read::seconds;
-
-/// Four significant digits.
-pub fn figure(value: f64) -> String {
-    format!("{value:.3e}").parse().unwrap_or(value).to_string()
-}
-
-/// `250 ms` or `1.5 s`.
-pub fn time(seconds: f64) -> String {
-    match seconds.abs() < 1.0 {
-        true => format!("{} ms", figure(seconds * 1000.0)),
-        false => format!("{} s", figure(seconds)),
-    }
-}
 
 fn length(seconds: f64) -> Duration {
     Duration::millis((seconds * 1000.0).round() as u64)
@@ -88,7 +77,7 @@ impl Report {
             all => format!("Gate: FAILED: {}; and {} more.", failures[..10].join("; "), all - 10),
         };
         line.extend((!open.is_empty()).then(|| format!(" Not judged: {}.", open.join(", "))));
-        printable(&line)
+        single_line(&line)
     }
 
     pub(super) fn slo_table(&self) -> Table {
@@ -196,7 +185,7 @@ impl Report {
         }));
         facts.extend(run.cost.as_ref().and_then(|cost| {
             let cap = cost.cap.map(|cap| format!(" (cap {cap})")).unwrap_or_default();
-            Some(printable(&format!(
+            Some(single_line(&format!(
                 "Cost per request {} {}{cap}.",
                 figure(cost.per_request?),
                 cost.currency

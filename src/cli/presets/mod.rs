@@ -1,3 +1,5 @@
+mod view;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -7,7 +9,7 @@ use super::{Format, Outcome, Status};
 use crate::common::diagnostic::{Diagnostic, Problem};
 use crate::host::settings::SettingsFile;
 use crate::host::{Failure, presets};
-use crate::spec::preset::{Catalog, Preset, Server, UNKNOWN_PRESET, view};
+use crate::spec::preset::{Catalog, Preset, Server, UNKNOWN_PRESET};
 
 /// List and explain the SLIs of known servers
 #[derive(clap::Args)]

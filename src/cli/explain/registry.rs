@@ -1,6 +1,6 @@
 //! Every code that slocc can report, for `slocc explain` and the docs.
 
-use super::{Code, codes};
+use crate::common::diagnostic::{Code, codes};
 use crate::{check, deploy, host, interop, measure, spec, version};
 
 /// In the order of their names.

@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Preset, Server};
+use crate::common::display::single_line;
 use crate::common::promql::join_matchers;
+use crate::common::table::Table;
 use crate::emit::yaml::to_yaml;
-use crate::measure::figures::{Table, printable};
+use crate::spec::preset::{Preset, Server};
 
 impl Server {
     pub fn json(&self, presets: &[&Preset]) -> Value {
@@ -39,13 +40,17 @@ impl Server {
     }
 
     pub fn explain(&self) -> String {
-        let about = self.description.iter().map(|about| format!(": {}", printable(about)));
-        let mut text =
-            format!("{}{}\n\n{}", printable(&self.title), about.collect::<String>(), list([self]));
+        let about = self.description.iter().map(|about| format!(": {}", single_line(about)));
+        let mut text = format!(
+            "{}{}\n\n{}",
+            single_line(&self.title),
+            about.collect::<String>(),
+            list([self])
+        );
         for (sli, why) in &self.lacks {
-            let _ = write!(text, "\nNo {}/{}: {}", *self.name, printable(sli), printable(why));
+            let _ = write!(text, "\nNo {}/{}: {}", *self.name, single_line(sli), single_line(why));
         }
-        let panels: Vec<String> = self.panel_titles().map(printable).collect();
+        let panels: Vec<String> = self.panel_titles().map(single_line).collect();
         if !panels.is_empty() {
             let _ = write!(text, "\nDashboard panels: {}.", panels.join("; "));
         }
@@ -53,13 +58,13 @@ impl Server {
     }
 
     pub fn explain_preset(&self, preset: &Preset) -> String {
-        let mut text = format!("{}: {}\n", self.name_of(preset), printable(&preset.description));
+        let mut text = format!("{}: {}\n", self.name_of(preset), single_line(&preset.description));
         if let Some(correction) = &preset.correction {
             let _ = writeln!(
                 text,
                 "It corrects version {}: {}",
                 preset.version.saturating_sub(1),
-                printable(correction)
+                single_line(correction)
             );
         }
         if let Some(newer) = self.newer_than(preset) {
@@ -77,7 +82,7 @@ impl Server {
         }
         if !preset.blind_spots.is_empty() {
             text += "\nBlind spots:\n";
-            text.extend(preset.blind_spots.iter().map(|gap| format!("  - {}\n", printable(gap))));
+            text.extend(preset.blind_spots.iter().map(|gap| format!("  - {}\n", single_line(gap))));
         }
         text
     }
