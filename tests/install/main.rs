@@ -64,13 +64,31 @@ fn works_on_its_own(slocc: &Path) {
     assert!(project.read("generated/docs/shop.md").contains("shop"));
 }
 
+/// Every line of the README and docs/ that is a `cargo install`, in a script or in a YAML list.
+fn install_commands() -> Vec<String> {
+    let pages = std::fs::read_dir(repository("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages.chain([repository("README.md")]);
+    let manual: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
+    let lines = manual.lines().map(|line| line.trim_start_matches([' ', '-', '$']));
+    lines.filter(|line| line.starts_with("cargo install ")).map(String::from).collect()
+}
+
 #[test]
-fn cargo_installs_it_from_git() {
+fn the_manuals_commands_install_it_from_a_clone_and_from_git() {
     let _turn = take_turn();
-    let (source, home) = (published(), Sandbox::default());
-    cargo(&home, &["install", "--locked", "--root", ".", "--git", &url(&source), "slocc"]);
-    drop(source);
-    works_on_its_own(&home.path("bin/slocc"));
+    let commands = install_commands();
+    for way in ["--path", "--git"] {
+        assert!(commands.iter().any(|command| command.contains(way)), "{commands:?}");
+    }
+    for command in commands {
+        let (source, home) = (published(), Sandbox::default());
+        source.git(concat!("tag v", env!("CARGO_PKG_VERSION")));
+        let command = command.replace("https://github.com/OWNER/slocc", &url(&source));
+        let mut shell = building_cheaply(source.command("bash"));
+        Run::of(shell.env("CARGO_INSTALL_ROOT", home.path("")).args(["-c", &command])).succeeds();
+        drop(source);
+        works_on_its_own(&home.path("bin/slocc"));
+    }
 }
 
 #[test]

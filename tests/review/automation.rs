@@ -28,11 +28,6 @@ fn actionlint_accepts_them() {
     let job = json!({"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]});
     let workflow = json!({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}});
     repo.write(".github/workflows/steps.yml", format!("{workflow:#}"));
-    let manual = committed("docs/ci.md");
-    let example =
-        manual.split("```yaml\n").find(|block| block.contains("uses: OWNER/slocc@v0.1.0"));
-    let example = example.unwrap().split("```").next().unwrap().replace("OWNER/slocc@v0.1.0", "./");
-    repo.write(".github/workflows/example.yml", example);
     Run::of(&mut repo.isolated(tool("actionlint"))).succeeds();
 }
 

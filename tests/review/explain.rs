@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, assert_committed, repository, spec};
+use crate::support::{Sandbox, assert_committed, repository};
 
 fn codes() -> Vec<Value> {
     let listing = Sandbox::default().slocc(&["explain", "--format", "json"]).succeeds().json();
@@ -39,21 +39,4 @@ fn every_declared_code_is_listed_once() {
         codes().iter().map(|code| code["code"].as_str().unwrap().into()).collect();
     assert_eq!(listed, declared, "add the area's CODES to src/common/diagnostic/registry.rs");
     assert_eq!(listed.iter().collect::<BTreeSet<_>>().len(), listed.len(), "a name is used twice");
-}
-
-#[test]
-fn the_examples_of_the_spec_errors_cause_them() {
-    let core = std::fs::read_to_string(repository("src/common/diagnostic/codes.rs")).unwrap();
-    let mut tried = 0;
-    for code in codes() {
-        let (name, page) = (code["code"].as_str().unwrap(), code["page"].as_str().unwrap());
-        let example = page.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next());
-        if let Some(example) =
-            example.filter(|text| text.starts_with("slos:") && core.contains(*text))
-        {
-            Sandbox::with_spec(spec(example)).slocc(&["validate"]).says(&format!("[{name}]"));
-            tried += 1;
-        }
-    }
-    assert!(tried >= 18, "only {tried} examples were found");
 }

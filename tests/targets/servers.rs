@@ -31,6 +31,10 @@ impl Server {
 
     pub fn alertmanager(sandbox: &Sandbox, configuration: &Value) -> Self {
         sandbox.write("alertmanager.yml", configuration.to_string());
+        // For Debian's build; see tests/tools/alertmanager.sh.
+        for template in ["default", "email"] {
+            sandbox.write(&format!("usr/share/prometheus/alertmanager/{template}.tmpl"), "");
+        }
         let mut command = sandbox.command(tool("alertmanager"));
         command.args([
             "--config.file=alertmanager.yml",

@@ -19,7 +19,7 @@ Check the spelling, and fetch the branch with `git fetch origin main`. In CI a b
 "The clone lacks the commit where `HEAD` left the base branch. Most CI systems clone like this:
 
 ```sh
-git clone --depth 1 URL
+git clone --depth 1 https://git.example.com/api.git
 ```
 
 Run `git fetch --unshallow`. In GitHub Actions give `actions/checkout` the input `fetch-depth: 0`; in GitLab set `GIT_DEPTH: 0`. With `--base` this is an error. Without it, slocc warns and compares with `HEAD`.";

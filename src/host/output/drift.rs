@@ -23,8 +23,8 @@ Run `slocc build`, and commit what it writes.";
 "`slocc build --check` found a generated file whose header names the current spec, but whose content is not what that spec compiles to.
 
 ```diff
--  slo:burn_rate:1h > 14.4
-+  slo:burn_rate:1h > 20
+-  severity: page
++  severity: critical
 ```
 
 Make the change in the spec, then run `slocc build`. The same is seen after an upgrade of slocc, or a change of settings, flags or a preset's panels; then only the build is needed.";

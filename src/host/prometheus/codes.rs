@@ -7,7 +7,8 @@ or not Prometheus's. The command stops with exit code 2 and reports no result.
 
 ```console
 $ slocc status --prometheus https://mimir.example.com
-https://mimir.example.com answered 404 Not Found
+error[query-failed]: … answered 404 Not Found
+…
 ```
 
 Check the URL with its path prefix (`/prometheus` on Mimir), the tenant and the credentials. \

@@ -29,9 +29,9 @@ Run `slocc build`, make the reports again, and give `audit` the target flags tha
 "`--key` takes what `ssh-keygen -Y sign -f` takes. `--signer` takes a public key or an allowed
 signers file, kept outside the bundle:
 
-```console
-$ ssh-keygen -t ed25519 -f audit-key
-$ slocc audit --key audit-key
-$ slocc audit verify audit.tar.gz --signer audit-key.pub
+```sh
+ssh-keygen -t ed25519 -N '' -f audit-key
+slocc audit --key audit-key
+slocc audit verify audit.tar.gz --signer audit-key.pub
 ```";
 }

@@ -7,7 +7,8 @@ codes! {
 
 ```console
 $ slocc backtest --prometheus http://localhost:9090 --from 2020-01-01 --to 2020-02-01
-api/availability has no data from 2020-01-01 00:00 to 2020-02-01 00:00 UTC
+warning[no-history]: api/availability has no data from 2020-01-01 00:00 to 2020-02-01 00:00 UTC
+…
 ```
 
 Check that the period is within the server's retention, and run `slocc validate --prometheus URL` \
@@ -25,9 +26,8 @@ Give each incident a `start` and a later `end`, such as `2027-01-09T02:00:00Z`."
     "`backfill` was asked for history newer than three hours, which Prometheus may not have written to a \
 block yet.
 
-```console
-$ slocc backfill --prometheus http://localhost:9090 --to 2027-01-09T02:00:00Z
-the history ends less than 3h ago
+```sh
+slocc backfill --prometheus http://localhost:9090 --to $(date +%s) --out history.om
 ```
 
 Leave `--to` out, or wait three hours before you move the blocks into the server's data folder.";
