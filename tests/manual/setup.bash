@@ -65,6 +65,7 @@ page_versions() { with_project; }
 page_ci() { with_project; }
 page_backtest() { with_project; }
 page_backfill() { with_spec && mkdir "$ROOT/data"; }
+page_score() { with_requests; }
 page_compare() { with_requests; }
 page_capacity() { with_capacity_spec; }
 page_import() { mkdir old && cp "$REPOSITORY/tests/interop/fixtures/sloth.yaml" old/; }
@@ -77,11 +78,6 @@ page_report() {
   jq -n '{model_id: "large", request_rate: 50, duration: 6, num_prompts: 300, completed: 300,
     ttfts: [range(300) | 0.2], output_lens: [range(300) | 3], itls: [range(300) | [0.02, 0.02]],
     errors: [range(300) | ""]}' >bench.json
-}
-
-page_score() {
-  cp "$REPOSITORY/examples/chat-api.slo.yaml" .
-  requests | as_csv >requests.csv
 }
 
 page_settings() {
@@ -142,8 +138,8 @@ before_outdated_preset() { with_presets && echo 'presets: [presets]' >slocc.yaml
 before_no_spec() { mkdir docs && with_spec; }
 
 after_limit() {
-  jq '.slos[0].exclusions += [range(900) | {match: "route=\"/\(.)\"", reason: "Internal."}]' api.slo.yaml >more
-  slocc validate more
+  jq '.slos[0].exclusions += [range(900) | {match: "route=\"/\(.)\"", reason: "Internal."}]' api.slo.yaml >large.json
+  slocc validate large.json
 }
 
 before_usage() {
