@@ -5,6 +5,7 @@ pub mod support;
 
 mod browser;
 mod client;
+mod compare;
 mod incidents;
 mod mock;
 mod month;
@@ -16,7 +17,7 @@ mod status;
 use std::fmt::Write;
 
 use serde_json::Value;
-use support::{Engine, Prometheus, Sandbox};
+use support::{Engine, Prometheus, Sandbox, entry};
 
 /// 2025-11-01, a Saturday.
 const START: i64 = 1_761_955_200;
@@ -69,12 +70,6 @@ fn alerts(entry: &Value, severity: &str) -> Vec<(i64, i64)> {
     all.filter(|alert| alert["severity"] == severity)
         .map(|alert| (minute(&alert["start"]), minute(&alert["end"])))
         .collect()
-}
-
-/// The first entry of that SLO in a result.
-#[track_caller]
-fn entry<'a>(result: &'a Value, name: &str) -> &'a Value {
-    result["slos"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap()
 }
 
 #[track_caller]

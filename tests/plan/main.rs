@@ -45,12 +45,7 @@ fn project(sweep: &str) -> Sandbox {
 }
 
 fn plan(sandbox: &Sandbox, arguments: &str) -> Run {
-    Run::of(
-        sandbox
-            .slocc_command()
-            .args(["plan", "--format", "json"])
-            .args(arguments.split_whitespace()),
-    )
+    sandbox.run(&format!("plan --format json {arguments}"))
 }
 
 fn plan_csv(sandbox: &Sandbox, more: &str) -> Run {

@@ -141,3 +141,19 @@ fn says_what_it_did_not_read_or_may_have_misread() {
     let clean = plan_csv(&project("rate,throughput,ttft_p90\n7,7,0.26\n8,8,0.5"), "").succeeds();
     assert!(!clean.stderr.contains("invalid-sweep"), "{}", clean.stderr);
 }
+
+#[test]
+fn an_slo_without_figures_is_named_and_fails_a_strict_gate() {
+    let sandbox = project("rate,ttft_p90_ms,zone\n8,100,a\n9,900,a");
+    let strict = plan_csv(&sandbox, "--strict").exits(1).json();
+    assert_eq!(pick(&strict, "passed feasible not_judged"), json!([false, true, ["tpot"]]));
+    assert!(!sandbox.path("Plan.yaml").exists());
+
+    let run = sandbox.run("plan --sweep sweep.csv --demand 8").succeeds();
+    assert!(run.stdout.contains("NOT judged, for want of figures: tpot"));
+    // The file outlives the terminal, so it has every warning, those from reading the sweep too.
+    let plan = crate::support::parse_yaml(&sandbox.read("Plan.yaml"));
+    let codes = plan["warnings"].as_array().unwrap().iter().map(|warning| &warning["code"]);
+    assert_eq!(Vec::from_iter(codes), ["invalid-sweep", "incomplete-sweep"]);
+    assert_eq!(run.stderr.matches("warning[").count(), 2);
+}

@@ -42,7 +42,7 @@ fn a_run_whose_p99_is_zero_is_all_bad() {
         [(1000, 1000); 4]
     );
     assert_eq!(
-        slo(&found, "success")["bad_by_reason"]["failures"],
+        entry(&found, "success")["bad_by_reason"]["failures"],
         json!({"ClientError": 983, "no tokens": 17})
     );
     assert_eq!(
@@ -96,14 +96,14 @@ fn a_failure_is_bad_whatever_the_matchers_say() {
 #[test]
 fn a_starting_spec_works_without_the_servers_labels() {
     let sandbox = Sandbox::default();
-    slocc(&sandbox, "init --preset vllm").succeeds();
+    sandbox.run("init --preset vllm").succeeds();
     let found =
         report(&sandbox, detailed(&[(0.1, 5, ""), (0.0, 0, "")]).to_string(), "").exits(1).json();
     assert_eq!([counts(&found, "request-success"), counts(&found, "first-token")], [(2, 1); 2]);
     let found =
         report(&sandbox, "model,status,ttft\na,success,0.1\na,error,\n", "").exits(1).json();
     assert_eq!(counts(&found, "request-success"), (2, 1));
-    assert_eq!(slo(&found, "first-token")["labels"], json!({"model_name": "a"}));
+    assert_eq!(entry(&found, "first-token")["labels"], json!({"model_name": "a"}));
 }
 
 #[test]
@@ -116,11 +116,11 @@ fn a_summary_proves_only_bounds() {
         let run = report(&sandbox(), summary.to_string(), "");
         let found = run.json();
         assert_eq!(counts(&found, "success"), (100, u64::from(100 - completed)));
-        assert_eq!(slo(&found, "start")["bad_events"], json!(null));
+        assert_eq!(entry(&found, "start")["bad_events"], json!(null));
         (
             run.code,
-            slo(&found, "start")["met"].clone(),
-            slo(&found, "start")["compliance_bounds"].clone(),
+            entry(&found, "start")["met"].clone(),
+            entry(&found, "start")["compliance_bounds"].clone(),
         )
     };
     assert_eq!(judge(100, 100.0, 500.0), (0, json!(true), json!([0.99, 1.0])));

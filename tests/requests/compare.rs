@@ -30,7 +30,7 @@ fn outcome(run: Run) -> (i32, String, String) {
 fn assert_canary(rows: &[(usize, &str)], flags: &str, verdict: &str, failed: &str) {
     let sandbox = sandbox();
     sandbox.write("canary.json", report(&sandbox, repeated("latency,status", rows), "").stdout);
-    let run = slocc(&sandbox, &format!("compare base canary.json --format json {flags}"));
+    let run = sandbox.run(&format!("compare base canary.json --format json {flags}"));
     assert_eq!(outcome(run), (i32::from(verdict != "pass"), verdict.into(), failed.into()));
 }
 
@@ -69,19 +69,19 @@ fn reports_of_different_specs_fail() {
     let sandbox = sandbox();
     sandbox.write("api.slo.yaml", sandbox.read("api.slo.yaml").replace("5s", "6s"));
     report(&sandbox, repeated("latency,status", HEALTHY), "--out canary").succeeds();
-    let run = slocc(&sandbox, "compare base/SLOReport.json canary --format json");
+    let run = sandbox.run("compare base/SLOReport.json canary --format json");
     assert_eq!(outcome(run), (1, "fail".into(), "fingerprint api".into()));
-    slocc(&sandbox, "compare base base").succeeds().says("Verdict: pass.");
-    slocc(&sandbox, "compare base/ScoreReport.json base/SLIReport.json").succeeds();
-    slocc(&sandbox, "compare base canary/SLIReport.json").exits(1).says("differ");
+    sandbox.run("compare base base").succeeds().says("Verdict: pass.");
+    sandbox.run("compare base/ScoreReport.json base/SLIReport.json").succeeds();
+    sandbox.run("compare base canary/SLIReport.json").exits(1).says("differ");
     sandbox.write("SLIReport.json", sandbox.read("canary/SLIReport.json"));
-    slocc(&sandbox, "compare base SLIReport.json").exits(2).says("SLOReport.json");
+    sandbox.run("compare base SLIReport.json").exits(2).says("SLOReport.json");
 }
 
 #[test]
 fn a_backtest_is_compared_by_its_share_of_late_events() {
     let sandbox = sandbox();
-    let fingerprint = slocc(&sandbox, "fingerprint").stdout;
+    let fingerprint = sandbox.run("fingerprint").stdout;
     let entry = |name: &str, bad: f64| {
         json!({"service": "api", "name": name, "labels": {}, "target": 0.9, "fingerprint": fingerprint.trim(),
             "events": 10_000.0, "bad_events": bad, "budget_remaining": 1.0 - bad / 1000.0, "unmeasured": null})
@@ -90,8 +90,8 @@ fn a_backtest_is_compared_by_its_share_of_late_events() {
         "online.json",
         json!({"slos": [entry("quick", 300.5), entry("success", 0.0)]}).to_string(),
     );
-    slocc(&sandbox, "compare base online.json").succeeds();
-    let run = slocc(&sandbox, "compare base online.json --late-share-allowance 2% --format json");
+    sandbox.run("compare base online.json").succeeds();
+    let run = sandbox.run("compare base online.json --late-share-allowance 2% --format json");
     assert_eq!(outcome(run), (1, "fail".into(), "late_share quick".into()));
 }
 
@@ -100,11 +100,11 @@ fn a_baseline_without_data_proves_nothing() {
     let sandbox = sandbox();
     report(&sandbox, "latency,status\n", "--out empty");
     report(&sandbox, repeated("latency,status", &[(500, ",error")]), "--out outage");
-    let fingerprint = slocc(&sandbox, "fingerprint").stdout;
+    let fingerprint = sandbox.run("fingerprint").stdout;
     let silent = json!({"service": "api", "name": "quick", "target": 0.9, "fingerprint": fingerprint.trim()});
     sandbox.write("backtest.json", json!({"slos": [silent]}).to_string());
     for baseline in ["empty", "outage", "backtest.json"] {
-        let run = slocc(&sandbox, &format!("compare {baseline} base --format json"));
+        let run = sandbox.run(&format!("compare {baseline} base --format json"));
         assert_eq!(outcome(run), (1, "inconclusive".into(), String::new()), "{baseline}");
     }
 }
@@ -124,7 +124,7 @@ fn a_summary_is_compared_by_its_bounds() {
         ("slow slow", "fail", "budget_used quick"),
         ("fast fast --max-tail-amplification 9", "inconclusive", ""),
     ] {
-        let run = slocc(&sandbox, &format!("compare {line} --format json"));
+        let run = sandbox.run(&format!("compare {line} --format json"));
         let expected = (i32::from(verdict != "pass"), verdict.into(), failed.into());
         assert_eq!(outcome(run), expected, "{line}");
     }

@@ -39,7 +39,7 @@ fn a_request_that_is_late_and_failed_counts_once() {
 fn only_time_slices_are_told_in_minutes() {
     let document = |target: &str, sli: &str| {
         let sandbox = project(&format!("  - {{name: up, target: {target}, sli: {sli}}}\n"));
-        slocc(&sandbox, "build --only docs").succeeds();
+        sandbox.run("build --only docs").succeeds();
         sandbox.read("generated/docs/api.md")
     };
     for (target, minutes) in [("99.9%", "43.2"), ("99.95%", "21.6"), ("99%", "432")] {
@@ -71,7 +71,7 @@ fn thirteen_slices_of_a_month_earn_a_credit_of_a_tenth() {
 fn default_burn_rates_follow_the_window() {
     for (window, rates) in [("30d", &["14.4", "6", "3", "1"][..]), ("28d", &["13.44", "5.6"])] {
         let sandbox = project(&format!("{SUCCESS}window: {window}\n").replace("90%", "99.9%"));
-        slocc(&sandbox, "build --only docs").succeeds();
+        sandbox.run("build --only docs").succeeds();
         let text = sandbox.read("generated/docs/api.md");
         let cells: Vec<&str> =
             text.split('|').map(|cell| cell.trim().trim_end_matches(['×', 'x'])).collect();
@@ -131,7 +131,7 @@ fn no_value_is_bad_and_with_good_so_is_a_quick_failure() {
     let found =
         report(&project(&slos), "ttft,status\n0.1,success\n,success\n0.001,error\n", "").json();
     assert_eq!([counts(&found, "plain"), counts(&found, "strict")], [(3, 1), (3, 2)]);
-    assert_eq!(slo(&found, "plain")["bad_by_reason"]["no_value"], 1);
+    assert_eq!(entry(&found, "plain")["bad_by_reason"]["no_value"], 1);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn what_a_file_cannot_measure_is_listed() {
     let sandbox = project(&[SUCCESS, &latency("start", "1s", "field: ttft"), others].concat());
     let found = report(&sandbox, "status\nsuccess\n", "").succeeds().json();
     assert_eq!(found["not_judged"], json!(["both", "later", "start", "up"]));
-    let start = slo(&found, "start");
+    let start = entry(&found, "start");
     assert_eq!(
         (&start["events"], &start["unmeasured"]),
         (&json!(null), &json!("it needs a column `ttft`"))

@@ -12,7 +12,7 @@ mod outputs;
 mod same_as_rules;
 
 use serde_json::Value;
-use support::{Run, Sandbox};
+use support::{Run, Sandbox, entry};
 
 const SUCCESS: &str = "  - {name: success, target: 90%, sli: {events: {metric: requests_total, good: 'status=\"success\"'}}}\n";
 
@@ -29,22 +29,13 @@ fn project(slos: &str) -> Sandbox {
 /// Runs `report --format json` on a log with these bytes. `flags` are split at spaces.
 fn report(sandbox: &Sandbox, log: impl AsRef<[u8]>, flags: &str) -> Run {
     sandbox.write("log", log);
-    slocc(sandbox, &format!("report --requests log --format json {flags}"))
-}
-
-fn slocc(sandbox: &Sandbox, line: &str) -> Run {
-    sandbox.slocc(&line.split_whitespace().collect::<Vec<_>>())
-}
-
-#[track_caller]
-fn slo<'a>(report: &'a Value, name: &str) -> &'a Value {
-    report["slos"].as_array().unwrap().iter().find(|slo| slo["name"] == name).unwrap()
+    sandbox.run(&format!("report --requests log --format json {flags}"))
 }
 
 /// Events and bad events.
 #[track_caller]
 fn counts(report: &Value, name: &str) -> (u64, u64) {
-    let entry = slo(report, name);
+    let entry = entry(report, name);
     let count = |key: &str| entry[key].as_u64().unwrap_or_else(|| panic!("no {key} in {entry}"));
     (count("events"), count("bad_events"))
 }

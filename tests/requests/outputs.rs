@@ -14,11 +14,11 @@ fn each_report_is_fingerprinted_and_fits_its_schema() {
     ];
     let flags = "--out out --html --by model";
     report(&sandbox, repeated(header, &rows), flags).exits(1);
-    let fingerprint = slocc(&sandbox, "fingerprint").stdout;
+    let fingerprint = sandbox.run("fingerprint").stdout;
     for (file, format) in
         [("SLIReport", "sli-report"), ("ScoreReport", "score-report"), ("SLOReport", "slo-report")]
     {
-        let schema = slocc(&sandbox, &format!("schema {format}")).succeeds();
+        let schema = sandbox.run(&format!("schema {format}")).succeeds();
         support::assert_committed(&format!("schemas/{format}.schema.json"), &schema.stdout);
         let validator = jsonschema::validator_for(&schema.json()).unwrap();
         let mut written: Value =
@@ -42,14 +42,15 @@ fn a_bad_log_writes_nothing_and_html_spares_the_spec() {
     report(&sandbox, "status,x\nsuccess\n", "--out out").exits(2);
     assert!(!sandbox.path("out").exists());
     report(&sandbox, "status\nsuccess\n", "--html api.slo.yaml").exits(2).says("would overwrite");
-    slocc(&sandbox, "validate").succeeds();
+    sandbox.run("validate").succeeds();
 }
 
 #[test]
 fn the_text_names_the_reasons_and_the_gate() {
     let sandbox = project(SUCCESS);
     sandbox.write("log", "ts_start,status\n0,success\n4,timeout\n");
-    slocc(&sandbox, "report --requests log")
+    sandbox
+        .run("report --requests log")
         .exits(1)
         .says("1 failed (1 status=\"timeout\")")
         .says("Throughput 0.5 requests/s, goodput 0.25.")
@@ -76,7 +77,7 @@ fn a_flag_without_effect_is_named() {
         .says("`--gpus` changes nothing")
         .says("`--measure accuracy` changes nothing");
     report(&sandbox, log, "--duration 0s").exits(2).says("must be longer than 0");
-    slocc(&sandbox, "report --requests log").says(": 1 request\n");
+    sandbox.run("report --requests log").says(": 1 request\n");
 
     let score = "score:\n  terms: {calibration: {weight: 1}}\n  cost: {currency: USD, prices: {gpu_hour: 2}}\n";
     let flags = "--gpus 8 --duration 1s --measure ece=0.1 --measure cost=1 --measure gpu_hour=1";

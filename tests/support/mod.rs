@@ -6,6 +6,8 @@ pub mod server;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 pub use engine::{Engine, RuleTest};
 pub use sandbox::{Run, Sandbox};
 pub use server::Prometheus;
@@ -52,6 +54,12 @@ pub fn assert_committed(path: &str, text: &str) {
     assert!(committed == text, "{path} is stale; refresh it with `SLOCC_BLESS=1 tests/run`");
 }
 
-pub fn parse_yaml(text: &str) -> serde_json::Value {
+pub fn parse_yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// The first entry of that SLO in a result.
+#[track_caller]
+pub fn entry<'a>(result: &'a Value, name: &str) -> &'a Value {
+    result["slos"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap()
 }

@@ -112,6 +112,11 @@ impl Sandbox {
         self.command(env!("CARGO_BIN_EXE_slocc"))
     }
 
+    /// Runs slocc with these words.
+    pub fn run(&self, line: &str) -> Run {
+        Run::of(self.slocc_command().args(line.split_whitespace()))
+    }
+
     pub fn slocc(&self, arguments: &[&str]) -> Run {
         Run::of(self.slocc_command().args(arguments))
     }
