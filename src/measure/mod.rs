@@ -6,3 +6,4 @@ pub mod history;
 pub mod html;
 pub mod plan;
 pub mod requests;
+mod spellings;

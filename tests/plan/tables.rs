@@ -43,6 +43,18 @@ fn every_malformed_row_is_told_by_line() {
 }
 
 #[test]
+fn a_rate_that_is_missing_is_no_closed_loop_and_namesakes_are_named() {
+    let sweep = |row| {
+        format!("config,rate,throughput,ttft_p90_ms,tpot_p90_ms\nfp8,4,4,300,30\n{row},9,500,30")
+    };
+    for row in ["fp8,n/a", "fp8,NaN"] {
+        plan_csv(&project(&sweep(row)), "").exits(2).says("sweep.csv:3: this run has no rate");
+    }
+    plan_csv(&project(&sweep("fp8,inf")), "").succeeds().says("closed-loop");
+    plan_csv(&project(&sweep("FP8,9")), "").says("different configurations: `fp8` and `FP8`");
+}
+
+#[test]
 fn capacity_ends_at_the_first_failure() {
     let sandbox = project(&format!("{HEADER}\nA,4,300,30\nA,5,500,30\nA,6,300,30"));
     assert_eq!(plan_csv(&sandbox, "").succeeds().says("hold again").json()["slo_capacity"], 4.0);

@@ -114,7 +114,7 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_cause() {
         (format!("{CLEAN}Total,,1.875,1224,\n"), "line 5: this is a row of totals"),
         (CLEAN.replace("0.25", "250"), "--column ttft:ms"),
         ("[{\"status\": \"success\"}]".into(), "jq -c"),
-        ("// exported\n{\"status\": \"success\"}\n".into(), "line 1: this is not a JSON object"),
+        ("exported\n{\"status\": \"success\"}\n".into(), "line 1: this is not a JSON object"),
         ("PK\x03\x04".into(), "workbook"),
         (String::new(), "empty"),
     ];
@@ -169,6 +169,24 @@ fn a_key_that_first_appears_late_is_not_ignored() {
         counts(&report(&sandbox, &log, "--column ttft=ttft").json(), "start"),
         (120_001, 120_000)
     );
+}
+
+#[test]
+fn values_that_look_alike_are_kept_apart_and_named() {
+    let sandbox = project(
+        "  - {name: ok, target: 90%, scope: 'site=\"Bâle\"', sli: {events: {metric: r_total, bad: 'code=\"500\"'}}}\n",
+    );
+    for other in ["BÂLE", "Ba\u{302}le", "Bâle.", "Ｂâle"] {
+        let run = report(&sandbox, format!("site,code\nBâle,200\n{other},500\n"), "");
+        assert_eq!(counts(&run.says("count as different values").json(), "ok"), (1, 0));
+    }
+    assert!(!report(&sandbox, "site,code\nBâle,200\nBern,500\n", "").stderr.contains("different"));
+}
+
+#[test]
+fn comments_among_json_lines_are_no_requests() {
+    let log = "// Exported\n{\"status\": \"success\"}\n # Restart\n{\"status\": \"error\"}\n";
+    assert_eq!(counts(&report(&project(SUCCESS), log, "").exits(1).json(), "success"), (2, 1));
 }
 
 #[test]

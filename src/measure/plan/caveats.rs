@@ -1,10 +1,13 @@
 //! What a sweep cannot show, and a reader of its plan must know.
 
+use std::collections::BTreeSet;
+
 use super::{
     CLOSED_LOOP, Capacity, INCOMPLETE_SWEEP, LIMIT_NOT_REACHED, Plan, Run, UNEVEN_SWEEP, Verdict,
 };
 use crate::common::diagnostic::{Code, Diagnostic};
 use crate::common::display::{estimate, some_of};
+use crate::measure::spellings::Spellings;
 use crate::spec::Spec;
 
 /// A short run completes somewhat less than it was offered, because its last requests must drain.
@@ -103,6 +106,14 @@ pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
         "the runs served different workloads, so their capacities do not compare",
         uneven_lengths(runs),
         "plan for one workload at a time, with `--select`",
+    );
+    let mut spellings = Spellings::default();
+    let clashes = BTreeSet::from_iter(runs.iter().filter_map(|run| spellings.clash(&run.config)));
+    warn(
+        &UNEVEN_SWEEP,
+        "these count as different configurations",
+        clashes.into_iter().collect(),
+        "if they are one, spell them alike",
     );
     found
 }

@@ -76,10 +76,12 @@ pub trait Record {
 
     /// A setting of which `inf` means that there is no limit.
     fn limit(&self, names: &[&str]) -> Result<Option<f64>, Problem> {
-        match self.text(names)?.unwrap_or_default().to_lowercase().as_str() {
-            "inf" | "infinity" | "∞" => Ok(None),
-            _ => self.amount(names, 1e-6),
-        }
+        if self.is_unlimited(names)? { Ok(None) } else { self.amount(names, 1e-6) }
+    }
+
+    fn is_unlimited(&self, names: &[&str]) -> Result<bool, Problem> {
+        let text = self.text(names)?.unwrap_or_default().to_lowercase();
+        Ok(matches!(text.as_str(), "inf" | "infinity" | "∞"))
     }
 
     fn run(&self, source: String) -> Result<Run, Problem> {
@@ -109,7 +111,7 @@ pub trait Record {
             ..Run::default()
         };
         if run.rate.is_none()
-            && (run.throughput.is_none() || self.text(RATE)?.is_none() && run.concurrency.is_none())
+            && (run.throughput.is_none() || !self.is_unlimited(RATE)? && run.concurrency.is_none())
         {
             let help =
                 "give the offered `rate` or, for a closed loop, `concurrency` and `throughput`";

@@ -8,6 +8,7 @@ use super::layout::{Layout, Request};
 use super::read::{Column, Fault, Row};
 use super::tally::Group;
 use crate::common::diagnostic::{Problem, quoted};
+use crate::measure::spellings::Spellings;
 
 const MAX_GROUPS: usize = 2000;
 const MAX_SLICES: usize = 1000;
@@ -37,6 +38,8 @@ pub struct Stream<'s, 'a> {
     layout: &'s Layout,
     criteria: &'s Criteria,
     labels: &'s [Column],
+    /// Of each label, until two of them clash.
+    spellings: Vec<Option<Spellings>>,
     key: Vec<u8>,
     classes: HashMap<Vec<u8>, Class>,
     class_bytes: usize,
@@ -53,7 +56,19 @@ impl<'s, 'a> Stream<'s, 'a> {
     ) -> Self {
         let verdicts = vec![Verdict::default(); criteria.slos.len()];
         let (key, classes, class_bytes, request) = Default::default();
-        Self { judged, layout, criteria, labels, key, classes, class_bytes, request, verdicts }
+        let spellings = vec![Some(Spellings::default()); labels.len()];
+        Self {
+            judged,
+            layout,
+            criteria,
+            labels,
+            spellings,
+            key,
+            classes,
+            class_bytes,
+            request,
+            verdicts,
+        }
     }
 
     #[inline]
@@ -83,6 +98,24 @@ impl<'s, 'a> Stream<'s, 'a> {
         Ok(())
     }
 
+    fn check_spellings(&mut self, cells: &[&str]) {
+        for ((column, cell), known) in self.labels.iter().zip(cells).zip(&mut self.spellings) {
+            let Some(clash) = known.as_mut().and_then(|known| known.clash(cell)) else { continue };
+            // Matchers take these in any letter case.
+            if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+                continue;
+            }
+            *known = None;
+            let warning = Problem::new(
+                format!("in {}, {clash} count as different values", quoted(&column.name)),
+                "if they mean the same, spell them alike",
+            );
+            if !self.judged.warnings.contains(&warning) {
+                self.judged.warnings.push(warning);
+            }
+        }
+    }
+
     #[cold]
     fn classify(&mut self, row: &Row<'_>) -> Result<Class, Fault> {
         let text = |column: &Column| {
@@ -97,6 +130,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             }
         };
         let cells = self.labels.iter().map(text).collect::<Result<Vec<_>, _>>()?;
+        self.check_spellings(&cells);
         let too_many = |what: String| {
             Fault::fatal(row.line, Problem::new(what, "use a column with fewer distinct values"))
         };

@@ -21,8 +21,10 @@ const SERVICE: [&str; 2] = ["service", "slo_service"];
 const SLO: [&str; 2] = ["slo", "slo_name"];
 
 const EXAMPLE: &str = "give each incident a `start` and an `end`, such as `2027-01-09T02:00:00Z`";
-/// 2001. A smaller number is no Unix time, but perhaps a spreadsheet's count of days.
+/// 2001. A smaller number is no Unix time.
 const EARLIEST: i64 = 1_000_000_000;
+/// From 2000 to 2100.
+const SPREADSHEET_DAYS: std::ops::Range<i64> = 36_526..73_051;
 
 /// In order of time, or everything that is wrong with them.
 pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Incident>, Vec<Diagnostic>> {
@@ -69,6 +71,10 @@ impl Entry {
         let missing = |key| Problem::new(format!("this incident has no `{key}`"), EXAMPLE);
         let from = self.start.ok_or_else(|| missing("start"))?;
         let to = self.end.ok_or_else(|| missing("end"))?;
+        if SPREADSHEET_DAYS.contains(&from) {
+            let help = "format the cells as dates and times, and save the file again";
+            return Err(Problem::new("this start looks like a spreadsheet's count of days", help));
+        }
         if from < EARLIEST {
             let help = "write a date and time, or seconds since 1970";
             return Err(Problem::new(format!("this incident starts at {}", minute_of(from)), help));

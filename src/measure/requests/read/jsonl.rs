@@ -94,8 +94,7 @@ impl Rows for JsonLines<'_> {
             self.text.start_row();
             match self.text.read_until(b'\n', &mut self.buffer) {
                 Ok(0) => return Ok(None),
-                Ok(_) if self.buffer.trim_ascii().is_empty() || self.buffer.starts_with(b"```") => {
-                }
+                Ok(_) if holds_no_data(&self.buffer) => {}
                 Ok(_) => break,
                 Err(error) => return Err(Fault::fatal(self.line, broken(error))),
             }
@@ -115,6 +114,11 @@ impl Rows for JsonLines<'_> {
         known.iter().for_each(|key| self.record.push_field(&key.value));
         Ok(Some(Row { line: self.line, record: &self.record }))
     }
+}
+
+/// A blank line, a comment, or the fence of a Markdown block.
+fn holds_no_data(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
 }
 
 impl Keys {
