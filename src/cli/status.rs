@@ -1,4 +1,4 @@
-use jiff::civil::Date;
+use jiff::civil::{Date, ISOWeekDate, Weekday};
 
 use super::html::HtmlArgs;
 use super::project::choice::{ChoiceArgs, Chosen, named};
@@ -13,7 +13,7 @@ use crate::common::units::time::{DAY, parse_instant};
 use crate::host::prometheus::StatusReader;
 use crate::host::{Failure, files};
 use crate::measure::history::Period;
-use crate::measure::history::status::{self, Span, Standing};
+use crate::measure::history::status::{self, Calendar, Span, Standing};
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
 #[derive(clap::Args)]
@@ -31,6 +31,9 @@ pub struct Args {
     /// A calendar month in UTC, with the SLA's credit, in place of the rolling window
     #[arg(long, value_name = "YYYY-MM", value_parser = month)]
     month: Option<Period>,
+    /// An ISO week, from Monday in UTC, in place of the rolling window
+    #[arg(long, value_name = "YYYY-Www", value_parser = week, conflicts_with = "month")]
+    week: Option<Period>,
     /// As of this time [default: now]
     #[arg(long, value_name = "TIME", value_parser = instant)]
     at: Option<i64>,
@@ -53,6 +56,16 @@ fn month(text: &str) -> Result<Period, &'static str> {
     period().ok_or("write a year and a month, such as `2026-11`")
 }
 
+fn week(text: &str) -> Result<Period, &'static str> {
+    let period = || {
+        let (year, week) = text.split_once("-W").or(text.split_once("-w"))?;
+        let monday = ISOWeekDate::new(year.parse().ok()?, week.parse().ok()?, Weekday::Monday);
+        let from = parse_instant(&monday.ok()?.date().to_string()).ok()?;
+        Some(Period { from, to: from + 7 * DAY })
+    };
+    period().ok_or("write a year and its ISO week, such as `2026-W45`")
+}
+
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
     let page = args.html.path("status.html")?;
@@ -61,11 +74,14 @@ pub fn run(args: Args) -> Outcome {
     let waived = args.waived(&chosen)?;
     let at = args.at.map(|at| up_to_now("--at", at));
     let time = whole_minute(at.unwrap_or_else(now));
-    let span = match args.month {
-        Some(month) if month.from >= time => {
-            return Err(usage("that month has not begun", "check the year of `--month`"));
+    let month = args.month.map(|month| (Calendar::Month, month));
+    let span = match month.or(args.week.map(|week| (Calendar::Week, week))) {
+        Some((calendar, period)) if period.from >= time => {
+            let word = calendar.word();
+            let help = format!("check the year of `--{word}`");
+            return Err(usage(format!("that {word} has not begun"), &help));
         }
-        Some(month) => Span::Month(month, time),
+        Some((calendar, period)) => Span::Calendar(calendar, period, time),
         None => Span::Window(time),
     };
 

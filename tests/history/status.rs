@@ -188,4 +188,18 @@ slos:
     month("2025-12", &[]).says("rests on only 3.2% of the month");
     month("2026-01", &[]).exits(2).says("has not begun");
     month("2025-13", &[]).exits(2).says("2026-11");
+    month("2025-09", &[]).says("check the server's retention");
+
+    // The 48th week ends with November, and the 49th has had one day.
+    let week = |week| status(&sandbox, &server, 31 * DAY, &["--week", week, "--format", "json"]);
+    for (name, events, bad) in [("2025-W48", 2016, 0), ("2025-W49", 288, 288)] {
+        let json = week(name).succeeds().json();
+        let entry = &json["slos"][0];
+        assert_eq!([&entry["events"], &entry["bad_events"]], [events, bad]);
+        assert_near(&entry["budget_remaining"], 1.0 - f64::from(bad) / 0.2016, 1e-6);
+        assert_eq!([&json["complete"], &entry["sla"]], [&json!(bad == 0), &Value::Null]);
+    }
+    status(&sandbox, &server, 31 * DAY, &["--week", "2025-W44"]).says("week from 2025-10-27 00:00");
+    week("2025-W50").exits(2).says("has not begun");
+    week("2025-W53").exits(2).says("2026-W45");
 }

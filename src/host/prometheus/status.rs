@@ -44,14 +44,16 @@ impl<'c> StatusReader<'c> {
             reporting: self.ask(&reporting, subject)?,
             recent: [self.ask(&events, subject)?, self.ask(&bad, subject)?],
         };
-        let is_summed = matches!(span, Span::Month(..)) || recorded.lacks_figures();
+        let is_summed = span.calendar().is_some() || recorded.lacks_figures();
         if !is_summed && !with_plots {
             return Ok(recorded.standings(subject));
         }
         let period = span.period(subject.slo).starting_earlier(replay::memory(subject.slo));
         let rates = self.client.recorded_rates(subject, period)?;
         let mut standings = match span {
-            Span::Month(..) => recorded.or_blank(subject, span.standings(subject, &rates)),
+            Span::Calendar(..) => {
+                recorded.or_blank(subject, span.calendar(), span.standings(subject, &rates))
+            }
             _ if is_summed => recorded.as_of_now(subject, span.standings(subject, &rates)),
             _ => recorded.standings(subject),
         };

@@ -62,8 +62,8 @@ pub struct Standing<'a> {
     pub state: State,
     coverage: Option<f64>,
     burn_rate: Option<f64>,
-    /// Whether the budget policy applies to these figures, which a calendar month's it does not.
-    is_rolling: bool,
+    /// `None` for the rolling window, to which alone the budget policy applies.
+    calendar: Option<Calendar>,
     /// The versions and fingerprints that the running rules record.
     deployed: BTreeSet<(String, String)>,
     fingerprint: &'a str,
@@ -79,7 +79,7 @@ impl<'a> Standing<'a> {
             state: if slo.sli.is_measured() { State::NoData } else { State::Unmeasured },
             coverage: None,
             burn_rate: None,
-            is_rolling: true,
+            calendar: None,
             deployed: BTreeSet::new(),
             fingerprint: service.fingerprint,
             waiver: None,
@@ -92,7 +92,7 @@ impl<'a> Standing<'a> {
     }
 
     fn steps_reached(&self) -> impl Iterator<Item = &PolicyStep> {
-        let applies = self.is_rolling && self.state == State::Measured;
+        let applies = self.calendar.is_none() && self.state == State::Measured;
         let remaining = self.figures.budget_remaining().filter(|_| applies);
         remaining.into_iter().flat_map(|remaining| self.figures.slo.steps_reached(remaining))
     }
@@ -128,7 +128,10 @@ impl<'a> Standing<'a> {
     fn time_to_exhaustion(&self) -> Option<Duration> {
         let remaining = self.figures.budget_remaining()?;
         let burn_rate = self.burn_rate.unwrap_or(0.0);
-        self.figures.slo.time_to_exhaustion(remaining, burn_rate).filter(|_| self.is_rolling)
+        self.figures
+            .slo
+            .time_to_exhaustion(remaining, burn_rate)
+            .filter(|_| self.calendar.is_none())
     }
 }
 
@@ -172,7 +175,7 @@ impl Recorded {
         let [events, bad] = self.recent.clone();
         let recent = fullest(&replicas, [events, bad, Vec::new()]);
         let is_live = groups.iter().any(|group| reporting.contains_key(&group.figures.labels));
-        let mut groups = self.or_blank(subject, groups);
+        let mut groups = self.or_blank(subject, None, groups);
         for group in &mut groups {
             let labels = &group.figures.labels;
             group.burn_rate = recent.get(labels).and_then(|(sums, _)| subject.slo.burn_rate(*sums));
@@ -189,10 +192,11 @@ impl Recorded {
     pub fn or_blank<'a>(
         &self,
         subject: &Subject<'a>,
+        calendar: Option<Calendar>,
         mut groups: Vec<Standing<'a>>,
     ) -> Vec<Standing<'a>> {
         if groups.is_empty() {
-            groups.push(Standing::blank(subject.service, subject.slo));
+            groups.push(Standing { calendar, ..Standing::blank(subject.service, subject.slo) });
         }
         let release = |(labels, _): &(Labels, f64)| {
             Some((
@@ -235,15 +239,37 @@ fn fullest(
 pub enum Span {
     /// The SLO's window up to this time.
     Window(i64),
-    /// A calendar month, and the time up to which it has passed.
-    Month(Period, i64),
+    /// A week or month, and the time up to which it has passed.
+    Calendar(Calendar, Period, i64),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Calendar {
+    Week,
+    Month,
+}
+
+impl Calendar {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Week => "week",
+            Self::Month => "month",
+        }
+    }
 }
 
 impl Span {
+    pub fn calendar(self) -> Option<Calendar> {
+        match self {
+            Self::Window(_) => None,
+            Self::Calendar(calendar, ..) => Some(calendar),
+        }
+    }
+
     pub fn period(self, slo: &Slo) -> Period {
         match self {
             Self::Window(to) => Period::ending(to, slo.window),
-            Self::Month(month, now) => Period { to: month.to.min(now), ..month },
+            Self::Calendar(_, whole, now) => Period { to: whole.to.min(now), ..whole },
         }
     }
 
@@ -251,7 +277,7 @@ impl Span {
         let period = self.period(sums.slo);
         match self {
             Self::Window(_) => (sums.in_window(period), sums.slo.window),
-            Self::Month(month, _) => (sums.during(period), month.length()),
+            Self::Calendar(_, whole, _) => (sums.during(period), whole.length()),
         }
     }
 
@@ -267,7 +293,7 @@ impl Span {
                 figures: Figures { labels, counts, period: length, ..blank.figures },
                 state: State::Measured,
                 coverage: Some(sums.coverage(period, length)),
-                is_rolling: matches!(self, Self::Window(_)),
+                calendar: self.calendar(),
                 ..blank
             })
         };
@@ -282,10 +308,10 @@ impl Span {
             let sums = Sums::new(subject, rates);
             let remaining = |to| match self {
                 Self::Window(_) => sums.burn_down(period, to),
-                Self::Month(month, _) => {
+                Self::Calendar(_, whole, _) => {
                     let bad = sums.during(Period { to, ..period })?.bad;
                     let counts = Counts { bad, ..sums.during(period)? };
-                    subject.slo.budget_remaining(counts, month.length())
+                    subject.slo.budget_remaining(counts, whole.length())
                 }
             };
             let lanes = alert_lanes(&replay::alerts(&sums, period), &gaps(&sums, period));

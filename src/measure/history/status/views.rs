@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Span, Standing, State};
+use super::{Calendar, Span, Standing, State};
 use crate::common::display::{NO_FIGURE, or_none, roughly, share, single_line};
 use crate::common::table::Table;
 use crate::common::units::time::format_instant;
@@ -46,7 +46,7 @@ impl Standing<'_> {
 
     /// An SLA is judged by the month.
     fn sla(&self) -> Option<Sla> {
-        self.figures.sla().filter(|_| !self.is_rolling)
+        self.figures.sla().filter(|_| self.calendar == Some(Calendar::Month))
     }
 
     fn json(&self) -> Value {
@@ -69,7 +69,7 @@ impl Standing<'_> {
         }))
     }
 
-    fn cells(&self, is_month: bool) -> Vec<String> {
+    fn cells(&self, calendar: Option<Calendar>) -> Vec<String> {
         let mut cells = self.figures.cells();
         if self.state == State::Unmeasured {
             cells[2] = NO_FIGURE.into();
@@ -77,7 +77,11 @@ impl Standing<'_> {
         let waived = if self.waiver.is_some() { ", waived" } else { "" };
         let (coverage, state) =
             (or_none(self.coverage.map(share)), self.word().replace('_', " ") + waived);
-        if is_month {
+        if calendar == Some(Calendar::Week) {
+            cells.extend([coverage, state]);
+            return cells;
+        }
+        if calendar == Some(Calendar::Month) {
             let sla = self.sla();
             let (target, credit) = (sla.map(|sla| sla.target), sla.and_then(|sla| sla.credit));
             cells.extend([
@@ -111,8 +115,10 @@ impl Standing<'_> {
                     "{name} has had no data for {}, so its figures are stale",
                     slo.sli.usual_silence(slo.window)
                 ),
-                None if !self.is_rolling => format!("{name} has no data in that month: check the server's retention"),
-None if self.deployed.is_empty() => format!(
+                None if self.calendar.is_some() => {
+                    format!("{name} has no data in that period: check the server's retention")
+                }
+                None if self.deployed.is_empty() => format!(
                     "{name} has no data: load its rules, or see what they would record with `slocc backtest`"
                 ),
                 None => format!(
@@ -152,16 +158,16 @@ impl Status<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let (time, month) = match self.span {
+        let (time, period) = match self.span {
             Span::Window(time) => (time, None),
-            Span::Month(month, now) => (now, Some(month)),
+            Span::Calendar(_, period, now) => (now, Some(period)),
         };
         json!({
             "passed": self.passes(),
             "time": format_instant(time),
-            "from": month.map(|month| format_instant(month.from)),
-            "to": month.map(|month| format_instant(month.to)),
-            "complete": month.map(|month| time >= month.to),
+            "from": period.map(|period| format_instant(period.from)),
+            "to": period.map(|period| format_instant(period.to)),
+            "complete": period.map(|period| time >= period.to),
             "slos": Value::from_iter(self.groups.iter().map(Standing::json)),
         })
     }
@@ -169,19 +175,21 @@ impl Status<'_> {
     fn heading(&self) -> String {
         match self.span {
             Span::Window(time) => format!("Each SLO's window up to {} UTC", minute_of(time)),
-            Span::Month(month, now) if now < month.to => format!("The month from {month}, so far"),
-            Span::Month(month, _) => format!("The month from {month}"),
+            Span::Calendar(calendar, period, now) => {
+                let rest = if now < period.to { ", so far" } else { "" };
+                format!("The {} from {period}{rest}", calendar.word())
+            }
         }
     }
 
     fn table(&self) -> Table {
-        let is_month = matches!(self.span, Span::Month(..));
-        let more: &[&str] = match is_month {
-            true => &[">Coverage", ">SLA", ">Credit", "State"],
-            false => &[">Burn rate", ">Runs out in", ">Coverage", "State", "Policy"],
+        let more: &[&str] = match self.span.calendar() {
+            Some(Calendar::Week) => &[">Coverage", "State"],
+            Some(Calendar::Month) => &[">Coverage", ">SLA", ">Credit", "State"],
+            None => &[">Burn rate", ">Runs out in", ">Coverage", "State", "Policy"],
         };
         let mut table = Table::new(Figures::COLUMNS.iter().chain(more));
-        self.groups.iter().for_each(|group| table.row(group.cells(is_month)));
+        self.groups.iter().for_each(|group| table.row(group.cells(self.span.calendar())));
         table
     }
 
@@ -191,7 +199,7 @@ impl Status<'_> {
         notes.filter(|note| seen.insert(note.clone())).collect()
     }
 
-    /// A month without a fault has nothing to say about a release.
+    /// A week or month without a fault has nothing to say about a release.
     fn verdict(&self) -> Option<(String, Tone)> {
         let failing = || self.groups.iter().filter(|group| group.fails_gate());
         let blocked = failing().filter(|group| group.is_blocked()).count();
@@ -205,7 +213,7 @@ impl Status<'_> {
             _ if !causes.is_empty() => {
                 (format!("The gate fails: {}.", causes.join(", ")), Tone::Bad)
             }
-            Span::Month(..) => return None,
+            Span::Calendar(..) => return None,
             _ if self.groups.iter().any(Standing::needs_waiver) => {
                 ("The gate passes by a waiver.".into(), Tone::Warning)
             }
