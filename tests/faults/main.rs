@@ -3,7 +3,9 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod advice;
 mod intervals;
+mod numbers;
 mod waits;
 
 const SUCCESS: &str = "sli: {events: {metric: requests_total, good: status=\"ok\"}}";

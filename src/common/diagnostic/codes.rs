@@ -307,6 +307,18 @@ score:
 ```
 
 Change them by the amount in the help line.";
+    ALERT_NEVER_FIRES "alert-never-fires" "An outage would go unnoticed, though the spec seems to alert on it."
+r#"An alert has settings but no tier of its severity, or a floor asks for more time slices than a tier's long window holds.
+
+```yaml
+slos:
+  - name: up
+    target: 99%
+    alerts: {page: {min_bad_events: 20}}
+    sli: {timeslice: {slice: 5m, good: 'min_over_time(up[{{window}}]) == 1'}}
+```
+
+An hour has twelve such slices. Lower the floor, or add the missing tier."#;
     TEMPLATE_AS_TEXT "template-as-text" "The notification will show the braces as they are written."
 r#"An alert's label or annotation holds a Go template action that slocc does not pass on. It is escaped, since a faulty template would make Prometheus refuse the whole rule file.
 

@@ -56,6 +56,11 @@ fn syntax_problem(reason: &str) -> Problem {
         .and_then(|name| nearest(name, FUNCTIONS.split(' ').chain(AGGREGATIONS.split(' '))))
     {
         Some(name) => format!("did you mean `{name}`?"),
+        None if reason.starts_with("ranges only allowed") => "only a selector takes a range; put an expression in a subquery, as in `avg_over_time((a > bool 1)[{{window}}:1m])`".into(),
+        None if reason.starts_with("expected type matrix") => {
+            "give it a range, as in `rate(x[{{window}}])`".into()
+        }
+        None if reason.ends_with("character: '|'") => "for a choice write `or`, or `=~\"a|b\"`; if this is LogQL, record it as a metric with Loki's ruler and query that".into(),
         None => "try it in Prometheus's query page, with `5m` in place of `{{window}}`".into(),
     };
     let reason = if reason == "invalid promql query" {

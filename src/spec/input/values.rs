@@ -94,7 +94,9 @@ inline_schema!([] Query, |_| schemars::json_schema!({"anyOf": [
 
 fn portable_query(text: &str) -> Result<Expr, Problem> {
     promql::parse_query(text).map_err(|problem| {
-        if !promql::parse_metricsql(text).is_ok_and(|query| query.has_metricsql_words()) {
+        let is_metricsql = || promql::parse_metricsql(text).is_ok_and(|it| it.has_metricsql_words());
+        // MetricsQL allows a range on an expression, but a subquery was more likely meant.
+        if problem.message.contains("ranges only allowed") || !is_metricsql() {
             return problem;
         }
         let help = format!("this is MetricsQL: for VictoriaMetrics, put it under the key `{METRICSQL}`; for Prometheus, write it another way");

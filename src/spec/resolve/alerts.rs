@@ -3,7 +3,7 @@
 use super::exactly_one;
 use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
 use crate::common::budget::{self, Tier};
-use crate::common::diagnostic::{At, Report, codes, quoted};
+use crate::common::diagnostic::{At, Report, Span, codes, quoted};
 use crate::common::units::{Decimal, Duration};
 use crate::rules::names;
 use crate::rules::template::{self, Usage};
@@ -20,6 +20,7 @@ pub fn alerts(
     by: &[At<String>],
     report: &mut Report,
 ) -> Alerts {
+    let errors = report.error_count();
     let unknown = Sli::Unmeasured { needs: String::new() };
     let defaults = Alerts::defaults(sli.unwrap_or(&unknown), window.unwrap_or(DEFAULT_WINDOW));
     if let (Some(Sli::Quality(..)), Some(Switch::On(own))) = (sli, levels[1].get())
@@ -65,6 +66,9 @@ pub fn alerts(
         alerts.tiers = custom_tiers(written, window, report);
     }
     check_names(&alerts, levels, report);
+    if report.error_count() == errors {
+        check_reach(&alerts, levels, tiers.map(|tiers| tiers.span), sli, report);
+    }
     drop_usual_severities(&mut alerts);
     let has_tier = |severity| alerts.tiers.iter().any(|tier| tier.severity == severity);
     let (page, ticket) = (
@@ -93,6 +97,42 @@ fn check_names(alerts: &Alerts, levels: [&Field<Switch<input::Alerts>>; 2], repo
                     "give each alert its own name",
                 );
             }
+        }
+    }
+}
+
+/// Warns of an alert that is set up and can never fire.
+fn check_reach(
+    alerts: &Alerts,
+    levels: [&Field<Switch<input::Alerts>>; 2],
+    tiers_in_force: Option<Span>,
+    sli: Option<&Sli>,
+    report: &mut Report,
+) {
+    for severity in [Severity::Page, Severity::Ticket] {
+        let (word, Some(alert)) = (severity.word(), alerts.burn(severity)) else { continue };
+        // The innermost level that sets this alert up.
+        let written = levels.iter().rev().find_map(|level| {
+            let Some(Switch::On(input)) = level.get() else { return None };
+            let own = if severity == Severity::Page { &input.page } else { &input.ticket };
+            Some((own.key()?, input.tiers.at().map(|tiers| tiers.span)))
+        });
+        let Some((key, tiers_beside)) = written else { continue };
+        let tiers = || alerts.tiers.iter().filter(|tier| tier.severity == severity);
+        // An SLO's own tiers may leave out an alert that the spec sets up for all.
+        if tiers_beside == tiers_in_force && tiers().next().is_none() {
+            let message = format!("no tier has `severity: {word}`");
+            let help = format!("add one, or write `{word}: off`");
+            report.warning(&codes::ALERT_NEVER_FIRES, key, message, help);
+        }
+        let Some(Sli::Timeslice(timeslice)) = sli else { continue };
+        let floor = alert.min_bad_events.max(alert.min_events);
+        let slices = |tier: &Tier| tier.long.ratio(timeslice.slice).round();
+        if let Some(tier) = tiers().rfind(|tier| slices(tier) < floor.into()) {
+            let message = format!("the {word} over {} can never fire", tier.long);
+            let help =
+                format!("lower its floor of {floor}: that time holds {} slices", slices(tier));
+            report.warning(&codes::ALERT_NEVER_FIRES, key, message, help);
         }
     }
 }
