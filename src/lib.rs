@@ -15,6 +15,9 @@ mod cli;
 mod common;
 mod deploy;
 mod emit;
+#[cfg(test)]
+#[path = "../tests/fuzz/mod.rs"]
+mod fuzz;
 mod host;
 mod interop;
 mod measure;

@@ -22,7 +22,7 @@ mod report;
 mod schema;
 mod server;
 mod simulate;
-mod snippet;
+pub mod snippet;
 mod status;
 mod target;
 mod terminal;
@@ -38,7 +38,7 @@ use crate::common::diagnostic::{Diagnostic, codes};
 use crate::host::Failure;
 
 /// Expression trees are walked by recursion, within stated limits that need more than the default.
-const STACK_BYTES: usize = 32 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// Compiles versioned SLO specs to Prometheus rules, alerts, queries and Grafana dashboards.
 #[derive(Parser)]

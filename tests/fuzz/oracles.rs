@@ -1,0 +1,421 @@
+//! What must hold for any input of each reader, besides that it ends without a panic.
+
+use std::sync::{Arc, LazyLock};
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::grammar::quoted;
+use super::runner::Verdict::{self, Accepted, Refused};
+use crate::check::lint::Linter;
+use crate::check::metrics::{self, Inventory};
+use crate::common::diagnostic::{Diagnostic, Problem, Report, Source, formats};
+use crate::common::promql::{self, Dialect, Expr, MatchOp, Matcher, Selector};
+use crate::common::units::{self, Duration, Seconds, time};
+use crate::emit::{self, Output, starter};
+use crate::interop;
+use crate::measure::requests::read::{Input, Rows};
+use crate::measure::requests::report::{Brief, Report as Figures};
+use crate::measure::requests::{Judge, Options};
+use crate::measure::{history, plan};
+use crate::rules::template::{self, Usage};
+use crate::rules::{Service, Store};
+use crate::settings::{Settings, label_clashes};
+use crate::spec::preset::{self, Catalog};
+use crate::spec::{self, Spec};
+use crate::syntax::encoding::source_from_bytes;
+use crate::syntax::tree::{self, Node};
+use crate::version::lock::Lock;
+use crate::version::{self, Meaning, changes};
+
+/// An oracle that can leave early with the first message of a refusal.
+type Checked<T = Vec<String>> = Result<T, String>;
+
+fn verdict(check: impl FnOnce() -> Checked) -> Verdict {
+    check().map_or_else(Refused, Accepted)
+}
+
+static EXAMPLE: LazyLock<Spec> = LazyLock::new(|| {
+    let source = Source::new("example", include_str!("../../examples/chat-api.slo.yaml"));
+    spec::read(&mut Report::new(source)).specs.remove(0)
+});
+
+/// Every finding points into its file, says what to do, and can be shown in every format.
+fn findings(found: &[Diagnostic]) -> Checked<()> {
+    for finding in found {
+        assert!(!finding.message.is_empty() && !finding.help.is_empty(), "{finding:?}");
+        for place in finding.place.iter().chain(finding.related.iter().map(|(place, _)| place)) {
+            let span = place.span.start..place.span.end;
+            assert!(place.source.text.get(span.clone()).is_some(), "{span:?}: {}", finding.message);
+        }
+    }
+    let some = &found[..found.len().min(3)];
+    for finding in some {
+        let is_drawn = crate::cli::snippet::draw(finding).contains('╭');
+        assert_eq!(is_drawn, finding.place.is_some(), "{}", finding.message);
+        formats::json(finding);
+    }
+    formats::github(some, str::to_owned);
+    formats::sarif(some, str::to_owned);
+    found.iter().find(|it| it.is_error()).map_or(Ok(()), |error| Err(error.message.clone()))
+}
+
+fn or_finding<T>(result: Result<T, Box<Diagnostic>>) -> Checked<T> {
+    result.map_err(|finding| findings(&[*finding]).unwrap_err())
+}
+
+fn or_problem<T>(result: Result<T, Problem>) -> Checked<T> {
+    result.map_err(|Problem { message, help }| {
+        assert!(!message.is_empty() && !help.is_empty(), "{message}; {help}");
+        message
+    })
+}
+
+fn source(input: &[u8]) -> Checked<Arc<Source>> {
+    or_finding(source_from_bytes("input", input))
+}
+
+fn text(input: &[u8]) -> Checked<&str> {
+    str::from_utf8(input).map_err(|_| "not text".into())
+}
+
+fn read<T>(source: Arc<Source>, reader: impl FnOnce(&mut Report) -> T) -> Checked<T> {
+    let mut report = Report::new(source);
+    let value = reader(&mut report);
+    findings(&report.finish()).map(|()| value)
+}
+
+fn store(source: Arc<Source>) -> Checked<Store> {
+    let settings = read(source, Settings::read)?;
+    let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
+    deployment.target = settings.target.get().copied().unwrap_or_default();
+    deployment.is_checked = true;
+    Ok(Store { series_labels: settings.series_labels(), selector: settings.selector(), deployment })
+}
+
+/// What `validate` does. What it accepts is built.
+fn compile(source: Arc<Source>, catalog: &Catalog, store: &Store) -> Checked {
+    let specs = read(source, |report| {
+        let specs = spec::read_with(report, catalog).specs;
+        specs.iter().for_each(|spec| Linter(&Default::default()).run(spec, report));
+        specs
+    })?;
+    let mut rule_files = Vec::new();
+    for spec in &specs {
+        let service = Service { spec, fingerprint: &version::fingerprint(spec), store };
+        findings(&label_clashes(&store.series_labels, spec))?;
+        findings(&crate::deploy::findings(&[service]))?;
+        rule_files.extend(build(service));
+        check_lock(service);
+        interop::export::export(&[service]);
+    }
+    Ok(rule_files)
+}
+
+fn yaml(text: &str) -> Vec<Node> {
+    read(Source::new("output", text), tree::parse).expect("an output is not YAML")
+}
+
+/// The file for promtool, which for other targets is the copy that their tests load.
+fn build(service: Service<'_>) -> Option<String> {
+    let mut for_promtool = None;
+    for output in Output::value_variants() {
+        for file in emit::files(*output, service, "input") {
+            match file.path.extension().unwrap().to_str().unwrap() {
+                "json" => drop(serde_json::from_str::<Value>(&file.text).unwrap()),
+                "yaml" if *output == Output::Rules => {
+                    check_texts(service, &yaml(&file.text));
+                    for_promtool = Some(file.text);
+                }
+                "yaml" => drop(yaml(&file.text)),
+                "rules" => for_promtool = Some(file.text),
+                _ => {}
+            }
+        }
+    }
+    for_promtool
+}
+
+/// The rule file holds every label and annotation letter for letter.
+fn check_texts(service: Service<'_>, documents: &[Node]) {
+    fn collect<'a>(node: &'a Node, pairs: &mut Vec<(&'a str, &'a str)>) {
+        match &node.value {
+            tree::Value::List(items) => items.iter().for_each(|item| collect(item, pairs)),
+            tree::Value::Map(entries) => entries.iter().for_each(|entry| {
+                pairs.extend(entry.value.text().map(|text| (&*entry.key, text)));
+                collect(&entry.value, pairs);
+            }),
+            _ => {}
+        }
+    }
+    let mut written = Vec::new();
+    documents.iter().for_each(|document| collect(document, &mut written));
+    for rule in service.groups().flat_map(|group| group.rules) {
+        let annotations = rule.alert.iter().flat_map(|alert| &alert.annotations);
+        for (name, value) in rule.labels.iter().chain(annotations) {
+            assert!(written.contains(&(name, value)), "{name}: {value:?} is not in the file");
+        }
+    }
+}
+
+/// The lock can be read, and the spec in it has the same fingerprint.
+fn check_lock(Service { spec, fingerprint, .. }: Service<'_>) {
+    let source = Source::new("lock", Lock::first(spec).text());
+    let lock = Lock::read(&source, &spec.service).unwrap_or_else(|it| panic!("{}", it.message));
+    let again = lock.spec("lock").unwrap_or_else(|found| panic!("{}", found[0].message));
+    if version::fingerprint(&again) != fingerprint {
+        let changes = changes::between(&lock.meaning, &Meaning::of(&again));
+        panic!("it reads back as {:?}", changes.iter().map(|it| it.line()).collect::<Vec<_>>());
+    }
+}
+
+/// A spec, perhaps after the settings and a line of `===`.
+pub fn project(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let whole = source(input)?;
+        let (settings, spec) = whole.text.split_once("\n===\n").unwrap_or(("", &whole.text));
+        let store = store(Source::new("settings", settings))?;
+        compile(Source::new("spec", spec), &Catalog::default(), &store)
+    })
+}
+
+pub fn settings(input: &[u8]) -> Verdict {
+    verdict(|| store(source(input)?).map(|_| Vec::new()))
+}
+
+/// The spec that `init` writes from a server's presets can be built, or is refused in due form.
+pub fn presets(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let server = Arc::new(read(source(input)?, preset::read)?.pop().ok_or("no server")?);
+        server.explain();
+        server.presets.iter().for_each(|preset| drop(server.explain_preset(preset)));
+        let slos = starter::from_presets(&server, server.presets.last(), None);
+        let spec = starter::render("api", "platform", &slos);
+        yaml(&spec);
+        compile(Source::new("starter", spec), &Catalog { own: vec![server] }, &Store::default())
+    })
+}
+
+fn rule_file(rule: String) -> Vec<String> {
+    vec![format!("groups: [{{name: g, rules: [{{{rule}}}]}}]\n")]
+}
+
+fn recording(query: &Expr) -> Vec<String> {
+    let scope = [Matcher::equal("job", "api")];
+    let query = query.filled(Duration::minutes(5).into(), &scope, &[]).pretty(Dialect::Prometheus);
+    rule_file(format!("record: r, expr: {}", quoted(&query)))
+}
+
+fn check_printing(query: &Expr, parse: fn(&str) -> Result<Expr, Problem>) {
+    let printed = query.to_string();
+    for text in [&printed, &query.pretty(Dialect::Prometheus)] {
+        assert_eq!(parse(text).map(|again| again.to_string()).as_ref(), Ok(&printed), "{text}");
+    }
+}
+
+pub fn query(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let query = or_problem(promql::parse_query(text(input)?))?;
+        check_printing(&query, promql::parse_query);
+        let conditions = query.verdict(&["a"]).into_iter().flat_map(|it| [it.judged, it.failed]);
+        Ok(conditions.chain([query]).flat_map(|query| recording(&query)).collect())
+    })
+}
+
+/// What does not need MetricsQL is given to Prometheus too.
+pub fn metricsql(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let query = or_problem(promql::parse_metricsql(text(input)?))?;
+        check_printing(&query, promql::parse_metricsql);
+        Ok(if query.needs_metricsql() { Vec::new() } else { recording(&query) })
+    })
+}
+
+fn check_matchers(text: &str) -> Checked {
+    let matchers = or_problem(promql::parse_matchers(text))?;
+    assert_eq!(promql::parse_matchers(&promql::join_matchers(&matchers)), Ok(matchers.clone()));
+    let mut derived = Vec::new();
+    for matcher in &matchers {
+        let Some(relaxed) = matcher.or_absent() else { continue };
+        assert!(relaxed.value_test().is_none_or(|test| test.matches("")), "{relaxed}");
+        derived.push(relaxed);
+    }
+    Ok(recording(&Selector::new("x").with(&matchers).with(&derived).instant()))
+}
+
+pub fn matchers(input: &[u8]) -> Verdict {
+    verdict(|| check_matchers(text(input)?))
+}
+
+pub fn regex(input: &[u8]) -> Verdict {
+    verdict(|| check_matchers(&Matcher::new("a", MatchOp::Regex, text(input)?).to_string()))
+}
+
+pub fn template(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let text = or_problem(spec::input::values::prose(text(input)?))?;
+        let known = [("a".to_owned(), "{\"x\"}\n".to_owned())].into();
+        let translated = template::translated(&text, &known, "0.5");
+        Ok(rule_file(format!(
+            "alert: a, expr: x, labels: {{a: {}}}, annotations: {{a: {}, b: {}, c: {}}}",
+            quoted(&template::with_actions(&text, Usage::Label)),
+            quoted(&template::with_actions(&text, Usage::Annotation)),
+            quoted(&template::with_actions(&translated, Usage::Annotation)),
+            quoted(&template::text(&text)),
+        )))
+    })
+}
+
+/// Whatever is read prints as a text that reads as the same value.
+pub fn quantity(input: &[u8]) -> Verdict {
+    fn round_trip<T: Copy + PartialEq + std::fmt::Debug>(
+        text: &str,
+        parse: fn(&str) -> Result<T, Problem>,
+        print: fn(T) -> String,
+    ) -> Checked<()> {
+        let value = or_problem(parse(text))?;
+        assert_eq!(parse(&print(value)), Ok(value));
+        Ok(())
+    }
+    verdict(|| {
+        let text = text(input)?;
+        let outcomes = [
+            round_trip(text, Duration::parse, |duration| duration.to_string()),
+            round_trip(text, Seconds::parse, |seconds| seconds.to_string()),
+            round_trip(text, units::parse_decimal, |number| number.to_string()),
+            round_trip(text, spec::input::values::target, units::percent),
+            round_trip(text, time::parse_instant, time::format_instant),
+            round_trip(text, time::parse_clock, time::format_clock),
+        ];
+        outcomes.into_iter().reduce(Result::or).unwrap().map(|()| Vec::new())
+    })
+}
+
+/// The fingerprint is made to fit, as anyone who edits a lock can make it.
+pub fn lock(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let source = source(input)?;
+        let as_given = or_finding(Lock::read(&source, "chat-api"));
+        let Ok(mut file) = serde_json::from_str::<Value>(&source.text) else {
+            return as_given.map(|_| Vec::new());
+        };
+        file.sort_all_objects();
+        let meaning = Meaning { spec: file["spec"].clone(), score: file["score"].clone() };
+        let service = meaning.spec["service"].as_str().unwrap_or("api").to_owned();
+        let old = file["fingerprint"].as_str().filter(|old| old.len() == 64).ok_or("no hash")?;
+        let sealed = Source::new("lock", source.text.replace(old, &meaning.fingerprint()));
+        let lock = or_finding(Lock::read(&sealed, &service))?;
+        let again = Lock::read(&Source::new("lock", lock.text()), &service).unwrap();
+        assert_eq!((&again.meaning, &again.history), (&lock.meaning, &lock.history));
+        for change in changes::between(&lock.meaning, &Meaning::of(&EXAMPLE)) {
+            change.line();
+        }
+        lock.spec("lock").map(|_| Vec::new()).or_else(|found| findings(&found).map(|()| Vec::new()))
+    })
+}
+
+/// What `init` writes from a scrape is valid.
+pub fn scrape(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let mut inventory = Inventory::default();
+        or_finding(inventory.add_scrape(&source(input)?))?;
+        EXAMPLE.slos.iter().for_each(|slo| drop(metrics::check(slo, &inventory)));
+        if let Some(slos) = starter::from_scrape(&inventory, "api") {
+            let spec = Source::new("starter", starter::render("api", "platform", &slos));
+            read(spec, spec::read).expect("the starting spec is not valid");
+        }
+        Ok(Vec::new())
+    })
+}
+
+pub fn requests(input: &[u8]) -> Verdict {
+    verdict(|| {
+        let is_benchmark = input.windows(9).any(|word| word == b"completed");
+        let constants = [("class", "interactive"), ("model", "m"), ("tier", "paid")];
+        let constants = constants.iter().filter(|_| is_benchmark);
+        let options = Options {
+            constants: constants
+                .map(|(name, value)| (name.to_string(), value.to_string()))
+                .collect(),
+            by: vec!["model".into()],
+            skips_malformed: true,
+            ..Options::default()
+        };
+        let mut judge = Judge::new(&EXAMPLE, &options);
+        or_problem(judge.read(input))?;
+        let fault = judge.faults.pop();
+        let brief = Brief {
+            fingerprint: "",
+            files: Vec::new(),
+            by: &options.by,
+            window: None,
+            given: &Default::default(),
+            is_strict: false,
+        };
+        let (figures, _) = Figures::new(&judge.finish(), brief);
+        drop((figures.text(true), figures.html(), figures.files()));
+        or_problem(fault.map_or(Ok(Vec::new()), |fault| Err(fault.problem)))
+    })
+}
+
+pub fn sweep(input: &[u8]) -> Verdict {
+    let table = |rows: &mut dyn Rows| {
+        let table = plan::from_table("input", "input", rows, &EXAMPLE.slos);
+        table.map(|table| table.runs).map_err(|mut problems| problems.remove(0).1)
+    };
+    let constants = [("class", "interactive"), ("model", "m"), ("tier", "paid")];
+    let constants = constants.map(|(name, value)| (name.into(), value.into())).into();
+    let options = Options { constants, ..Options::default() };
+    verdict(|| {
+        let runs = or_problem(match or_problem(Input::open(input, &plan::header_names(), &[]))? {
+            Input::Csv(mut rows) => table(&mut *rows),
+            Input::JsonLines(mut rows) => table(&mut *rows),
+            Input::Benchmarks(results) => (results.iter())
+                .map(|result| plan::from_benchmark("input".into(), "a", result, &EXAMPLE, &options))
+                .collect(),
+        })?;
+        if runs.is_empty() {
+            return Err("no run".into());
+        }
+        let goal = plan::Goal {
+            demand: 19.2,
+            reserve: plan::Reserve { burst: 0.2, lost: 1 },
+            max_replicas: None,
+            prices: EXAMPLE.score.as_ref().and_then(|score| score.cost.as_ref()),
+        };
+        let sweep = plan::Sweep { runs, workers: Vec::new() };
+        let (plan, found) = or_finding(plan::plan(&EXAMPLE, "", &sweep, goal))?;
+        plan.to_text();
+        yaml(&emit::yaml::to_yaml(&plan));
+        findings(&found).map(|()| Vec::new())
+    })
+}
+
+pub fn incidents(input: &[u8]) -> Verdict {
+    verdict(|| match history::incidents::read("input", input) {
+        Ok(incidents) => {
+            assert!(incidents.iter().all(|it| it.period.from < it.period.to));
+            Ok(Vec::new())
+        }
+        Err(found) => Err(findings(&found).unwrap_err()),
+    })
+}
+
+/// Whatever is written is a valid spec, and builds.
+pub fn import(input: &[u8]) -> Verdict {
+    use interop::import::{Input, Options, import};
+    verdict(|| {
+        let options = Options { sloth_series: input.len().is_multiple_of(2), ..Options::default() };
+        let imported = import(&[Input { source: source(input)?, is_named: true }], &options);
+        let refusal = findings(&imported.diagnostics);
+        if imported.specs.is_empty() {
+            refusal?;
+        }
+        let built = imported.specs.iter().flat_map(|spec| {
+            interop::render_text(&spec.accounts);
+            compile(Source::new("imported", &*spec.text), &Catalog::default(), &Store::default())
+                .unwrap_or_else(|error| panic!("{error}\n{}", spec.text))
+        });
+        Ok(built.collect())
+    })
+}
