@@ -8,6 +8,9 @@ use crate::syntax::decode::{Decode, OneOrMany, Pairs};
 use crate::syntax::record::{json_schema_of, record};
 use crate::syntax::tree;
 
+/// Of `selector`, and of `series_labels`. Every selector of every rule repeats them.
+const MAX_REPEATED_BYTES: usize = 4 << 10;
+
 record! {
     /// Project settings. Paths are relative to this file.
     pub struct Settings {
@@ -54,6 +57,12 @@ impl Settings {
             let help = format!("write `apiVersion: {API_VERSION}`, or upgrade slocc");
             report.error(&codes::INVALID_VALUE, node.span, message, help);
             return Self::default();
+        }
+        for key in ["selector", "series_labels"] {
+            if let Some(node) = document.get(key).filter(|node| node.cost() > MAX_REPEATED_BYTES) {
+                let message = format!("`{key}` is longer than {} KiB", MAX_REPEATED_BYTES >> 10);
+                report.error(&codes::LIMIT, node.span, message, "shorten it");
+            }
         }
         let settings = Self::decode(document, report).unwrap_or_default();
         // It was checked above, so that a later format gets one error and not one per key.

@@ -12,15 +12,19 @@ use crate::common::diagnostic::{Diagnostic, Source, Span, codes};
 use crate::syntax::encoding::{detect, source_from_bytes};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// A lock spells out what each SLO inherits.
+const MAX_LOCK_BYTES: u64 = 128 << 20;
 pub const STAGING_PREFIX: &str = ".slocc-staged-";
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
+    let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+    let most = if is_lock { MAX_LOCK_BYTES } else { MAX_FILE_BYTES };
     let mut bytes = Vec::new();
     fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, error))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let message = format!("{} is larger than {} MiB", path.display(), MAX_FILE_BYTES >> 20);
+    if bytes.len() as u64 > most {
+        let message = format!("{} is larger than {} MiB", path.display(), most >> 20);
         return Err(Box::new(Diagnostic::error(
             &codes::LIMIT,
             message,

@@ -47,16 +47,20 @@ pub fn read_with(report: &mut Report, catalog: &Catalog) -> Contents {
     let documents = tree::parse(report);
     let is_sound_yaml = report.error_count() == 0;
     let mut contents = Contents::default();
+    let mut allowance = resolve::size::Allowance::default();
     for document in &documents {
+        if report.is_full() || allowance.is_spent() {
+            break;
+        }
         let errors = report.error_count();
-        if is_foreign(document, report) {
+        if is_foreign(document, report) || allowance.add_document(document, report).is_none() {
             continue;
         }
         let Some(input) = At::<input::Spec>::decode(document, report) else { continue };
         contents
             .services
             .extend(input.service.at().map(|name| (name.0.clone(), report.place(name.span))));
-        let spec = resolve::spec(&input, catalog, report);
+        let spec = resolve::spec(&input, catalog, &mut allowance, report);
         contents.specs.extend(spec.filter(|_| is_sound_yaml && report.error_count() == errors));
     }
     contents

@@ -7,6 +7,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use super::tree::{Node, Value};
 use crate::common::diagnostic::{At, Code, Problem, Report, codes};
 
+pub const MAX_VALUE_BYTES: usize = 64 << 10;
+const MAX_ITEMS: usize = 1000;
+
 pub trait Decode: Sized {
     /// `None` means that an error was reported.
     fn decode(node: &Node, report: &mut Report) -> Option<Self>;
@@ -36,6 +39,12 @@ pub fn decode_scalar<T>(
         );
         return expected("a single value", &help, node, report);
     };
+    if text.len() > MAX_VALUE_BYTES {
+        let message = format!("this value is longer than {} KiB", MAX_VALUE_BYTES >> 10);
+        let help = "link to a long text, and move part of a long query into a recording rule";
+        report.error(&codes::LIMIT, node.span, message, help);
+        return None;
+    }
     parse(text.trim())
         .map_err(|problem| report.error(code, node.span, problem.message, problem.help))
         .ok()
@@ -154,14 +163,35 @@ impl<T: JsonSchema> JsonSchema for At<T> {
     }
 }
 
-/// Keeps the items that could be read, so that they are checked further.
 impl<T: Decode> Decode for Vec<T> {
+    fn decode(node: &Node, report: &mut Report) -> Option<Self> {
+        if let Value::List(nodes) = &node.value
+            && let Some(extra) = nodes.get(MAX_ITEMS)
+        {
+            let message = format!("this list has more than {MAX_ITEMS} items");
+            report.error(&codes::LIMIT, extra.span, message, "shorten it");
+            return None;
+        }
+        LongList::decode(node, report).map(|list| list.0)
+    }
+}
+
+/// A list whose length its reader limits.
+#[derive(Clone, Debug)]
+pub struct LongList<T>(pub Vec<T>);
+
+inline_schema!([T] LongList<T>, |generator| generator.subschema_for::<Vec<T>>());
+
+/// Keeps the items that could be read, so that they are checked further.
+impl<T: Decode> Decode for LongList<T> {
     fn decode(node: &Node, report: &mut Report) -> Option<Self> {
         let Value::List(nodes) = &node.value else {
             return expected("a list", "start each item with `- `", node, report);
         };
-        let items: Vec<T> = nodes.iter().filter_map(|item| T::decode(item, report)).collect();
-        (nodes.is_empty() || !items.is_empty()).then_some(items)
+        let items =
+            nodes.iter().map_while(|item| (!report.is_full()).then(|| T::decode(item, report)));
+        let items: Vec<T> = items.flatten().collect();
+        (nodes.is_empty() || !items.is_empty()).then_some(Self(items))
     }
 }
 
@@ -191,6 +221,11 @@ impl<T: Decode> Decode for Pairs<T> {
         let Value::Map(entries) = &node.value else {
             return expected("a mapping", "write `name: value` pairs", node, report);
         };
+        if let Some(extra) = entries.get(MAX_ITEMS) {
+            let message = format!("this mapping has more than {MAX_ITEMS} keys");
+            report.error(&codes::LIMIT, extra.key_span, message, "shorten it");
+            return None;
+        }
         let pairs = entries.iter().filter_map(|entry| {
             Some((
                 At::new(entry.key.to_string(), entry.key_span),

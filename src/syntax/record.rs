@@ -1,6 +1,8 @@
 //! Mappings with fixed keys. One declaration gives the struct, its decoder and its JSON Schema,
 //! so the three cannot drift apart.
 
+use std::cell::LazyCell;
+
 use schemars::{Schema, json_schema};
 
 use super::decode::{Decode, expected};
@@ -65,12 +67,17 @@ impl<'a> Keys<'a> {
             return expected("a mapping", &help, node, report);
         };
         let mut misspelt = Vec::new();
+        let unused: LazyCell<Vec<&'static str>, _> =
+            LazyCell::new(|| known.iter().copied().filter(|key| node.get(key).is_none()).collect());
         // `x-` keys hold anchors and other tools' notes.
         for entry in entries
             .iter()
             .filter(|entry| !known.contains(&&*entry.key) && !entry.key.starts_with("x-"))
         {
-            let unused = known.iter().copied().filter(|key| node.get(key).is_none());
+            if report.is_full() {
+                return None;
+            }
+            let unused = unused.iter().copied();
             let meant = nearest(&entry.key, unused.clone())
                 .or_else(|| unused.clone().find(|key| is_synonym(&entry.key, key)));
             let help = match meant {

@@ -10,6 +10,8 @@ use crate::common::diagnostic::{Code, Report, Span, codes, quoted};
 pub const MAX_DEPTH: usize = 64;
 /// Aliases share their node, but whoever walks the tree pays for every use.
 pub const MAX_ALIASED_BYTES: usize = 16 << 20;
+/// Keys, values and collections. A node takes up to forty times the memory of its text.
+const MAX_NODES: usize = 2_000_000;
 /// What a node costs to walk, in bytes of text.
 const NODE_COST: usize = 16;
 
@@ -52,6 +54,18 @@ impl Node {
         }
     }
 
+    /// What it takes to walk or copy, in bytes of text.
+    pub fn cost(&self) -> usize {
+        let entry = |entry: &Entry| NODE_COST + entry.key.len() + entry.value.cost();
+        NODE_COST
+            + match &self.value {
+                Value::Null => 0,
+                Value::Scalar(text) => text.len(),
+                Value::List(items) => items.iter().map(Self::cost).sum(),
+                Value::Map(entries) => entries.iter().map(entry).sum(),
+            }
+    }
+
     pub fn describe(&self) -> String {
         match &self.value {
             Value::Null => "nothing".into(),
@@ -70,6 +84,7 @@ pub fn parse(report: &mut Report) -> Vec<Node> {
         open: Vec::new(),
         anchors: HashMap::new(),
         aliased: 0,
+        nodes: 0,
         documents: Vec::new(),
     };
     let mut parser = Parser::new_from_str(&source.text);
@@ -81,7 +96,7 @@ pub fn parse(report: &mut Report) -> Vec<Node> {
             }
             Err(error) => Err(builder.syntax_error(&error)),
         };
-        if outcome.is_err() {
+        if outcome.is_err() || builder.report.is_full() {
             break;
         }
     }
@@ -113,6 +128,7 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
     aliased: usize,
+    nodes: usize,
     documents: Vec<Node>,
 }
 
@@ -204,6 +220,12 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, measured: Measured, anchor: usize) -> Result<(), Stop> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            let message = format!("this file has more than {MAX_NODES} keys and values");
+            let span = measured.node.span;
+            return Err(self.stop(&codes::LIMIT, span, message, "split it into several files"));
+        }
         if anchor != 0 {
             self.anchors.insert(anchor, measured.clone());
         }
@@ -226,6 +248,9 @@ impl Builder<'_> {
         let mut merged = Vec::new();
         let mut children = children.into_iter();
         while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
+            if self.report.is_full() {
+                break;
+            }
             let Value::Scalar(name) = key.value else {
                 let message = format!("expected a key, found {}", key.describe());
                 self.report.error(

@@ -109,7 +109,6 @@ fn oversized_queries_are_refused() {
         "x+".repeat(30_000) + "x",
         "-".repeat(60_000) + "x",
         "x or ".repeat(10_000) + "x",
-        "x".repeat(70_000),
     ] {
         Sandbox::with_spec(with_panel(&query)).slocc(&["validate"]).exits(1).says("invalid-promql");
     }

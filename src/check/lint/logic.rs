@@ -1,5 +1,7 @@
 //! What follows from matchers alone. Each answer is `true` only when that is certain.
 
+use std::cell::LazyCell;
+
 use crate::common::promql::{MatchOp, Matcher};
 use crate::spec::Slo;
 
@@ -52,29 +54,41 @@ fn regexes_conflict(regex: &Matcher, other: &Matcher) -> bool {
 
 /// No series meets all of `matchers`.
 pub fn is_impossible(matchers: &[Matcher]) -> bool {
-    matchers.iter().enumerate().any(|(index, matcher)| {
-        if matchers.contains(&matcher.negated())
-            || matchers.iter().any(|other| regexes_conflict(matcher, other))
-        {
-            return true;
-        }
-        let Some(mut values) = choices(matcher) else { return false };
-        let others = matchers
-            .iter()
-            .enumerate()
-            .filter(|(at, other)| *at != index && other.label == matcher.label);
-        for test in others.filter_map(|(_, other)| other.value_test()) {
-            values.retain(|value| test.matches(value));
-        }
-        values.is_empty()
-    })
+    let mut by_label: Vec<&Matcher> = matchers.iter().collect();
+    by_label.sort_by_key(|matcher| &matcher.label);
+    by_label.chunk_by(|a, b| a.label == b.label).any(has_no_value)
+}
+
+/// `matchers` are on one label. What is impossible without some of them is impossible with them.
+fn has_no_value(matchers: &[&Matcher]) -> bool {
+    /// Each is compiled, and compared with every other.
+    const MOST_REGEXES: usize = 8;
+    let (regexes, plain): (Vec<&Matcher>, Vec<&Matcher>) = matchers
+        .iter()
+        .partition(|matcher| matches!(matcher.op, MatchOp::Regex | MatchOp::NotRegex));
+    let regexes = &regexes[..regexes.len().min(MOST_REGEXES)];
+    let conflicts = |regex: &&Matcher| {
+        regexes.contains(&&regex.negated())
+            || regexes.iter().any(|other| regexes_conflict(regex, other))
+    };
+    let matchers = [&plain[..], regexes].concat();
+    let tests: Vec<_> = matchers.iter().map(|one| LazyCell::new(|| one.value_test())).collect();
+    regexes.iter().any(conflicts)
+        || matchers.iter().enumerate().any(|(index, matcher)| {
+            let Some(mut values) = choices(matcher) else { return false };
+            let others = tests.iter().enumerate().filter(|(at, _)| *at != index);
+            for test in others.filter_map(|(_, test)| test.as_ref()) {
+                values.retain(|value| test.matches(value));
+            }
+            values.is_empty()
+        })
 }
 
 /// Every series that meets `known` meets all of `claim`.
 pub fn implies(known: &[Matcher], claim: &[Matcher]) -> bool {
     claim.iter().all(|matcher| {
         let same_label = known.iter().filter(|other| other.label == matcher.label).cloned();
-        is_impossible(&same_label.chain([matcher.negated()]).collect::<Vec<_>>())
+        is_impossible(&[matcher.negated()].into_iter().chain(same_label).collect::<Vec<_>>())
     })
 }
 

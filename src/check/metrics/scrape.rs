@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::inventory::Series;
 use super::{INVALID_SCRAPE, Inventory, MetricType};
-use crate::common::diagnostic::{Diagnostic, Place, Source, Span, quoted};
+use crate::common::diagnostic::{Diagnostic, Place, Source, Span, codes, quoted};
 use crate::spec::Labels;
 
+/// A short line takes fifty times its length in memory.
+const MAX_LINES: usize = 1_000_000;
 const HELP: &str =
     "save what the metrics endpoint answers, as in `curl -fsS http://HOST:PORT/metrics -o FILE`";
 
@@ -16,6 +18,11 @@ impl Inventory {
             let place = Place { source: source.clone(), span };
             Box::new(Diagnostic::error(&INVALID_SCRAPE, message, HELP).at(place))
         };
+        if lines(&source.text).nth(MAX_LINES).is_some() {
+            let message = format!("{} has more than {MAX_LINES} lines", source.name);
+            let help = "keep only the lines of the metrics that the specs read";
+            return Err(Box::new(Diagnostic::error(&codes::LIMIT, message, help)));
+        }
         let (mut start, mut is_empty, mut in_headers) = (0, true, false);
         for whole in lines(&source.text) {
             let span = Span { start, end: start + whole.trim_end().len() };

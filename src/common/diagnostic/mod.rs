@@ -4,6 +4,7 @@ pub mod codes;
 pub mod formats;
 mod source;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use codes::Code;
@@ -88,16 +89,32 @@ impl std::fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
+/// Listing more would take long and help nobody.
+const MAX_ERRORS: usize = 1000;
+/// With each use of a mistake in an anchor or an inherited key.
+const MAX_REPEATED_ERRORS: usize = 20 * MAX_ERRORS;
+
 /// Collects the findings about one source.
 pub struct Report {
     source: Arc<Source>,
     found: Vec<Diagnostic>,
+    /// Where each finding starts, and its message. A mistake that is met again is told once.
+    told: HashSet<(Option<usize>, String)>,
+    is_latest_kept: bool,
     errors: usize,
+    kept_errors: usize,
 }
 
 impl Report {
     pub fn new(source: Arc<Source>) -> Self {
-        Self { source, found: Vec::new(), errors: 0 }
+        Self {
+            source,
+            found: Vec::new(),
+            told: HashSet::new(),
+            is_latest_kept: false,
+            errors: 0,
+            kept_errors: 0,
+        }
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -109,8 +126,20 @@ impl Report {
     }
 
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        self.errors += usize::from(diagnostic.is_error());
-        self.found.push(diagnostic);
+        let is_error = usize::from(diagnostic.is_error());
+        let start = diagnostic.place.as_ref().map(|place| place.span.start);
+        self.is_latest_kept =
+            !self.is_full() && self.told.insert((start, diagnostic.message.clone()));
+        self.errors += is_error;
+        if self.is_latest_kept {
+            self.kept_errors += is_error;
+            self.found.push(diagnostic);
+        }
+    }
+
+    /// Whether further findings are dropped, so that reading may as well stop.
+    pub fn is_full(&self) -> bool {
+        self.kept_errors >= MAX_ERRORS || self.errors >= MAX_REPEATED_ERRORS
     }
 
     pub fn error(
@@ -136,7 +165,7 @@ impl Report {
     /// Points the latest finding at a second place.
     pub fn related(&mut self, span: Span, note: impl Into<String>) {
         let place = self.place(span);
-        if let Some(last) = self.found.last_mut() {
+        if let Some(last) = self.found.last_mut().filter(|_| self.is_latest_kept) {
             last.related.push((place, note.into()));
         }
     }
@@ -145,11 +174,19 @@ impl Report {
         self.errors
     }
 
-    /// The findings in source order. A mistake in an anchor or an inherited key is told once.
+    /// The findings in source order.
     pub fn finish(mut self) -> Vec<Diagnostic> {
         let start = |found: &Diagnostic| found.place.as_ref().map(|place| place.span.start);
         self.found.sort_by(|a, b| (start(a), &a.message).cmp(&(start(b), &b.message)));
-        self.found.dedup_by(|a, b| start(a) == start(b) && a.message == b.message);
+        if self.is_full() {
+            let message =
+                format!("{} has too many errors, so its check was cut short", self.source.name);
+            self.found.push(Diagnostic::error(
+                &codes::LIMIT,
+                message,
+                "correct those above, and run again",
+            ));
+        }
         self.found
     }
 }

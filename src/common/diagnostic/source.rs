@@ -43,11 +43,20 @@ pub struct Source {
     pub name: String,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters start before each block, so that a column is cheap on a line of any length.
+    block_starts: OnceLock<Vec<usize>>,
 }
+
+const BLOCK_BYTES: usize = 4096;
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            block_starts: OnceLock::new(),
+        })
     }
 
     /// The line's number, from 1, and its span without the line break.
@@ -68,7 +77,24 @@ impl Source {
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let offset = self.text.floor_char_boundary(offset);
         let (number, line) = self.line_at(offset);
-        (number, self.text[line.start..offset].chars().count() + 1)
+        let before = match offset - line.start {
+            ..BLOCK_BYTES => self.text[line.start..offset].chars().count(),
+            _ => self.characters_before(offset) - self.characters_before(line.start),
+        };
+        (number, before + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let start = |block: usize| self.text.floor_char_boundary(block * BLOCK_BYTES);
+        let counts = self.block_starts.get_or_init(|| {
+            let blocks = (0..=self.text.len() / BLOCK_BYTES).scan(0, |count, block| {
+                let length = self.text[start(block)..start(block + 1)].chars().count();
+                Some(std::mem::replace(count, *count + length))
+            });
+            blocks.collect()
+        });
+        let block = offset / BLOCK_BYTES;
+        counts[block] + self.text[start(block)..offset].chars().count()
     }
 }
 

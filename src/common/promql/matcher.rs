@@ -6,7 +6,9 @@ use super::{Dialect, Selector, guard, re2, string};
 use crate::common::diagnostic::{Problem, quoted};
 
 /// Rules repeat a selector per matcher, so their size grows with the square of this.
-const MAX_MATCHERS: usize = 100;
+pub const MAX_MATCHERS: usize = 100;
+/// A label's name is a key in the rule file, and YAML reads no plain key over 1,024 characters.
+const MAX_NAME_BYTES: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum MatchOp {
@@ -142,10 +144,18 @@ fn is_name(text: &str, also: &str) -> bool {
     text.starts_with(|first: char| !first.is_ascii_digit()) && text.chars().all(allowed)
 }
 
+fn check_length(name: &str) -> Result<(), Problem> {
+    if name.len() <= MAX_NAME_BYTES {
+        return Ok(());
+    }
+    let message = format!("the name {} is longer than {MAX_NAME_BYTES} bytes", quoted(name));
+    Err(Problem::new(message, "shorten it"))
+}
+
 pub fn check_label_name(text: &str) -> Result<(), Problem> {
     let help = "use letters, digits and `_`, and do not start with a digit";
     if is_name(text, "_") {
-        Ok(())
+        check_length(text)
     } else {
         Err(Problem::new(format!("{} is not a label name", quoted(text)), help))
     }
@@ -153,7 +163,7 @@ pub fn check_label_name(text: &str) -> Result<(), Problem> {
 
 pub fn check_metric_name(text: &str) -> Result<(), Problem> {
     let help = match text {
-        _ if is_name(text, "_:") && !guard::is_keyword(text) => return Ok(()),
+        _ if is_name(text, "_:") && !guard::is_keyword(text) => return check_length(text),
         _ if text.contains('{') => "give the name alone, and put its matchers in `scope`",
         _ if text.contains('(') => {
             "give the name alone, or use a `ratio` SLI for a hand-written query"

@@ -16,7 +16,7 @@ mod string;
 pub use ast::{BinaryOp, Expr, LabelList, Lookback, Many, Selector, Shift};
 pub use build::{aggregate, call, number, or_all};
 pub use matcher::{
-    MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,
+    MAX_MATCHERS, MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,
     parse_matchers, parse_selector,
 };
 pub use metricsql::parse_metricsql;

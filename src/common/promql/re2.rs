@@ -1,9 +1,15 @@
 //! Prometheus's regexes are Go's RE2. They are rewritten in the `regex` crate's dialect, which
 //! reads some of the same text differently and accepts some that Go refuses.
 
+use regex_syntax::hir::{Hir, HirKind};
+
 use crate::common::diagnostic::{Problem, quoted};
 
 const MAX_REPEAT: u32 = 1000;
+/// Go refuses a pattern that is too large once its repetitions are written out.
+const MAX_SIZE: usize = 100_000;
+/// Each has hundreds of ranges.
+const MAX_UNICODE_CLASSES: usize = 100;
 
 pub fn check(pattern: &str) -> Result<(), Problem> {
     let parsed = translate(pattern).and_then(|translated| {
@@ -16,6 +22,8 @@ pub fn check(pattern: &str) -> Result<(), Problem> {
     let checked = parsed.and_then(|hir| {
         if repeats(&hir) > MAX_REPEAT {
             Err(format!("it repeats more than {MAX_REPEAT} times"))
+        } else if size(&hir) > MAX_SIZE {
+            Err(format!("written out, it has more than {MAX_SIZE} characters"))
         } else {
             Ok(())
         }
@@ -27,12 +35,22 @@ pub fn check(pattern: &str) -> Result<(), Problem> {
 }
 
 /// Go limits the product of nested counted repetitions.
-fn repeats(hir: &regex_syntax::hir::Hir) -> u32 {
+fn repeats(hir: &Hir) -> u32 {
     let inner = hir.kind().subs().iter().map(repeats).max().unwrap_or(1);
     match hir.kind() {
-        regex_syntax::hir::HirKind::Repetition(repeat) => {
+        HirKind::Repetition(repeat) => {
             inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1))
         }
+        _ => inner,
+    }
+}
+
+/// Its characters and classes, with each counted repetition written out.
+fn size(hir: &Hir) -> usize {
+    let inner = hir.kind().subs().iter().map(size).sum::<usize>().max(1);
+    match hir.kind() {
+        HirKind::Literal(text) => text.0.len(),
+        HirKind::Repetition(repeat) => inner * repeat.max.unwrap_or(repeat.min).max(1) as usize,
         _ => inner,
     }
 }
@@ -62,7 +80,7 @@ pub fn escape(text: &str) -> String {
 }
 
 fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator { rest: pattern, out: String::new() };
+    let mut translator = Translator { rest: pattern, out: String::new(), unicode_classes: 0 };
     let mut after_repeat = false;
     while let Some(character) = translator.next() {
         let count = if character == '{' { translator.count() } else { None };
@@ -104,6 +122,7 @@ enum Item {
 struct Translator<'a> {
     rest: &'a str,
     out: String,
+    unicode_classes: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -190,6 +209,9 @@ impl<'a> Translator<'a> {
             'd' | 'D' => return Ok(class("0-9")),
             'w' | 'W' => return Ok(class("0-9A-Za-z_")),
             's' | 'S' => return Ok(class(r"\t\n\f\r ")),
+            'p' | 'P' if self.unicode_classes == MAX_UNICODE_CLASSES => {
+                return Err(format!("it has more than {MAX_UNICODE_CLASSES} Unicode classes"));
+            }
             'p' | 'P' => return self.unicode_class(letter == 'P').ok_or_else(unknown),
             'x' if self.skip("{") => self.until("}").and_then(|digits| code_point(digits, 16)),
             'x' => self
@@ -215,6 +237,7 @@ impl<'a> Translator<'a> {
     }
 
     fn unicode_class(&mut self, negated: bool) -> Option<Item> {
+        self.unicode_classes += 1;
         let name =
             if self.skip("{") { self.until("}")?.to_owned() } else { self.next()?.to_string() };
         let (negated, name) =

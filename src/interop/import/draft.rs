@@ -31,6 +31,19 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// The size of what it may have copied from outside its own text.
+    pub fn bytes(&self) -> usize {
+        let Alerting { page, ticket, absent, .. } = &self.alerting;
+        let alerts = [page, ticket, absent].into_iter().flatten();
+        let sets =
+            alerts.flat_map(|alert| [&alert.labels, &alert.annotations]).chain([&self.labels]);
+        let pairs =
+            sets.flatten().map(|(name, value)| size_of::<[String; 2]>() + name.len() + value.len());
+        let prose = [&self.description, &self.service_description].into_iter().flatten();
+        let queries = [self.indicator.sli.to_string(), join_matchers(&self.indicator.scope)];
+        prose.chain(&queries).map(String::len).chain(pairs).sum()
+    }
+
     pub fn owner(&self) -> Option<String> {
         let alerts = [&self.alerting.page, &self.alerting.ticket].into_iter().flatten();
         let sets: Vec<&Labels> =

@@ -8,6 +8,8 @@ use crate::interop::{NOT_IMPORTED, Notes};
 use crate::spec::Labels;
 use crate::syntax::tree::{Entry, Node, Value};
 
+const MAX_KEYS: usize = 100;
+
 /// The error names what is left behind, at its line.
 pub type Read<T> = Result<T, Box<Diagnostic>>;
 
@@ -120,6 +122,11 @@ impl<'a> Item<'a> {
 
     /// Notes each key that is not among `known`, which are separated by spaces.
     pub fn note_unknown_keys(self, known: &str, notes: &mut Notes) -> Read<()> {
+        // No format has so many keys, and a note on each would be repeated for every SLO.
+        if self.entries()?.len() > MAX_KEYS {
+            let message = format!("this mapping has more than {MAX_KEYS} keys");
+            return Err(self.refusal(message, "check the indentation"));
+        }
         for entry in self.entries()? {
             if known.split(' ').all(|key| key != &*entry.key) {
                 let (line, _) = self.source.position(entry.key_span.start);

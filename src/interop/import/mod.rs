@@ -28,9 +28,13 @@ use draft::Draft;
 use item::{Item, Read};
 pub use services::ImportedSpec;
 
-use crate::common::diagnostic::{Diagnostic, Source, Span, quoted};
+use crate::common::diagnostic::{Diagnostic, Source, Span, codes, quoted};
 use crate::common::units::Duration;
+use crate::spec::resolve::size::MAX_SLOS;
 use crate::syntax::tree::{self, Node};
+
+/// Of all SLOs together, each with its own copy of what they share.
+const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Options {
@@ -60,6 +64,9 @@ pub struct Imported {
 struct Harvest {
     drafts: Vec<Draft>,
     diagnostics: Vec<Diagnostic>,
+    /// With those that were refused.
+    slos: usize,
+    bytes: usize,
 }
 
 impl Harvest {
@@ -69,7 +76,14 @@ impl Harvest {
 
     fn add(&mut self, draft: Read<Draft>) {
         let draft = self.keep(draft);
+        self.slos += 1;
+        self.bytes += draft.as_ref().map_or(0, Draft::bytes);
         self.drafts.extend(draft);
+    }
+
+    /// Whether it is past a limit, so that reading may as well stop.
+    fn is_full(&self) -> bool {
+        self.slos > MAX_SLOS || self.bytes > MAX_BYTES
     }
 }
 
@@ -111,7 +125,11 @@ pub fn import(inputs: &[Input], options: &Options) -> Imported {
         found.iter().filter(|(format, _)| *format == wanted).map(|(_, item)| *item).collect()
     };
     sloth::read(&of(Format::Sloth), &of(Format::SlothWindows), options, &mut harvest);
-    of(Format::Pyrra).into_iter().for_each(|document| harvest.add(pyrra::read(document)));
+    for document in of(Format::Pyrra) {
+        if !harvest.is_full() {
+            harvest.add(pyrra::read(document));
+        }
+    }
     openslo::read(&of(Format::OpenSlo), options, &mut harvest);
     for document in of(Format::Unknown) {
         let api = quoted(document.word("apiVersion").or(document.word("version")).unwrap_or(""));
@@ -122,7 +140,16 @@ pub fn import(inputs: &[Input], options: &Options) -> Imported {
         )));
     }
 
-    let Harvest { drafts, mut diagnostics } = harvest;
+    if harvest.is_full() {
+        let message = format!(
+            "there are more than {MAX_SLOS} SLOs, or {} MiB of them, to import",
+            MAX_BYTES >> 20
+        );
+        let error = Diagnostic::error(&codes::LIMIT, message, "import fewer at a time");
+        return Imported { specs: Vec::new(), diagnostics: vec![error] };
+    }
+
+    let Harvest { drafts, mut diagnostics, .. } = harvest;
     let specs = services::assemble(drafts, options, &mut diagnostics);
     // A mistake at the top of a spec is met once for each of its SLOs.
     let position = |found: &Diagnostic| {

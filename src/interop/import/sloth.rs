@@ -57,6 +57,9 @@ pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest
         let Some(spec) = harvest.keep(spec) else { continue };
         let reader = Reader { spec, spelling, period, catalogues: &catalogues, options };
         for slo in harvest.keep(spec.need("slos")).map(Item::items).unwrap_or_default() {
+            if harvest.is_full() {
+                return;
+            }
             let draft = reader.slo(slo, harvest);
             harvest.add(draft);
         }

@@ -7,6 +7,7 @@ mod lex;
 use lex::Token;
 
 use crate::spec::Labels;
+use crate::syntax::decode::MAX_VALUE_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
@@ -60,7 +61,8 @@ pub fn translated(template: &str, known: &Labels, old_value: &str) -> String {
     let (mut result, mut written) = (String::new(), 0);
     let mut replace = |start: usize, end: usize, new: &str| {
         result += &template[written..start];
-        result += new;
+        // No spec takes a value of that length, so there is no use in making it longer.
+        result += if result.len() > 2 * MAX_VALUE_BYTES { "…" } else { new };
         written = end;
     };
     for action in &actions {

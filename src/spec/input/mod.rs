@@ -15,7 +15,7 @@ use values::{ApiVersion, Fraction, LabelName, Name, Query, Share, Target, Text};
 use super::Version;
 use crate::common::diagnostic::At;
 use crate::common::units::Duration;
-use crate::syntax::decode::{OneOrMany, Pairs, Switch};
+use crate::syntax::decode::{LongList, OneOrMany, Pairs, Switch};
 use crate::syntax::record::record;
 
 record! {
@@ -56,7 +56,7 @@ record! {
         /// Lints to silence for the whole service, each with the reason why it does not apply.
         optional silence: Pairs<Text>,
         /// The objectives, at least one.
-        required slos: Vec<At<Slo>>,
+        required slos: LongList<At<Slo>>,
         /// The ScoreSpec, by which a load test or a canary is scored.
         optional score: Score,
     }

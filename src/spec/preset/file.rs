@@ -11,6 +11,8 @@ use crate::syntax::decode::{Decode, OneOrMany, Pairs, scalar};
 use crate::syntax::record::{Field, json_schema_of, record};
 use crate::syntax::tree;
 
+/// Every query is repeated for each.
+const MAX_PREFIXES: usize = 10;
 const FORMAT: &str = "slocc/presets/v1";
 
 #[derive(Clone, Debug)]
@@ -133,6 +135,11 @@ fn pairs<T>(field: &Field<Pairs<T>>) -> impl Iterator<Item = (String, &T)> {
 
 fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
     let prefixes: Vec<String> = items(&file.prefixes).iter().map(|name| name.0.clone()).collect();
+    if let Some(extra) = items(&file.prefixes).get(MAX_PREFIXES) {
+        let message = format!("a server has more than {MAX_PREFIXES} prefixes");
+        report.error(&codes::LIMIT, extra.span, message, "keep those that your servers use");
+        return None;
+    }
     let spellings = Spellings(&prefixes);
     let mut presets: Vec<Preset> = Vec::new();
     let slis = file.slis.at()?;

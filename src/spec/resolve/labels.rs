@@ -1,6 +1,6 @@
 //! The label names that users choose.
 
-use super::items;
+use super::{items, size};
 use crate::common::diagnostic::{At, Report, codes};
 use crate::common::promql::check_label_name;
 use crate::spec::Labels;
@@ -8,6 +8,8 @@ use crate::spec::input::values::{LabelName, Text};
 use crate::syntax::decode::{OneOrMany, Pairs};
 use crate::syntax::record::Field;
 
+/// Mimir takes 30 labels on a series, and the rules add some of their own.
+const MAX_GROUP_LABELS: usize = 20;
 /// `slo:info` has these.
 const INFO_LABELS: [&str; 4] = ["version", "fingerprint", "owner", "window"];
 
@@ -36,6 +38,11 @@ pub fn is_reserved_on_alerts(name: &str) -> bool {
 }
 
 pub fn group_labels(field: &Field<OneOrMany<LabelName>>, report: &mut Report) -> Vec<At<String>> {
+    let help = "every combination of their values is a budget of its own, so group by fewer";
+    let spans = items(field).iter().map(|label| label.span);
+    if size::at_most(MAX_GROUP_LABELS, "`by` labels", spans, help, report).is_none() {
+        return Vec::new();
+    }
     let mut by: Vec<At<String>> =
         items(field).iter().map(|label| At::new(label.0.clone(), label.span)).collect();
     by.retain(|label| {

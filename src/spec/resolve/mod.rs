@@ -8,19 +8,31 @@ mod preset;
 mod queries;
 mod scope;
 mod score;
+pub mod size;
 mod sli;
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
 use super::input::values::Text;
 use super::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec, input};
 use crate::common::diagnostic::{At, Report, Span, codes, nearest, one_of};
 use crate::common::units::Duration;
 use crate::spec::preset::Catalog;
-use crate::syntax::decode::{OneOrMany, Pairs};
+use crate::syntax::decode::{OneOrMany, Pairs, Switch};
 use crate::syntax::record::Field;
 
-pub fn spec(input: &input::Spec, catalog: &Catalog, report: &mut Report) -> Option<Spec> {
+/// Of a budget policy, and of the alert tiers.
+const MAX_STEPS: usize = 20;
+/// Each suggestion of an SLO's name compares it with all the others.
+const MOST_SUGGESTIONS: usize = 10;
+
+pub fn spec(
+    input: &input::Spec,
+    catalog: &Catalog,
+    allowance: &mut size::Allowance,
+    report: &mut Report,
+) -> Option<Spec> {
     let score = input.score.get().and_then(|score| score::score(score, report));
     let diagnostics = panels(&input.diagnostics, report);
     if let Some(allowed) = input.budget.get().and_then(|budget| budget.allowed.key()) {
@@ -35,18 +47,25 @@ pub fn spec(input: &input::Spec, catalog: &Catalog, report: &mut Report) -> Opti
     window(&input.window, report);
     scope::exclusions(&input.exclusions, report);
 
-    let written = input.slos.at()?;
+    let list = input.slos.at()?;
+    let written = &list.0;
     if written.is_empty() {
-        report.error(
-            &codes::MISSING_KEY,
-            written.span,
-            "the service has no SLO",
-            "add at least one",
-        );
+        report.error(&codes::MISSING_KEY, list.span, "the service has no SLO", "add at least one");
     }
     check_unique_names(written, report);
-    let mut slos: Vec<Slo> =
-        written.iter().filter_map(|written| slo(written, input, catalog, report)).collect();
+    let mut slos = Vec::with_capacity(written.len());
+    let owner = input.owner.get().map_or("", |owner| &owner.0);
+    for written in written {
+        if report.is_full() || allowance.is_spent() {
+            return None;
+        }
+        let errors = report.error_count();
+        let Some(slo) = slo(written, input, catalog, report) else { continue };
+        if report.error_count() == errors {
+            allowance.add_slo(&slo, owner, report);
+        }
+        slos.push(slo);
+    }
     slos.sort_by(|a, b| a.name.value.cmp(&b.name.value));
     check_all_of(&slos, written, report);
 
@@ -99,6 +118,15 @@ fn slo(
         queries::check(sli, &by, &scope, &exclusions, report);
     }
     let alerts = alerts::alerts([&top.alerts, &input.alerts], sli.as_deref(), window, &by, report);
+    let help = "each is a rule of its own, so keep those that someone acts on";
+    let steps = input.budget.get().filter(|own| own.policy.is_given()).or(top.budget.get());
+    let steps = steps.and_then(|budget| budget.policy.get()).into_iter().flatten();
+    size::at_most(MAX_STEPS, "policy steps", steps.map(|step| step.span), help, report);
+    for level in [&top.alerts, &input.alerts] {
+        let Some(Switch::On(alerts)) = level.get() else { continue };
+        let tiers = alerts.tiers.get().into_iter().flatten().map(|tier| tier.span);
+        size::at_most(MAX_STEPS, "alert tiers", tiers, help, report);
+    }
 
     Some(Slo {
         name: input.name.at().map(|name| At::new(name.0.clone(), name.span))?,
@@ -166,6 +194,7 @@ fn check_all_of(slos: &[Slo], written: &[At<input::Slo>], report: &mut Report) {
     let members = slos
         .iter()
         .filter_map(|slo| if let Sli::AllOf(members) = &*slo.sli { Some(members) } else { None });
+    let known: LazyCell<HashSet<&str>, _> = LazyCell::new(|| names().collect());
     for member in members.flatten() {
         match slos.binary_search_by(|slo| slo.name.cmp(member)).map(|index| &*slos[index].sli) {
             Ok(Sli::Events(_) | Sli::Latency(_) | Sli::Quality(..) | Sli::Unmeasured { .. }) => {}
@@ -182,9 +211,10 @@ fn check_all_of(slos: &[Slo], written: &[At<input::Slo>], report: &mut Report) {
                     "list `events`, `latency` or `quality` SLOs",
                 );
             }
-            Err(_) if names().any(|name| name == member.value) => {}
+            Err(_) if known.contains(member.as_str()) => {}
             Err(_) => {
-                let help = nearest(member, names()).map_or_else(
+                let suggests = report.error_count() < MOST_SUGGESTIONS;
+                let help = suggests.then(|| nearest(member, names())).flatten().map_or_else(
                     || "name another SLO of this service".into(),
                     |name| format!("did you mean `{name}`?"),
                 );

@@ -1,7 +1,8 @@
 //! Scopes and exclusions, which add up from the spec to the SLO.
 
-use super::{exactly_one, items, not_empty, sorted, text};
+use super::{exactly_one, items, not_empty, size, sorted, text};
 use crate::common::diagnostic::{At, Report, codes};
+use crate::common::promql::MAX_MATCHERS;
 use crate::common::units::time::DAY;
 use crate::spec::{Excluded, Exclusion, Join, Scope, input};
 use crate::syntax::decode::Switch;
@@ -9,6 +10,7 @@ use crate::syntax::record::Field;
 
 /// Each one lengthens the rules, and those by time make every window query read its series again.
 const MAX_EXCLUSIONS: usize = 100;
+const MAX_JOINS: usize = 20;
 
 pub fn population(
     slo: &At<input::Slo>,
@@ -32,19 +34,25 @@ pub fn population(
     scope.matchers = sorted(scope.matchers);
     scope.joins.sort_by_cached_key(|join| (join.on.clone(), join.query.to_string()));
     scope.joins.dedup();
+    // The canonical form holds the two levels as one list, which must be readable.
+    let spans = scope.matchers.iter().flat_map(|_| scope.span);
+    let help = "combine those on one label into a regex; the spec's scope counts too";
+    size::at_most(MAX_MATCHERS, "matchers in its scope", spans, help, report);
+    let spans = scope.joins.iter().map(|join| join.query.span);
+    size::at_most(
+        MAX_JOINS,
+        "joins",
+        spans,
+        "combine them in a recording rule of your own",
+        report,
+    );
 
     let mut all = exclusions(&slo.exclusions, report);
     if inherits(|inherit| &inherit.exclusions) {
         all.extend(exclusions(&top.exclusions, report));
     }
-    if let Some(extra) = all.get(MAX_EXCLUSIONS) {
-        report.error(
-            &codes::LIMIT,
-            extra.span,
-            format!("an SLO has more than {MAX_EXCLUSIONS} exclusions"),
-            "remove those that have left the window, and combine matchers into regexes",
-        );
-    }
+    let help = "remove those that have left the window, and combine matchers into regexes";
+    size::at_most(MAX_EXCLUSIONS, "exclusions", all.iter().map(|one| one.span), help, report);
     all.sort_by(|a, b| (&a.what, &a.reason).cmp(&(&b.what, &b.reason)));
     all.dedup_by(|a, b| (&a.what, &a.reason) == (&b.what, &b.reason));
     (scope, all)

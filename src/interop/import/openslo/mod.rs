@@ -72,6 +72,9 @@ pub fn read(documents: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
         }
         let Some(reader) = harvest.keep(Reader::new(*document, &index, options)) else { continue };
         for position in 0..reader.objectives.len() {
+            if harvest.is_full() {
+                return;
+            }
             let draft = reader.objective(position, harvest);
             harvest.add(draft);
         }
