@@ -9,6 +9,7 @@ use super::Meaning;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
 use crate::common::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
+use crate::common::promql::{parse_metricsql, parse_query};
 use crate::spec::{self, Spec, Version};
 
 const FORMAT: u64 = 1;
@@ -153,7 +154,39 @@ impl Lock {
         if self.meaning.score.as_object().is_some_and(|score| !score.is_empty()) {
             document.insert("score".into(), self.meaning.score.clone());
         }
-        let mut report = Report::new(Source::new(name, format!("{:#}", Value::Object(document))));
+        let mut document = Value::Object(document);
+        mark_metricsql(&mut document);
+        let mut report = Report::new(Source::new(name, format!("{document:#}")));
         spec::read(&mut report).specs.pop().ok_or_else(|| report.finish())
+    }
+}
+
+/// The canonical form has every query as plain text. A spec must say which are MetricsQL.
+fn mark_metricsql(spec: &mut Value) {
+    fn each(value: &mut Value, path: &[&str], change: &impl Fn(&mut Value)) {
+        match (value, path) {
+            (Value::Array(items), _) => items.iter_mut().for_each(|item| each(item, path, change)),
+            (value, []) => change(value),
+            (value, [key, rest @ ..]) => {
+                value.get_mut(key).into_iter().for_each(|inner| each(inner, rest, change))
+            }
+        }
+    }
+    const QUERIES: [&[&str]; 7] = [
+        &["diagnostics", "query"],
+        &["slos", "diagnostics", "query"],
+        &["slos", "scope", "join", "query"],
+        &["slos", "sli", "ratio", "good"],
+        &["slos", "sli", "ratio", "bad"],
+        &["slos", "sli", "ratio", "total"],
+        &["slos", "sli", "timeslice", "good"],
+    ];
+    let needs_mark = |text: &str| parse_query(text).is_err() && parse_metricsql(text).is_ok();
+    for path in QUERIES {
+        each(spec, path, &|query| {
+            if query.as_str().is_some_and(needs_mark) {
+                *query = serde_json::json!({"metricsql": query.take()});
+            }
+        });
     }
 }

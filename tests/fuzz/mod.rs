@@ -3,6 +3,7 @@
 //!
 //! `SLOCC_FUZZ=SECONDS` runs each target that long, from a new seed or from `SLOCC_FUZZ_SEED`.
 
+mod found;
 mod grammar;
 mod mutate;
 mod oracles;

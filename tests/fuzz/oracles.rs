@@ -236,6 +236,8 @@ fn check_matchers(text: &str) -> Checked {
     assert_eq!(promql::parse_matchers(&promql::join_matchers(&matchers)), Ok(matchers.clone()));
     let mut derived = Vec::new();
     for matcher in &matchers {
+        let test = matcher.value_test();
+        assert!(test.is_none_or(|test| test.matches("") == matcher.matches_absent()), "{matcher}");
         let Some(relaxed) = matcher.or_absent() else { continue };
         assert!(relaxed.value_test().is_none_or(|test| test.matches("")), "{relaxed}");
         derived.push(relaxed);
@@ -383,8 +385,8 @@ pub fn sweep(input: &[u8]) -> Verdict {
             max_replicas: None,
             prices: EXAMPLE.score.as_ref().and_then(|score| score.cost.as_ref()),
         };
-        let sweep = plan::Sweep { runs, workers: Vec::new() };
-        let (plan, found) = or_finding(plan::plan(&EXAMPLE, "", &sweep, goal))?;
+        let sweep = plan::Sweep { runs, workers: Vec::new(), warnings: Vec::new() };
+        let (plan, found) = or_finding(plan::plan(&EXAMPLE, "", &sweep, goal, false))?;
         plan.to_text();
         yaml(&emit::yaml::to_yaml(&plan));
         findings(&found).map(|()| Vec::new())

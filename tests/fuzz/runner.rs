@@ -1,7 +1,7 @@
 //! Feeds inputs to one oracle, and reports the smallest input for each way in which it fails.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
@@ -96,6 +96,9 @@ impl Target {
             "{name}: seed {seed}, {runs} inputs, {accepted} accepted, {} kinds of refusal, {loaded} rule files",
             refusals.len()
         );
+        let mut commonest: Vec<_> = refusals.iter().map(|(kind, count)| (count, kind)).collect();
+        commonest.sort_by(|a, b| b.cmp(a));
+        println!("  most often {:?}", &commonest[..commonest.len().min(5)]);
         let failures: Vec<String> = failures.into_values().chain(refused_by_promtool).collect();
         assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
         assert!(accepted > 0 && !refusals.is_empty(), "the inputs no longer reach both verdicts");
@@ -114,7 +117,11 @@ impl Target {
                     progress.send(Progress::Wrote(files)).unwrap();
                     true
                 }
-                Ok(Verdict::Refused(message)) => tally.refusals.insert(kind_of(&message)),
+                Ok(Verdict::Refused(message)) => {
+                    let count = tally.refusals.entry(kind_of(&message)).or_default();
+                    *count += 1;
+                    *count == 1
+                }
                 Err((place, _)) => {
                     let report = || self.shrunk(input.clone(), &place, progress);
                     tally.failures.entry(place.clone()).or_insert_with(report);
@@ -184,7 +191,8 @@ enum Progress {
 struct Tally {
     runs: usize,
     accepted: usize,
-    refusals: HashSet<String>,
+    /// How often each kind was given.
+    refusals: BTreeMap<String, usize>,
     /// By the place of the panic.
     failures: BTreeMap<String, String>,
 }

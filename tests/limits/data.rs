@@ -89,9 +89,18 @@ fn sweeps() {
 fn bundles() {
     let [bytes, files] = figures("An audit bundle");
     let message = format!("at most {} GiB in {files} files", bytes >> 30);
-    let mut header = tar::Header::new_ustar();
-    header.set_path("a").unwrap();
-    header.set_size(2 * bytes as u64);
-    header.set_cksum();
-    refused(with_data(header.as_bytes(), "audit verify data"), &message);
+    let header = |size: usize| {
+        let mut header = tar::Header::new_ustar();
+        header.set_path("a").unwrap();
+        header.set_size(size as u64);
+        header.set_cksum();
+        header.as_bytes().to_vec()
+    };
+    // The manifest and its signature come on top.
+    for archive in [header(2 * bytes), header(0).repeat(files + 3)] {
+        let sandbox = Sandbox::default();
+        sandbox.write("a.tar", archive);
+        sandbox.write("key.pub", include_str!("../audit/v1.pub"));
+        refused(sandbox.slocc(&["audit", "verify", "a.tar", "--signer", "key.pub"]), &message);
+    }
 }

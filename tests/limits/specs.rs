@@ -80,7 +80,7 @@ fn spec_files() {
 
     let runbook = format!("runbook: {}\n", "a".repeat((64 << 10) - 2 * 16 - "platform".len()));
     let inheriting = |count| runbook.clone() + &empty(count);
-    assert!(!validate(&inheriting(inherited >> 16)).stderr.contains("inherit"));
+    assert!(!validate(&inheriting(inherited >> 16)).stderr.contains("SLOs inherit"));
     let message = format!("inherit more than {} MiB", inherited >> 20);
     refused(validate(&inheriting((inherited >> 16) + 1)), &message);
 

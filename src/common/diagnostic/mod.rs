@@ -212,7 +212,7 @@ pub fn quoted(text: &str) -> String {
     for (index, character) in text.chars().enumerate() {
         match character {
             _ if index == LONGEST => return shown + "…`",
-            '\u{a0}' | '\u{200b}'..='\u{200f}' | '\u{feff}' => {
+            '\u{a0}' | '\u{200b}'..='\u{200f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
                 shown.extend(character.escape_unicode())
             }
             _ if character.is_control() => shown.extend(character.escape_default()),

@@ -26,6 +26,14 @@ pub fn check_size(text: &str) -> Result<(), Problem> {
     ))
 }
 
+/// A user's matcher on one of these labels would be taken for ours, and vanish.
+pub fn check_not_ours(name: &str) -> Result<(), Problem> {
+    if ![SCOPE_LABEL, FILLER_LABEL].contains(&name) {
+        return Ok(());
+    }
+    Err(Problem::new(format!("the name `{name}` is reserved"), "choose another"))
+}
+
 /// Words that PromQL does not read as a metric's name in every position.
 pub fn is_keyword(word: &str) -> bool {
     const KEYWORDS: [&str; 13] = [
@@ -106,7 +114,10 @@ impl Guarded {
     fn placeholder<'a>(&mut self, text: &'a str) -> Result<&'a str, Problem> {
         let (name, rest) = text[2..].split_once("}}").unwrap_or((&text[2..], ""));
         match name.trim() {
-            "window" if self.expects_duration() => self.text.push_str(&WINDOW.to_string()),
+            "window" if self.expects_duration() => {
+                // The spaces keep it from joining a duration that stands beside it.
+                self.text.push_str(&format!(" {WINDOW} "))
+            }
             "window" => {
                 return Err(Problem::new(
                     "`{{window}}` is a duration",
@@ -157,6 +168,7 @@ impl Guarded {
                 || (after_exponent && "+-".contains(c)))
         });
         let (word, rest) = text.split_at(end.unwrap_or(text.len()));
+        check_not_ours(word)?;
         if self.expects_duration() {
             check_duration(word)?;
         } else if is_number || self.follows("@") && !["start", "end"].contains(&word) {

@@ -109,6 +109,7 @@ impl Matcher {
 
     pub(super) fn checked(self) -> Result<Self, Problem> {
         check_label_name(&self.label)?;
+        guard::check_not_ours(&self.label)?;
         if matches!(self.op, MatchOp::Regex | MatchOp::NotRegex) {
             re2::check(&self.value)?;
         }
@@ -159,6 +160,19 @@ pub fn check_label_name(text: &str) -> Result<(), Problem> {
     } else {
         Err(Problem::new(format!("{} is not a label name", quoted(text)), help))
     }
+}
+
+/// For a label that stands in `by (…)`, `on (…)` and the like.
+pub fn check_listed_label(text: &str) -> Result<(), Problem> {
+    let read_as = match text.to_ascii_lowercase().as_str() {
+        "inf" | "nan" => "a number",
+        "without" => "a keyword",
+        _ => return check_label_name(text),
+    };
+    Err(Problem::new(
+        format!("{} cannot be listed as a label: PromQL reads it as {read_as}", quoted(text)),
+        "rename the label when it is scraped",
+    ))
 }
 
 pub fn check_metric_name(text: &str) -> Result<(), Problem> {

@@ -12,12 +12,13 @@ mod parse;
 mod print;
 mod re2;
 mod string;
+mod unicode;
 
 pub use ast::{BinaryOp, Expr, LabelList, Lookback, Many, Selector, Shift};
 pub use build::{aggregate, call, number, or_all};
 pub use matcher::{
-    MAX_MATCHERS, MatchOp, Matcher, ValueTest, check_label_name, check_metric_name, join_matchers,
-    parse_matchers, parse_selector,
+    MAX_MATCHERS, MatchOp, Matcher, ValueTest, check_label_name, check_listed_label,
+    check_metric_name, join_matchers, parse_matchers, parse_selector,
 };
 pub use metricsql::parse_metricsql;
 pub use parse::parse_query;

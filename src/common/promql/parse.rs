@@ -11,7 +11,7 @@ use super::ast::{Anchor, Binary, Many, Shift};
 use super::guard::{FILLER_LABEL, Guarded, SCOPE_LABEL, WINDOW};
 use super::{
     BinaryOp, Expr, LabelList, Lookback, MatchOp, Matcher, Selector, check_label_name,
-    check_metric_name, re2,
+    check_listed_label, check_metric_name, re2,
 };
 use crate::common::diagnostic::{Problem, nearest, quoted};
 use crate::common::units::Duration;
@@ -195,7 +195,7 @@ impl Guarded {
 
     pub(super) fn labels(&self, names: &[String]) -> Result<Vec<String>, Problem> {
         let mut names: Vec<String> = names.iter().map(|name| self.string(name)).collect();
-        names.iter().try_for_each(|name| check_label_name(name))?;
+        names.iter().try_for_each(|name| check_listed_label(name))?;
         names.sort();
         names.dedup();
         Ok(names)

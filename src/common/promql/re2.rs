@@ -1,8 +1,9 @@
 //! Prometheus's regexes are Go's RE2. They are rewritten in the `regex` crate's dialect, which
 //! reads some of the same text differently and accepts some that Go refuses.
 
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::ast::{self, AssertionKind, Ast, RepetitionKind, RepetitionRange};
 
+use super::unicode::{CATEGORIES, SCRIPTS};
 use crate::common::diagnostic::{Problem, quoted};
 
 const MAX_REPEAT: u32 = 1000;
@@ -12,47 +13,57 @@ const MAX_SIZE: usize = 100_000;
 const MAX_UNICODE_CLASSES: usize = 100;
 
 pub fn check(pattern: &str) -> Result<(), Problem> {
-    let parsed = translate(pattern).and_then(|translated| {
-        regex_syntax::parse(&translated).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => error.kind().to_string(),
-            regex_syntax::Error::Translate(error) => error.kind().to_string(),
-            other => other.to_string(),
-        })
-    });
-    let checked = parsed.and_then(|hir| {
-        if repeats(&hir) > MAX_REPEAT {
-            Err(format!("it repeats more than {MAX_REPEAT} times"))
-        } else if size(&hir) > MAX_SIZE {
-            Err(format!("written out, it has more than {MAX_SIZE} characters"))
-        } else {
-            Ok(())
-        }
-    });
-    checked.map_err(|reason| {
+    parse(pattern).map(drop).map_err(|reason| {
         let help = "Prometheus reads RE2, anchored at both ends: `.*` is any text, and there is no look-around";
         Problem::new(format!("{} is not a valid regex: {reason}", quoted(pattern)), help)
     })
 }
 
-/// Go limits the product of nested counted repetitions.
-fn repeats(hir: &Hir) -> u32 {
-    let inner = hir.kind().subs().iter().map(repeats).max().unwrap_or(1);
-    match hir.kind() {
-        HirKind::Repetition(repeat) => {
-            inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1))
-        }
-        _ => inner,
+/// The tree as it was written. A simplified one would hide `\b{1001}`, which Go refuses.
+fn parse(pattern: &str) -> Result<Ast, String> {
+    let ast = ast::parse::Parser::new()
+        .parse(&translate(pattern)?)
+        .map_err(|error| error.kind().to_string())?;
+    if repeats(&ast) > MAX_REPEAT {
+        return Err(format!("it repeats more than {MAX_REPEAT} times"));
+    }
+    if size(&ast) > MAX_SIZE {
+        return Err(format!("written out, it has more than {MAX_SIZE} characters"));
+    }
+    Ok(ast)
+}
+
+fn parts(ast: &Ast) -> &[Ast] {
+    match ast {
+        Ast::Repetition(repetition) => std::slice::from_ref(&repetition.ast),
+        Ast::Group(group) => std::slice::from_ref(&group.ast),
+        Ast::Alternation(choices) => &choices.asts,
+        Ast::Concat(sequence) => &sequence.asts,
+        _ => &[],
     }
 }
 
-/// Its characters and classes, with each counted repetition written out.
-fn size(hir: &Hir) -> usize {
-    let inner = hir.kind().subs().iter().map(size).sum::<usize>().max(1);
-    match hir.kind() {
-        HirKind::Literal(text) => text.0.len(),
-        HirKind::Repetition(repeat) => inner * repeat.max.unwrap_or(repeat.min).max(1) as usize,
-        _ => inner,
+/// How often it needs its parts, and how often Go writes them out.
+fn counts(ast: &Ast) -> (u32, u32) {
+    let Ast::Repetition(repetition) = ast else { return (1, 1) };
+    match repetition.op.kind {
+        RepetitionKind::ZeroOrOne | RepetitionKind::ZeroOrMore => (0, 1),
+        RepetitionKind::OneOrMore => (1, 1),
+        RepetitionKind::Range(RepetitionRange::Bounded(least, most)) => (least, most.max(1)),
+        RepetitionKind::Range(
+            RepetitionRange::Exactly(least) | RepetitionRange::AtLeast(least),
+        ) => (least, least.max(1)),
     }
+}
+
+/// Go limits the product of nested counted repetitions.
+fn repeats(ast: &Ast) -> u32 {
+    parts(ast).iter().map(repeats).max().unwrap_or(1).saturating_mul(counts(ast).1)
+}
+
+/// Its characters and classes, with each counted repetition written out.
+fn size(ast: &Ast) -> usize {
+    parts(ast).iter().map(size).sum::<usize>().max(1) * counts(ast).1 as usize
 }
 
 /// The pattern as Prometheus 3 applies it to a whole label value.
@@ -61,10 +72,19 @@ pub fn compile(pattern: &str) -> Option<regex::Regex> {
 }
 
 pub fn matches_empty(pattern: &str) -> bool {
-    let shortest = translate(pattern)
-        .ok()
-        .and_then(|text| regex_syntax::parse(&text).ok()?.properties().minimum_len());
-    shortest == Some(0) && compile(pattern).is_some_and(|regex| regex.is_match(""))
+    parse(pattern).is_ok_and(|ast| can_be_empty(&ast))
+}
+
+fn can_be_empty(ast: &Ast) -> bool {
+    match ast {
+        Ast::Empty(_) | Ast::Flags(_) => true,
+        Ast::Assertion(assertion) => assertion.kind != AssertionKind::WordBoundary,
+        Ast::Alternation(choices) => choices.asts.iter().any(can_be_empty),
+        Ast::Repetition(_) | Ast::Group(_) | Ast::Concat(_) => {
+            counts(ast).0 == 0 || parts(ast).iter().all(can_be_empty)
+        }
+        _ => false,
+    }
 }
 
 /// A pattern that matches exactly `text`.
@@ -212,7 +232,10 @@ impl<'a> Translator<'a> {
             'p' | 'P' if self.unicode_classes == MAX_UNICODE_CLASSES => {
                 return Err(format!("it has more than {MAX_UNICODE_CLASSES} Unicode classes"));
             }
-            'p' | 'P' => return self.unicode_class(letter == 'P').ok_or_else(unknown),
+            'p' | 'P' => {
+                let unknown = "its Unicode class is not one such as `\\pL` or `\\p{Greek}`";
+                return self.unicode_class(letter == 'P').ok_or_else(|| unknown.into());
+            }
             'x' if self.skip("{") => self.until("}").and_then(|digits| code_point(digits, 16)),
             'x' => self
                 .next()
@@ -242,16 +265,14 @@ impl<'a> Translator<'a> {
             if self.skip("{") { self.until("}")?.to_owned() } else { self.next()?.to_string() };
         let (negated, name) =
             name.strip_prefix('^').map_or((negated, &*name), |name| (!negated, name));
-        let is_capitalised = name.starts_with(|c: char| c.is_ascii_uppercase())
-            && name.chars().any(|c| name.len() == 1 || c.is_ascii_lowercase());
+        let is_in = |names: &str| names.split(' ').any(|known| known == name);
         let property = match name {
             "Any" => "",
-            _ if name.len() <= 2 && name != "Yi" => "gc=",
-            _ => "sc=",
+            _ if is_in(CATEGORIES) => "gc=",
+            _ if is_in(SCRIPTS) => "sc=",
+            _ => return None,
         };
-        is_capitalised.then(|| {
-            Item::Class(format!("\\{}{{{property}{name}}}", if negated { 'P' } else { 'p' }))
-        })
+        Some(Item::Class(format!("\\{}{{{property}{name}}}", if negated { 'P' } else { 'p' })))
     }
 
     fn class_item(&mut self) -> Result<Item, String> {
@@ -269,10 +290,8 @@ impl<'a> Translator<'a> {
             if self.rest.starts_with("[:") && self.rest[2..].contains(":]") {
                 self.skip("[:");
                 let name = self.until(":]").unwrap_or("");
-                regex_syntax::ast::ClassAsciiKind::from_name(
-                    name.strip_prefix('^').unwrap_or(name),
-                )
-                .ok_or("a `[:class:]` is unknown")?;
+                ast::ClassAsciiKind::from_name(name.strip_prefix('^').unwrap_or(name))
+                    .ok_or("a `[:class:]` is unknown")?;
                 self.out.push_str(&format!("[:{name}:]"));
                 continue;
             }

@@ -13,6 +13,7 @@ use crate::common::diagnostic::{Place, quoted};
 use crate::common::promql::join_matchers;
 use crate::common::units::{Decimal, Duration, parse_decimal, percent};
 use crate::interop::Notes;
+use crate::spec::input::values::is_control;
 use crate::spec::{Labels, can_group_by};
 
 pub struct Draft {
@@ -113,7 +114,7 @@ pub fn present(mapping: Value) -> Map<String, Value> {
 }
 
 pub fn prose(text: &str) -> String {
-    text.trim().replace(|c: char| c.is_control() && !"\n\t".contains(c), "")
+    text.replace(is_control, "").trim().to_owned()
 }
 
 /// Reads a target of which `whole` would be every event.

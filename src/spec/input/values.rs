@@ -108,8 +108,13 @@ fn refuse<T>(text: &str, what: &str, help: &str) -> Result<T, Problem> {
     Err(Problem::new(format!("{} {what}", quoted(text)), help))
 }
 
+/// YAML cannot hold the last two as they are.
+pub fn is_control(character: char) -> bool {
+    character.is_control() && !"\n\t".contains(character) || "\u{fffe}\u{ffff}".contains(character)
+}
+
 pub fn prose(text: &str) -> Result<String, Problem> {
-    match text.chars().find(|c| c.is_control() && !"\n\t".contains(*c)) {
+    match text.chars().find(|character| is_control(*character)) {
         Some(control) => refuse(
             &control.to_string(),
             "is a control character",
@@ -137,15 +142,7 @@ pub fn name(text: &str) -> Result<String, Problem> {
 
 /// These labels end up in `by (…)` and `on (…)`.
 fn label_name(text: &str) -> Result<String, Problem> {
-    promql::check_label_name(text)?;
-    if ["inf", "nan"].iter().any(|number| number.eq_ignore_ascii_case(text)) {
-        return refuse(
-            text,
-            "cannot be listed as a label: PromQL reads it as a number",
-            "rename the label when it is scraped",
-        );
-    }
-    Ok(text.to_owned())
+    promql::check_listed_label(text).map(|()| text.to_owned())
 }
 
 fn matchers(text: &str) -> Result<Vec<Matcher>, Problem> {
