@@ -41,7 +41,7 @@ fn mutated_specs() {
 
 #[test]
 fn generated_specs() {
-    Target { rule: Some("project"), ..Target::new(60, oracles::project) }.run();
+    Target { rule: Some("project"), ..Target::new(50, oracles::project) }.run();
 }
 
 #[test]

@@ -120,7 +120,7 @@ impl Target {
                 Ok(Verdict::Refused(message)) => {
                     let count = tally.refusals.entry(kind_of(&message)).or_default();
                     *count += 1;
-                    *count == 1
+                    *count == 1 && random.u8(..4) == 0
                 }
                 Err((place, _)) => {
                     let report = || self.shrunk(input.clone(), &place, progress);
@@ -143,11 +143,11 @@ impl Target {
             Some(rule) => generate(rule, random).into_bytes(),
             None => random.choice(&self.seeds).unwrap().clone(),
         };
-        let base = match random.choice(pool).filter(|_| random.u8(..3) == 0) {
-            Some(earlier) => earlier.clone(),
-            None if self.rule.is_some() && random.u8(..4) > 0 => return fresh(random),
-            None => fresh(random),
-        };
+        if self.rule.is_some() && random.u8(..3) > 0 {
+            return fresh(random);
+        }
+        let earlier = random.choice(pool).filter(|_| random.u8(..3) == 0);
+        let base = earlier.cloned().unwrap_or_else(|| fresh(random));
         let other = fresh(random);
         mutated(base, &other, self.is_yaml, random)
     }
