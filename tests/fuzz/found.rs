@@ -113,3 +113,17 @@ fn a_lock_with_metricsql_reads_back() {
         assert_verdicts(oracles::project, &[(&format!("target: vmrule\n===\n{spec}"), "")]);
     }
 }
+
+#[test]
+fn an_import_that_a_lint_would_refuse() {
+    let pyrra = r#"{apiVersion: pyrra.dev/v1alpha1, kind: ServiceLevelObjective, metadata: {name: a}, spec: {target: 99, window: 4w, indicator: {ratio: {errors: {metric: 'x{a="1", a="2", b="3"}'}, total: {metric: 'x{a="1", a="2"}'}}}}}"#;
+    assert_verdicts(oracles::import, &[(pyrra, "no event can meet the scope")]);
+}
+
+#[test]
+fn queries_whose_printed_form_is_past_a_limit() {
+    let (negated, powers) = ("-".repeat(70) + "x", "x ^ ".repeat(70) + "x");
+    for oracle in [oracles::query, oracles::metricsql] {
+        assert_verdicts(oracle, &[(&negated, "nested brackets"), (&powers, "nested brackets")]);
+    }
+}

@@ -96,9 +96,9 @@ impl Target {
             "{name}: seed {seed}, {runs} inputs, {accepted} accepted, {} kinds of refusal, {loaded} rule files",
             refusals.len()
         );
-        let mut commonest: Vec<_> = refusals.iter().map(|(kind, count)| (count, kind)).collect();
+        let mut commonest: Vec<_> = refusals.values().collect();
         commonest.sort_by(|a, b| b.cmp(a));
-        println!("  most often {:?}", &commonest[..commonest.len().min(5)]);
+        commonest.iter().take(3).for_each(|(count, message)| println!("  {count} like: {message}"));
         let failures: Vec<String> = failures.into_values().chain(refused_by_promtool).collect();
         assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
         assert!(accepted > 0 && !refusals.is_empty(), "the inputs no longer reach both verdicts");
@@ -118,7 +118,8 @@ impl Target {
                     true
                 }
                 Ok(Verdict::Refused(message)) => {
-                    let count = tally.refusals.entry(kind_of(&message)).or_default();
+                    let (count, _) =
+                        tally.refusals.entry(kind_of(&message)).or_insert((0, message));
                     *count += 1;
                     *count == 1 && random.u8(..4) == 0
                 }
@@ -191,8 +192,8 @@ enum Progress {
 struct Tally {
     runs: usize,
     accepted: usize,
-    /// How often each kind was given.
-    refusals: BTreeMap<String, usize>,
+    /// How often each kind was given, and its first message.
+    refusals: BTreeMap<String, (usize, String)>,
     /// By the place of the panic.
     failures: BTreeMap<String, String>,
 }

@@ -3,7 +3,7 @@
 
 use super::ast::{Binary, Many, Shift};
 use super::guard::Guarded;
-use super::parse::{AGGREGATIONS, FUNCTIONS, parse_guarded};
+use super::parse::{AGGREGATIONS, FUNCTIONS, parse_guarded, within_limits};
 use super::{BinaryOp, Expr, LabelList, Lookback, parse_query};
 use crate::common::diagnostic::{Problem, nearest, quoted};
 
@@ -54,7 +54,7 @@ pub fn parse_metricsql(text: &str) -> Result<Expr, Problem> {
         return Err(Problem::new("this query reads no series", "select a metric"));
     }
     // A rule would get raw samples from a bare range, and fail. This is what MetricsQL means by it.
-    Ok(match expr {
+    within_limits(match expr {
         Expr::Range(..) | Expr::Subquery { .. } => expr.then("default_rollup"),
         _ => expr,
     })

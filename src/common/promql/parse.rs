@@ -31,7 +31,7 @@ pub fn parse_query(text: &str) -> Result<Expr, Problem> {
     let guarded = Guarded::new(text)?;
     let parsed = parse_guarded(&guarded.text)?;
     let help = match parsed.value_type() {
-        ValueType::Vector => return guarded.convert(&parsed),
+        ValueType::Vector => return within_limits(guarded.convert(&parsed)?),
         ValueType::Matrix => "wrap the range in a function such as `rate`",
         ValueType::Scalar | ValueType::String => "select a metric",
     };
@@ -39,6 +39,11 @@ pub fn parse_query(text: &str) -> Result<Expr, Problem> {
         format!("this query gives a {}, not an instant vector", parsed.value_type()),
         help,
     ))
+}
+
+/// Printing may add brackets and escapes, and the printed query is read again from the lock.
+pub(super) fn within_limits(query: Expr) -> Result<Expr, Problem> {
+    Guarded::new(&query.to_string()).map(|_| query)
 }
 
 /// `text` must come from [`Guarded`].

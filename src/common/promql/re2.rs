@@ -68,7 +68,16 @@ fn size(ast: &Ast) -> usize {
 
 /// The pattern as Prometheus 3 applies it to a whole label value.
 pub fn compile(pattern: &str) -> Option<regex::Regex> {
-    regex::Regex::new(&format!("^(?s:{})$", translate(pattern).ok()?)).ok()
+    /// Making a wide class ignore letter case takes milliseconds.
+    const MOST_FOLDED_CLASSES: usize = 100;
+    let translated = translate(pattern).ok()?;
+    let mut flags = translated.split("(?").skip(1).filter_map(|rest| rest.split([':', ')']).next());
+    if flags.any(|flags| flags.contains('i'))
+        && translated.matches('[').count() > MOST_FOLDED_CLASSES
+    {
+        return None;
+    }
+    regex::Regex::new(&format!("^(?s:{translated})$")).ok()
 }
 
 pub fn matches_empty(pattern: &str) -> bool {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::Options;
 use super::draft::{Draft, prose};
 use super::layout::{Heading, PLACEHOLDER_OWNER, render};
+use crate::check::lint::Linter;
 use crate::common::diagnostic::{Diagnostic, Place, Report, Source, quoted};
 use crate::interop::{Account, NOT_IMPORTED, Notes};
 use crate::spec::{self, Slo, Spec};
@@ -51,9 +52,13 @@ pub fn assemble(
 fn read_back(text: &str, place: &Place) -> Result<(Spec, Vec<Diagnostic>), Vec<Diagnostic>> {
     let mut report = Report::new(Source::new("imported", text));
     let spec = spec::read(&mut report).specs.pop();
-    let found = report.finish();
-    if let Some(spec) = spec {
-        return Ok((spec, found));
+    // The lints' advice is left to `validate`, but nothing is written that they would refuse.
+    let mut linted = Report::new(report.source().clone());
+    spec.iter().for_each(|spec| Linter(&Default::default()).run(spec, &mut linted));
+    let mut found = report.finish();
+    match spec {
+        Some(spec) if linted.error_count() == 0 => return Ok((spec, found)),
+        _ => found.extend(linted.finish()),
     }
     let refusal = |error: Diagnostic| {
         let message = format!("this would not be a valid spec: {}", error.message);

@@ -128,10 +128,16 @@ fn counters_bytes(slo: &Slo, counters: &Counters) -> usize {
     let main = failing * selector + matchers_bytes(split) + filters;
     // So that they spare a series without the label, these become exclusions of `also_bad`.
     let is_negative = |one: &&Matcher| matches!(one.op, MatchOp::NotEqual | MatchOp::NotRegex);
-    let negative = slo.scope.matchers.iter().chain(inline.iter().copied().flatten());
-    let relaxed = negative.filter(is_negative).count();
-    let failures = selector * (counters.names.len() + relaxed) + filters;
-    counters.names.len() * main + counters.also_bad.len() * failures
+    let relaxed = || {
+        let of_scope = slo.scope.matchers.iter().filter(is_negative);
+        of_scope.filter(|one| !one.value.is_empty() && !one.matches_absent()).count()
+            + inline.iter().filter(|all| all[0].matches_absent()).count()
+    };
+    let failures = match counters.also_bad.len() {
+        0 => 0,
+        count => count * (selector * (counters.names.len() + relaxed()) + filters),
+    };
+    counters.names.len() * main + failures
 }
 
 fn texts_bytes(slo: &Slo, owner: &str) -> usize {
