@@ -58,7 +58,8 @@ fn project() -> Sandbox {
     run("git", "add .");
     run("git", "-c user.name=a -c user.email=a@example.com commit -qm first");
     run("ssh-keygen", "-q -t ed25519 -N  -f key");
-    sandbox.write("api.slo.yaml", sandbox.read("api.slo.yaml").replace("99.5%", "99.4%"));
+    let changed = sandbox.read("api.slo.yaml").replace("99.5%", "99.4%\n    window: 1d");
+    sandbox.write("api.slo.yaml", changed.replace("budget:", "budget:\n      min_coverage: 1%"));
     sandbox.write("incidents.csv", "start,end\n2025-11-01T01:00:00Z,2025-11-01T01:30:00Z\n");
     sandbox.write("sweep.csv", "config,rate,latency_p99_ms\nA,8,400\nA,9,900\n");
     let rows = "1,1.2,0.1,success,a,/,prod\n2,2.9,0.1,error,a,/,prod\n";
@@ -84,7 +85,7 @@ fn no_key_of_a_result_disappears() {
         ("build", ""),
         ("fingerprint", ""),
         ("explain", "unknown-key"),
-        ("presets", "vllm/ttft"),
+        ("presets", "tgi"),
         ("export", ""),
         ("status", &format!("{server} --at 2025-11-01T02:00:00Z")),
         ("status", &format!("{server} --at 2025-11-01T02:00:00Z --month 2025-11")),

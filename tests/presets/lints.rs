@@ -204,7 +204,7 @@ fn the_manual_lists_every_lint_and_each_is_explained() {
     let page = std::fs::read_to_string(repository("docs/checks.md")).unwrap();
     for file in std::fs::read_dir(repository("src/check/lint")).unwrap() {
         let name = file.unwrap().path().file_stem().unwrap().to_str().unwrap().replace('_', "-");
-        if !["mod", "logic"].contains(&name.as_str()) {
+        if !["mod", "population"].contains(&name.as_str()) {
             assert!(page.contains(&format!("| `{name}` |")), "docs/checks.md lacks {name}");
             Sandbox::default().slocc(&["explain", &name]).succeeds().says(&name);
         }

@@ -1,9 +1,10 @@
 //! Matchers that no event can meet.
 
-use super::logic::{implies, is_impossible, never_counted, population};
+use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
 use crate::common::diagnostic::{Code, Level};
 use crate::common::promql::join_matchers;
+use crate::common::promql::logic::{implies, is_impossible};
 use crate::spec::Slo;
 
 pub static LINT: Lint = Lint {

@@ -1,8 +1,9 @@
 //! SLOs whose population holds no bad event.
 
-use super::logic::{implies, is_impossible, never_counted, population};
+use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
 use crate::common::diagnostic::{Code, Level};
+use crate::common::promql::logic::{implies, is_impossible};
 use crate::spec::{Sli, Slo, Split};
 
 pub static LINT: Lint = Lint {

@@ -1,8 +1,9 @@
 //! Latency SLOs in which no failure is bad.
 
-use super::logic::{implies, population};
+use super::population::population;
 use super::{Check, Finding, Lint, finding};
 use crate::common::diagnostic::{Code, Level};
+use crate::common::promql::logic::implies;
 use crate::spec::{Sli, Slo};
 
 pub static LINT: Lint = Lint {

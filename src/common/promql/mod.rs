@@ -6,6 +6,7 @@ mod build;
 mod condition;
 mod guard;
 mod labels;
+pub mod logic;
 mod matcher;
 mod metricsql;
 mod parse;

@@ -1,11 +1,10 @@
 //! Queries that say exactly what an `events` or `latency` SLI says.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 
 use super::indicator::Indicator;
 use super::query::unguarded;
+use crate::common::promql::logic::implies;
 use crate::common::promql::{
     Expr, LabelList, Lookback, MatchOp, Matcher, Selector, Shift, join_matchers,
 };
@@ -95,50 +94,8 @@ pub fn counters(part: &Split<Expr>, total: &Expr, notes: &mut Notes) -> Option<I
 
 /// What `part` asks for on top of `whole`, if it is certain to select a subset of it.
 fn narrowing(part: &[Matcher], whole: &[Matcher]) -> Option<Vec<Matcher>> {
-    let is_implied = |wide: &Matcher| {
-        part.iter().any(|narrow| narrow == wide || implies(narrow, wide) == Some(true))
-    };
     let extra = part.iter().filter(|matcher| !whole.contains(matcher));
-    whole.iter().all(is_implied).then(|| extra.cloned().collect())
-}
-
-/// Whether `wide` matches every value that `narrow` does, as `!~"4.."` does those of `=~"5.."`.
-fn implies(narrow: &Matcher, wide: &Matcher) -> Option<bool> {
-    let test = wide.value_test().filter(|_| narrow.label == wide.label)?;
-    let values = match narrow.op {
-        MatchOp::Equal => vec![narrow.value.clone()],
-        MatchOp::Regex => telling_values(&narrow.value, &wide.value)?,
-        _ => return None,
-    };
-    Some(values.iter().all(|value| test.matches(value)))
-}
-
-/// Values that stand for all that `pattern` matches, as far as the pattern `judge` can tell them
-/// apart: to it, all characters that it does not name are alike. `None` unless both are plain.
-fn telling_values(pattern: &str, judge: &str) -> Option<Vec<String>> {
-    const MAX_VALUES: usize = 10_000;
-    let is_plain = |text: &str, operators: &str| {
-        text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || operators.contains(c))
-    };
-    let pattern = pattern.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or(pattern);
-    if !is_plain(pattern, ".|") || !is_plain(judge, ".|()*+") {
-        return None;
-    }
-    let alphabet: BTreeSet<char> = judge.chars().chain(['#']).collect();
-    let mut values = Vec::new();
-    for branch in pattern.split('|') {
-        let mut prefixes = vec![String::new()];
-        for written in branch.chars() {
-            let choices = if written == '.' { alphabet.clone() } else { [written].into() };
-            if values.len() + prefixes.len() * choices.len() > MAX_VALUES {
-                return None;
-            }
-            let longer = |prefix: String| choices.iter().map(move |next| format!("{prefix}{next}"));
-            prefixes = prefixes.into_iter().flat_map(longer).collect();
-        }
-        values.extend(prefixes);
-    }
-    Some(values)
+    implies(part, whole).then(|| extra.cloned().collect())
 }
 
 fn classic_latency(good: &Term, total: &Term, notes: &mut Notes) -> Option<Indicator> {

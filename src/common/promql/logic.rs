@@ -1,9 +1,12 @@
 //! What follows from matchers alone. Each answer is `true` only when that is certain.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use crate::common::promql::{MatchOp, Matcher};
-use crate::spec::Slo;
+use super::{MatchOp, Matcher};
+
+/// On one label. Each is compiled, and compared with every other.
+const MOST_REGEXES: usize = 8;
 
 /// The only values that the matcher selects, where it lists them.
 fn choices(matcher: &Matcher) -> Option<Vec<&str>> {
@@ -61,8 +64,6 @@ pub fn is_impossible(matchers: &[Matcher]) -> bool {
 
 /// `matchers` are on one label. What is impossible without some of them is impossible with them.
 fn has_no_value(matchers: &[&Matcher]) -> bool {
-    /// Each is compiled, and compared with every other.
-    const MOST_REGEXES: usize = 8;
     let (regexes, plain): (Vec<&Matcher>, Vec<&Matcher>) = matchers
         .iter()
         .partition(|matcher| matches!(matcher.op, MatchOp::Regex | MatchOp::NotRegex));
@@ -87,38 +88,55 @@ fn has_no_value(matchers: &[&Matcher]) -> bool {
 /// Every series that meets `known` meets all of `claim`.
 pub fn implies(known: &[Matcher], claim: &[Matcher]) -> bool {
     claim.iter().all(|matcher| {
-        let same_label = known.iter().filter(|other| other.label == matcher.label).cloned();
-        is_impossible(&[matcher.negated()].into_iter().chain(same_label).collect::<Vec<_>>())
+        let same_label = || known.iter().filter(|other| other.label == matcher.label);
+        let regexes = same_label().filter(|other| other.op == MatchOp::Regex);
+        is_impossible(&Vec::from_iter([matcher.negated()].into_iter().chain(same_label().cloned())))
+            || regexes.take(MOST_REGEXES).any(|narrow| covers(matcher, narrow) == Some(true))
     })
 }
 
-/// What is true of every event that the SLO counts: its scope, and the opposite of each exclusion
-/// that depends on one matcher within that scope.
-pub fn population(slo: &Slo) -> Vec<Matcher> {
-    let mut known = slo.scope.matchers.clone();
-    for excluded in slo.excluded_matchers() {
-        let is_open =
-            |matcher: &&Matcher| !implies(&slo.scope.matchers, std::slice::from_ref(matcher));
-        if let [only] = excluded.iter().filter(is_open).collect::<Vec<_>>()[..] {
-            known.push(only.negated());
-        }
-    }
-    known
+/// Whether `wide` matches every value of the regex `narrow`, as `!~"4.."` does those of `=~"5.."`.
+fn covers(wide: &Matcher, narrow: &Matcher) -> Option<bool> {
+    let values = telling_values(&narrow.value, &wide.value)?;
+    let test = wide.value_test()?;
+    Some(values.iter().all(|value| test.matches(value)))
 }
 
-/// No event that the SLO counts meets `matchers`.
-pub fn never_counted(slo: &Slo, matchers: &[Matcher]) -> bool {
-    let known = [&population(slo), matchers].concat();
-    is_impossible(&known) || slo.excluded_matchers().any(|excluded| implies(&known, excluded))
+/// Values that stand for all that `pattern` matches, as far as the pattern `judge` can tell them
+/// apart: to it, all characters that it does not name are alike. `None` unless both are plain.
+fn telling_values(pattern: &str, judge: &str) -> Option<Vec<String>> {
+    const MAX_VALUES: usize = 1000;
+    let is_plain = |text: &str, operators: &str| {
+        text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || operators.contains(c))
+    };
+    let pattern = pattern.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or(pattern);
+    if !is_plain(pattern, ".|") || !is_plain(judge, ".|()*+") {
+        return None;
+    }
+    let alphabet: BTreeSet<char> = judge.chars().chain(['#']).collect();
+    let mut values = Vec::new();
+    for branch in pattern.split('|') {
+        let mut prefixes = vec![String::new()];
+        for written in branch.chars() {
+            let choices = if written == '.' { alphabet.clone() } else { [written].into() };
+            if values.len() + prefixes.len() * choices.len() > MAX_VALUES {
+                return None;
+            }
+            let longer = |prefix: String| choices.iter().map(move |next| format!("{prefix}{next}"));
+            prefixes = prefixes.into_iter().flat_map(longer).collect();
+        }
+        values.extend(prefixes);
+    }
+    Some(values)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Checked against every value of a small universe: a claim of impossibility has no witness.
+    /// Checked against every value of a small universe: no claim has a witness against it.
     #[test]
-    fn never_calls_possible_matchers_impossible() {
+    fn claims_only_what_is_certain() {
         let mut random = fastrand::Rng::with_seed(4);
         let ops = [MatchOp::Equal, MatchOp::NotEqual, MatchOp::Regex, MatchOp::NotRegex];
         let texts = [
@@ -145,6 +163,14 @@ mod tests {
             let mut pick =
                 |_| Matcher::new("x", ops[random.usize(..4)], texts[random.usize(..texts.len())]);
             let matchers: Vec<Matcher> = (0..3).map(&mut pick).collect();
+            let (known, claim) = matchers.split_at(2);
+            if implies(known, claim) {
+                let meets = |all: &[Matcher], value| {
+                    all.iter().all(|matcher| matcher.value_test().unwrap().matches(value))
+                };
+                let witness = universe.iter().find(|it| meets(known, it) && !meets(claim, it));
+                assert_eq!(witness, None, "{matchers:?}");
+            }
             if is_impossible(&matchers) {
                 impossible += 1;
                 let tests: Vec<_> = matchers.iter().filter_map(Matcher::value_test).collect();
