@@ -1,7 +1,7 @@
 //! slocc.yaml. Flags override it, and it is no part of a fingerprint.
 
 use crate::common::diagnostic::{Diagnostic, Report, codes, quoted};
-use crate::common::promql::{Matcher, check_label_name};
+use crate::common::promql::{Matcher, check_label_name, check_string};
 use crate::spec::input::values::{ApiVersion, Matchers, Text};
 use crate::spec::{API_VERSION, Labels, is_free_everywhere};
 use crate::syntax::decode::{Decode, OneOrMany, Pairs};
@@ -72,7 +72,10 @@ impl Settings {
     }
 
     fn check_series_labels(&self, report: &mut Report) {
-        for (name, _) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
+        for (name, value) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
+            if let Err(problem) = check_string(&value.0) {
+                report.error(&codes::INVALID_VALUE, value.span, problem.message, problem.help);
+            }
             if let Err(problem) = check_label_name(name) {
                 report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
             } else if !is_free_everywhere(name) {

@@ -127,3 +127,23 @@ fn queries_whose_printed_form_is_past_a_limit() {
         assert_verdicts(oracle, &[(&negated, "nested brackets"), (&powers, "nested brackets")]);
     }
 }
+
+#[test]
+fn a_slice_of_no_length() {
+    let text = spec("sli: {timeslice: {slice: 0, good: 'rate(x[{{window}}]) > 1'}}");
+    assert_verdicts(oracles::project, &[(&text, "a slice of 0s")]);
+}
+
+#[test]
+fn a_join_on_the_metric_s_name() {
+    let sli = "sli: {events: {metric: x, also_bad: y}}";
+    let text = spec(&format!("scope: {{join: {{on: __name__, query: z}}}}, {sli}"));
+    assert_verdicts(oracles::project, &[(&text, "the metric's name")]);
+}
+
+/// promtool loads these, and Prometheus 3 fails at each evaluation.
+#[test]
+fn the_replacement_character_in_a_query() {
+    assert_verdicts(oracles::query, &[(r#"x{a="\ufffd"}"#, "U+FFFD"), (r"x{a=~`\x{FFFD}`}", "")]);
+    assert_verdicts(oracles::settings, &[(r#"series_labels: {env: "caf\ufffd"}"#, "U+FFFD")]);
+}

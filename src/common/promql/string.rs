@@ -35,6 +35,17 @@ pub fn quote(text: &str, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
     out.write_char('"')
 }
 
+/// Prometheus 3 loads a rule with an escaped U+FFFD, prints it unescaped, and then cannot run it.
+pub fn check_string(value: &str) -> Result<(), Problem> {
+    if !value.contains(char::REPLACEMENT_CHARACTER) {
+        return Ok(());
+    }
+    Err(Problem::new(
+        format!("{} holds U+FFFD, which Prometheus cannot read in a query", quoted(value)),
+        "it marks text that was saved in the wrong encoding: type the character again",
+    ))
+}
+
 pub fn is_quote(character: char) -> bool {
     matches!(character, '"' | '\'' | '`')
 }
@@ -60,7 +71,7 @@ pub fn unquote(text: &str) -> Result<(String, &str), Problem> {
                         "write the characters themselves",
                     )
                 })?;
-                return Ok((value, characters.as_str()));
+                return check_string(&value).map(|()| (value, characters.as_str()));
             }
             '\n' if delimiter != '`' => break,
             '\\' if delimiter != '`' => unescape(&mut characters, delimiter, &mut bytes)?,

@@ -142,6 +142,13 @@ pub fn name(text: &str) -> Result<String, Problem> {
 
 /// These labels end up in `by (…)` and `on (…)`.
 fn label_name(text: &str) -> Result<String, Problem> {
+    if text == "__name__" {
+        return refuse(
+            text,
+            "is the metric's name, which a rate does not keep",
+            "list another label",
+        );
+    }
     promql::check_listed_label(text).map(|()| text.to_owned())
 }
 

@@ -277,6 +277,7 @@ fn timeslice(
             format!("a slice of {} is not supported", slice.value),
             "use whole minutes that divide a day, or 10s, 15s, 20s or 30s",
         );
+        return None;
     } else if let Some(window) = window.filter(|window| !window.is_multiple_of(slice.value)) {
         report.error(
             &codes::INVALID_VALUE,
