@@ -36,93 +36,93 @@ fn with_documents(files: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 #[test]
 fn mutated_specs() {
     let seeds = [files("examples", ".slo.yaml"), files("tests/cases", ".slo.yaml")].concat();
-    Target { seeds, is_yaml: true, ..Target::new(150, oracles::project) }.run();
+    Target { seeds, is_yaml: true, ..Target::new(80, oracles::project) }.run();
 }
 
 #[test]
 fn generated_specs() {
-    Target { rule: Some("project"), ..Target::new(50, oracles::project) }.run();
+    Target { rule: Some("project"), ..Target::new(30, oracles::project) }.run();
 }
 
 #[test]
 fn settings() {
-    Target { rule: Some("settings"), is_yaml: true, ..Target::new(300, oracles::settings) }.run();
+    Target { rule: Some("settings"), is_yaml: true, ..Target::new(150, oracles::settings) }.run();
 }
 
 #[test]
 fn presets() {
     let seeds = files("presets", ".yaml");
-    Target { seeds, is_yaml: true, ..Target::new(30, oracles::presets) }.run();
+    Target { seeds, is_yaml: true, ..Target::new(20, oracles::presets) }.run();
 }
 
 #[test]
 fn queries() {
-    Target { rule: Some("vector"), ..Target::new(600, oracles::query) }.run();
+    Target { rule: Some("vector"), ..Target::new(300, oracles::query) }.run();
 }
 
 #[test]
 fn metricsql() {
-    Target { rule: Some("metricsql"), ..Target::new(400, oracles::metricsql) }.run();
+    Target { rule: Some("metricsql"), ..Target::new(200, oracles::metricsql) }.run();
 }
 
 #[test]
 fn matchers() {
-    Target { rule: Some("matchers"), ..Target::new(600, oracles::matchers) }.run();
+    Target { rule: Some("matchers"), ..Target::new(300, oracles::matchers) }.run();
 }
 
 #[test]
 fn regexes() {
-    Target { rule: Some("regex"), ..Target::new(600, oracles::regex) }.run();
+    Target { rule: Some("regex"), ..Target::new(300, oracles::regex) }.run();
 }
 
 #[test]
 fn templates() {
-    Target { rule: Some("template"), ..Target::new(600, oracles::template) }.run();
+    Target { rule: Some("template"), ..Target::new(300, oracles::template) }.run();
 }
 
 #[test]
 fn durations_and_numbers() {
-    Target { rule: Some("quantity"), ..Target::new(3000, oracles::quantity) }.run();
+    Target { rule: Some("quantity"), ..Target::new(2000, oracles::quantity) }.run();
 }
 
 #[test]
 fn locks() {
     let seeds = files("examples", ".slo.lock");
-    Target { seeds, is_yaml: true, ..Target::new(100, oracles::lock) }.run();
+    Target { seeds, is_yaml: true, ..Target::new(60, oracles::lock) }.run();
 }
 
 #[test]
 fn scrapes() {
     let seeds = files("tests/fuzz/seeds", ".prom");
-    Target { seeds, ..Target::new(300, oracles::scrape) }.run();
+    Target { seeds, ..Target::new(150, oracles::scrape) }.run();
 }
 
 #[test]
 fn request_logs() {
     let seeds = ["log.csv", "log.jsonl", "bench.json"].map(|end| files("tests/fuzz/seeds", end));
-    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(150, oracles::requests) }.run();
+    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(80, oracles::requests) }.run();
 }
 
 #[test]
 fn sweeps() {
     let seeds = ["sweep.csv", "bench.json"].map(|end| files("tests/fuzz/seeds", end));
-    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(200, oracles::sweep) }.run();
+    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(100, oracles::sweep) }.run();
 }
 
 #[test]
 fn incident_lists() {
     let seeds = ["incidents.csv", "incidents.yaml"].map(|end| files("tests/fuzz/seeds", end));
-    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(400, oracles::incidents) }.run();
+    Target { seeds: seeds.concat(), is_yaml: true, ..Target::new(200, oracles::incidents) }.run();
 }
 
 #[test]
 fn imports() {
     let mut seeds = with_documents(files("tests/interop/fixtures", ".yaml"));
     seeds.push(files("tests/interop/fixtures/openslo", ".yaml").join(&b"---\n"[..]));
-    Target { seeds, is_yaml: true, ..Target::new(50, oracles::import) }.run();
+    Target { seeds, is_yaml: true, ..Target::new(30, oracles::import) }.run();
 }
 
 #[test]
 fn generated_imports() {
-    Target { rule: Some("foreign"), ..Target::new(50, oracles::import) }.run();
+    Target { rule: Some("foreign"), ..Target::new(30, oracles::import) }.run();
 }

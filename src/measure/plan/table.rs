@@ -10,7 +10,7 @@ use crate::common::display::some_of;
 use crate::measure::requests::read::{Column, Columns, Row, Rows, Unit, same_name, seconds};
 use crate::spec::Slo;
 
-const MAX_RUNS: usize = 100_000;
+const MAX_RUNS: usize = 20_000;
 
 pub struct Table {
     pub runs: Vec<Run>,

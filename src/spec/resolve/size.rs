@@ -6,7 +6,7 @@ use crate::common::promql::{Expr, MatchOp, Matcher};
 use crate::spec::{Counters, Labels, Routing, Sli, Slo};
 use crate::syntax::tree::{Node, Value};
 
-pub const MAX_SLOS: usize = 50_000;
+pub const MAX_SLOS: usize = 25_000;
 const MAX_INHERITED_BYTES: usize = 32 << 20;
 /// The lints compare each matcher with the others.
 const MAX_MATCHERS: usize = 1000;
