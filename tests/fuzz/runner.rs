@@ -28,7 +28,7 @@ pub enum Verdict {
 }
 
 pub struct Target {
-    /// Without `SLOCC_FUZZ`.
+    /// How many inputs are tried without `SLOCC_FUZZ`.
     pub runs: usize,
     pub oracle: fn(&[u8]) -> Verdict,
     pub seeds: Vec<Vec<u8>>,
@@ -107,7 +107,9 @@ impl Target {
     fn work(&self, seed: u64, time: Option<Duration>, progress: &SyncSender<Progress>) -> Tally {
         let (mut random, start) = (Rng::with_seed(seed), Instant::now());
         let (mut tally, mut pool) = (Tally::default(), Vec::<Vec<u8>>::new());
-        while time.map_or(tally.runs < self.runs, |time| start.elapsed() < time) {
+        // An edit to a seed changes every input, and a short run may then accept none by chance.
+        let runs = |tally: &Tally| if tally.accepted == 0 { 10 * self.runs } else { self.runs };
+        while time.map_or(tally.runs < runs(&tally), |time| start.elapsed() < time) {
             let input = self.next_input(&pool, &mut random);
             tally.runs += 1;
             // An input that gets somewhere new is the best start for the next.

@@ -249,3 +249,13 @@ fn errors() {
     // An inherited mistake is one error, however many SLOs meet it.
     assert_eq!(found(format!("window: 1m\n{}", slos(2 * most, GAP))).len(), 1);
 }
+
+#[test]
+fn ten_thousand_slos_with_all_that_the_example_inherits() {
+    let example = include_str!("../../examples/chat-api.slo.yaml");
+    let (top, _) = example.split_once("slos:\n").unwrap();
+    let sli = "sli: {latency: {histogram: x#_seconds, threshold: 1s, good: a=\"b\", also_bad: y#}}";
+    let keys = format!("description: It is fast., by: [model], scope: env=\"prod\", {sli}");
+    let sandbox = Sandbox::with_spec(top.to_owned() + &slos(10_000, &keys));
+    sandbox.slocc(&["fingerprint"]).succeeds();
+}
