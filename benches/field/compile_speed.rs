@@ -23,8 +23,15 @@ fn project(files: usize, slos_per_file: usize) -> Sandbox {
         sandbox.write(&format!("sloth/{service}.yaml"), sloth_spec(&service, &slos(sloth_slo)));
     }
     // The lock files, committed, as in a real repository.
-    Run::of(sandbox.command(slocc()).args(["build", "slocc", "--only", "docs", "--out", "out"]))
-        .succeeds();
+    Run::of(sandbox.command(slocc()).args([
+        "build",
+        "slocc",
+        "--only",
+        "alertmanager",
+        "--out",
+        "out",
+    ]))
+    .succeeds();
     for arguments in [
         "init -q",
         "add slocc",
@@ -53,7 +60,7 @@ fn time(sandbox: &Sandbox, what: &str, program: &Path, arguments: &str, is_fresh
         .succeeds();
         (
             start.elapsed().as_secs_f64(),
-            sandbox.read("peak").trim().parse::<f64>().unwrap() / 1000.0,
+            sandbox.read("peak").trim().parse::<f64>().unwrap() * 1024.0 / 1e6,
         )
     };
     let (seconds, megabytes): (Vec<f64>, Vec<f64>) = (0..REPEATS).map(run).unzip();
@@ -82,12 +89,16 @@ pub fn measure() {
         false,
     );
     for (files, slos) in [(100, 10), (1, 1000), (1, 10_000)] {
-        time(
-            &project(files, slos),
-            &format!("slocc build --only rules, {files} x {slos} SLOs"),
-            &slocc(),
-            rules,
-            true,
-        );
+        let project = project(files, slos);
+        for (what, arguments) in [("build --only rules", rules), ("build", "build slocc --out out")]
+        {
+            time(
+                &project,
+                &format!("slocc {what}, {files} x {slos} SLOs"),
+                &slocc(),
+                arguments,
+                true,
+            );
+        }
     }
 }

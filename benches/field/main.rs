@@ -5,8 +5,11 @@ pub mod support;
 
 mod compile_speed;
 mod rule_cost;
+mod store;
 
 use std::path::PathBuf;
+
+use store::{Layout, Size};
 
 fn peer(name: &str) -> PathBuf {
     support::tools_folder().join("peers/bin").join(name)
@@ -66,11 +69,14 @@ fn main() {
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let is_chosen =
         |name: &str| chosen.is_empty() || chosen.iter().any(|word| name.contains(word.as_str()));
-    for (name, series, groups) in
-        [("rules-small", 200, 1), ("rules-large", 2000, 1), ("rules-grouped", 200, 100)]
-    {
+    for (name, layout, series, groups) in [
+        ("rules-small", Layout::Running, 200, 1),
+        ("rules-backfilled", Layout::Backfilled, 200, 1),
+        ("rules-large", Layout::Running, 2000, 1),
+        ("rules-grouped", Layout::Running, 200, 100),
+    ] {
         if is_chosen(name) {
-            rule_cost::measure(series, groups);
+            rule_cost::measure(layout, Size { series, groups });
         }
     }
     if is_chosen("compile") {

@@ -2,16 +2,19 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use rayon::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::project::findings::Results;
 use super::project::gate::{GateArgs, StaleLock, services_json};
 use super::project::{Checked, SpecArgs};
-use super::terminal::counted;
+use super::terminal::{counted, note};
 use super::{Outcome, Status};
-use crate::emit::{self, File, Output};
+use crate::emit::{self, Output};
 use crate::host::Failure;
+use crate::host::files::{Staged, Staging};
+use crate::host::lock::Review;
 use crate::host::origin::{Origins, with_slashes};
+use crate::host::output::drift::Drift;
 use crate::host::output::{Changes, Guard};
 
 /// Compile specs to rules, dashboards, queries, documents and tests, and update their locks
@@ -46,13 +49,11 @@ pub fn chosen(only: &[Output]) -> Vec<Output> {
     all.filter(|output| only.is_empty() || only.contains(output)).collect()
 }
 
-fn generate(project: &Checked, outputs: &[Output], out: &Path) -> Vec<File> {
-    let origins = Origins::new(out);
-    let files = project.specs.par_iter().flat_map(|loaded| {
-        let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
-        outputs.par_iter().flat_map_iter(move |output| emit::files(*output, service, &origin))
-    });
-    files.collect()
+/// One build's specs and outputs.
+struct Job<'a> {
+    project: &'a Checked,
+    outputs: Vec<Output>,
+    out: PathBuf,
 }
 
 fn build(args: &Args, results: &mut Results) -> Result<(), Failure> {
@@ -67,53 +68,79 @@ fn build(args: &Args, results: &mut Results) -> Result<(), Failure> {
     }
 
     let out = args.out.clone().unwrap_or_else(|| project.settings.out());
-    let outputs = chosen(&args.only);
-    let files = generate(&project, &outputs, &out);
-    let _guard = Guard::acquire(&out);
-    let folders: Vec<&str> = outputs.iter().map(|output| output.folder()).collect();
-    let mut changes = Changes::plan(&out, &folders, files)?;
-    results.findings.append(&mut changes.conflicts);
-    results.json["unchanged"] = json!(changes.unchanged);
-    if args.check {
+    let job = Job { project: &project, outputs: chosen(&args.only), out };
+    if args.check { job.check(results) } else { job.write(&reviews, results) }
+}
+
+impl Job<'_> {
+    fn guard(&self) -> Guard {
+        let waiting = format!("Waiting for another build of {}.", self.out.display());
+        Guard::acquire(&self.out, || note(&waiting))
+    }
+
+    fn plan<T: Send>(
+        &self,
+        results: &mut Results,
+        keep: impl Fn(&Path, &str) -> Result<T, Failure> + Sync,
+    ) -> Result<Changes<T>, Failure> {
+        let origins = Origins::new(&self.out);
+        let files = self.project.specs.par_iter().flat_map(|loaded| {
+            let (service, origin) = (self.project.service(loaded), origins.name(&loaded.path));
+            let outputs = self.outputs.par_iter();
+            outputs.flat_map_iter(move |output| emit::files(*output, service, &origin))
+        });
+        let mut changes = Changes::plan(&self.out, &self.outputs, files, keep)?;
+        results.findings.append(&mut changes.conflicts);
+        results.json["unchanged"] = json!(changes.unchanged);
+        Ok(changes)
+    }
+
+    fn check(&self, results: &mut Results) -> Result<(), Failure> {
+        let _guard = self.guard();
+        let changes = self.plan(results, Drift::of)?;
+        let unchanged = counted(changes.unchanged, "file");
         let (findings, diff) = changes.drift()?;
         results.findings.extend(findings);
         results.text = match results.status() {
-            Status::Fine => format!(
-                "Up to date: {} in {}.\n",
-                counted(changes.unchanged, "file"),
-                out.display()
-            ),
+            Status::Fine => format!("Up to date: {unchanged} in {}.\n", self.out.display()),
             _ => diff,
         };
-        return Ok(());
-    }
-    if results.status() != Status::Fine {
-        return Ok(());
+        Ok(())
     }
 
-    let locks: Vec<(PathBuf, String)> = reviews
-        .par_iter()
-        .filter_map(|review| review.update(*review.loaded.spec.version))
-        .collect();
-    changes.apply(&locks)?;
-    let names = |files: &[(PathBuf, String)]| -> Value {
-        files.iter().map(|(path, _)| with_slashes(path)).collect()
-    };
-    results.json["written"] = names(&changes.write);
-    results.json["removed"] = changes.remove.iter().map(|path| with_slashes(path)).collect();
-    results.json["locks"] = names(&locks);
-    results.text = format!(
-        "Built {} in {}: {} written, {} unchanged, {} removed.\n",
-        counted(project.specs.len(), "service"),
-        out.display(),
-        counted(changes.write.len(), "file"),
-        changes.unchanged,
-        changes.remove.len()
-    );
-    match &locks[..] {
-        [] => {}
-        [(only, _)] => results.text += &format!("Updated {}; commit it.\n", only.display()),
-        _ => results.text += &format!("Updated {} locks; commit them.\n", locks.len()),
+    fn write(&self, reviews: &[Review<'_>], results: &mut Results) -> Result<(), Failure> {
+        let staging = Staging::default();
+        staging.create_folder(&self.out)?;
+        let guard = self.guard();
+        guard.sweep(&self.out);
+        let changes = self.plan(results, |path, text| staging.stage(path, text.as_bytes()))?;
+        if results.status() != Status::Fine {
+            return Ok(());
+        }
+
+        let updates = reviews.par_iter().filter_map(|at| at.update(*at.loaded.spec.version));
+        let (locks, texts): (Vec<PathBuf>, Vec<String>) = updates.unzip();
+        let more: Vec<_> = locks.iter().cloned().zip(texts.iter().map(String::as_bytes)).collect();
+        let (written, staged): (Vec<PathBuf>, Vec<Staged>) = changes.write.into_iter().unzip();
+        staging.commit(&changes.remove, staged, &more)?;
+
+        for (key, paths) in [("written", &written), ("removed", &changes.remove), ("locks", &locks)]
+        {
+            results.json[key] = paths.iter().map(|path| with_slashes(path)).collect();
+        }
+        results.text = format!(
+            "Built {} in {}: {} written, {} unchanged, {} removed.\n",
+            counted(self.project.specs.len(), "service"),
+            self.out.display(),
+            counted(written.len(), "file"),
+            changes.unchanged,
+            changes.remove.len()
+        );
+        match &locks[..] {
+            [] => {}
+            [only] => results.text += &format!("Updated {}; commit it.\n", only.display()),
+            _ => results.text += &format!("Updated {} locks; commit them.\n", locks.len()),
+        }
+        Ok(())
     }
-    Ok(())
 }

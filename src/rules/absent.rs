@@ -4,9 +4,16 @@ use super::alerts::Alert;
 use super::timeslice::GROUP_MEMORY;
 use super::{Rule, Subject, names};
 use crate::common::promql::aggregate;
+use crate::common::units::Duration;
 use crate::spec::Severity;
 
+const LONG_WAIT: Duration = Duration::minutes(10);
+
 impl Subject<'_> {
+    pub(super) fn absent_alert_waits_long(&self) -> bool {
+        self.slo.alerts.absent.as_ref().is_some_and(|settings| settings.pending >= LONG_WAIT)
+    }
+
     pub(super) fn absent_alert(&self) -> Option<Rule> {
         let settings = self.slo.alerts.absent.as_ref()?;
         let groups = |series| aggregate("group", &self.by, series);

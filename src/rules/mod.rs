@@ -175,7 +175,9 @@ impl Subject<'_> {
             self.info(),
         ]);
         fast.extend(self.burn_alert(Severity::Page));
-        fast.extend(self.absent_alert());
+        // It reads every raw series, and a long wait loses little by being checked less often.
+        let (mut absent, waits_long) = (self.absent_alert(), self.absent_alert_waits_long());
+        fast.extend(absent.take_if(|_| !waits_long));
 
         let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
         let mut slow = Count::BOTH
@@ -189,6 +191,7 @@ impl Subject<'_> {
         slow.extend(patient.into_iter().map(burn_rate));
         slow.extend(self.burn_alert(Severity::Ticket));
         slow.extend(self.slo.budget.policy.iter().map(|step| self.budget_low_alert(step)));
+        slow.extend(absent);
 
         let intervals = self.intervals();
         let name = format!("slo:{}:{}", *self.service.spec.service, *self.slo.name);

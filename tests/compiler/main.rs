@@ -10,6 +10,7 @@ mod counting;
 mod errors;
 mod examples;
 mod hand_written;
+mod mishaps;
 mod month;
 mod outputs;
 mod promql;

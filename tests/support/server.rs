@@ -79,6 +79,15 @@ impl Prometheus {
 
     /// Serves the sandbox's `data` folder with this configuration.
     pub fn start(engine: Engine, sandbox: &Sandbox, configuration: &str) -> Self {
+        Self::start_with(engine, sandbox, configuration, &[])
+    }
+
+    pub fn start_with(
+        engine: Engine,
+        sandbox: &Sandbox,
+        configuration: &str,
+        flags: &[&str],
+    ) -> Self {
         sandbox.write("prometheus.yml", configuration);
         let address = format!("127.0.0.1:{}", free_port());
         let mut command = sandbox.command(engine.program("prometheus"));
@@ -89,7 +98,7 @@ impl Prometheus {
             "--query.timeout=10m",
         ]);
         let mut process = Process::start(
-            command.arg(format!("--web.listen-address={address}")),
+            command.args(flags).arg(format!("--web.listen-address={address}")),
             File::create(sandbox.path("prometheus.log")).unwrap(),
         );
         let url = format!("http://{address}");

@@ -116,7 +116,7 @@ impl Matcher {
         Ok(self)
     }
 
-    pub(super) fn write(&self, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+    pub(super) fn write(&self, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
         out.write_str(&self.label)?;
         out.write_str(match self.op {
             MatchOp::Equal => "=",

@@ -24,4 +24,4 @@ pub use matcher::{
 pub use metricsql::parse_metricsql;
 pub use parse::parse_query;
 pub use print::Dialect;
-pub use string::check_string;
+pub use string::{check_string, is_unprintable};

@@ -39,14 +39,19 @@ impl fmt::Display for Lookback {
 impl Expr {
     /// One operand a line where the whole does not fit, so that a small change is a small diff.
     pub fn pretty(&self, dialect: Dialect) -> String {
-        let mut layout = Layout { out: String::new(), dialect };
-        // Writing to a `String` cannot fail.
-        let _ = layout.expr(self, 0);
-        layout.out
+        let mut out = String::new();
+        Layout { out: &mut out, dialect, line_break: "\n", line_start: 0 }.whole(self);
+        out
+    }
+
+    /// Adds [`Self::pretty`] to `out`, with `line_break` before every line.
+    pub fn push_pretty(&self, out: &mut String, dialect: Dialect, line_break: &str) {
+        out.push_str(line_break);
+        Layout { line_start: out.len(), out, dialect, line_break }.whole(self);
     }
 }
 
-fn flat(expr: &Expr, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+fn flat(expr: &Expr, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
     match expr {
         Expr::Number(value) => number(*value, out),
         Expr::Text(text) => string::quote(text, dialect, out),
@@ -85,7 +90,12 @@ fn flat(expr: &Expr, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
     }
 }
 
-fn operand(expr: &Expr, parenthesised: bool, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+fn operand(
+    expr: &Expr,
+    parenthesised: bool,
+    dialect: Dialect,
+    out: &mut impl Write,
+) -> fmt::Result {
     out.write_str(if parenthesised { "(" } else { "" })?;
     flat(expr, dialect, out)?;
     out.write_str(if parenthesised { ")" } else { "" })
@@ -112,7 +122,7 @@ fn needs_parentheses(parent: &Binary, is_left: bool) -> bool {
     }
 }
 
-fn number(value: f64, out: &mut dyn Write) -> fmt::Result {
+fn number(value: f64, out: &mut impl Write) -> fmt::Result {
     match value {
         f64::INFINITY => out.write_str("Inf"),
         f64::NEG_INFINITY => out.write_str("-Inf"),
@@ -121,7 +131,7 @@ fn number(value: f64, out: &mut dyn Write) -> fmt::Result {
     }
 }
 
-fn selector(series: &Selector, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+fn selector(series: &Selector, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
     out.write_str(series.metric.as_deref().unwrap_or(""))?;
     let mut separator = "{";
     for matcher in &series.matchers {
@@ -136,7 +146,7 @@ fn selector(series: &Selector, dialect: Dialect, out: &mut dyn Write) -> fmt::Re
     out.write_str(if separator == "{" { "" } else { "}" })
 }
 
-fn shifted(shift: &Shift, out: &mut dyn Write) -> fmt::Result {
+fn shifted(shift: &Shift, out: &mut impl Write) -> fmt::Result {
     match shift.at {
         Some(Anchor::Start) => out.write_str(" @ start()")?,
         Some(Anchor::End) => out.write_str(" @ end()")?,
@@ -152,7 +162,7 @@ fn steps(
     range: Lookback,
     step: Option<Lookback>,
     shift: &Shift,
-    out: &mut dyn Write,
+    out: &mut impl Write,
 ) -> fmt::Result {
     match step {
         Some(step) => write!(out, "[{range}:{step}]")?,
@@ -162,7 +172,7 @@ fn steps(
 }
 
 /// A call or aggregation up to and including its opening parenthesis.
-fn opening(expr: &Expr, out: &mut dyn Write) -> fmt::Result {
+fn opening(expr: &Expr, out: &mut impl Write) -> fmt::Result {
     match expr {
         Expr::Aggregate { op, grouping: LabelList::Except(labels), .. } => {
             write!(out, "{op} without ({}) (", labels.join(", "))
@@ -175,7 +185,7 @@ fn opening(expr: &Expr, out: &mut dyn Write) -> fmt::Result {
     }
 }
 
-fn operator(binary: &Binary, out: &mut dyn Write) -> fmt::Result {
+fn operator(binary: &Binary, out: &mut impl Write) -> fmt::Result {
     out.write_str(binary.op.symbol())?;
     out.write_str(if binary.returns_bool { " bool" } else { "" })?;
     match &binary.matching {
@@ -203,17 +213,24 @@ impl Write for Bounded<'_> {
     }
 }
 
-struct Layout {
-    out: String,
+struct Layout<'a> {
+    out: &'a mut String,
     dialect: Dialect,
+    line_break: &'a str,
+    line_start: usize,
 }
 
-impl Layout {
+impl Layout<'_> {
+    fn whole(mut self, expr: &Expr) {
+        // Writing to a `String` cannot fail.
+        let _ = self.expr(expr, 0);
+    }
+
     fn fits(&mut self, expr: &Expr, parenthesised: bool) -> bool {
         let start = self.out.len();
-        let limit = self.out.rfind('\n').map_or(0, |at| at + 1) + WIDTH;
+        let limit = self.line_start + WIDTH;
         let fits =
-            operand(expr, parenthesised, self.dialect, &mut Bounded { out: &mut self.out, limit })
+            operand(expr, parenthesised, self.dialect, &mut Bounded { out: self.out, limit })
                 .is_ok();
         if !fits {
             self.out.truncate(start);
@@ -222,7 +239,8 @@ impl Layout {
     }
 
     fn new_line(&mut self, depth: usize) {
-        self.out.push('\n');
+        self.out.push_str(self.line_break);
+        self.line_start = self.out.len();
         self.out.extend(std::iter::repeat_n("  ", depth));
     }
 
@@ -232,7 +250,7 @@ impl Layout {
         }
         match expr {
             Expr::Call(_, args) | Expr::Aggregate { args, .. } if !is_plain_call(expr) => {
-                opening(expr, &mut self.out)?;
+                opening(expr, self.out)?;
                 for (index, arg) in args.iter().enumerate() {
                     self.out.push_str(if index == 0 { "" } else { "," });
                     if index > 0 && matches!(arg, Expr::Text(_) | Expr::Number(_)) {
@@ -247,7 +265,7 @@ impl Layout {
             }
             Expr::Subquery { inner, range, step, shift } => {
                 self.operand(inner, !is_atom(inner), depth)?;
-                steps(*range, *step, shift, &mut self.out)
+                steps(*range, *step, shift, self.out)
             }
             Expr::Binary(binary) => {
                 self.operand(&binary.left, needs_parentheses(binary, true), depth)?;
@@ -256,7 +274,7 @@ impl Layout {
                 } else {
                     self.new_line(depth);
                 }
-                operator(binary, &mut self.out)?;
+                operator(binary, self.out)?;
                 self.out.push(' ');
                 // A broken right operand would look like a continuation of this operator's chain.
                 let enclose = needs_parentheses(binary, false);
@@ -267,7 +285,7 @@ impl Layout {
                     self.operand(&binary.right, enclose || is_operation, depth)
                 }
             }
-            _ => flat(expr, self.dialect, &mut self.out),
+            _ => flat(expr, self.dialect, self.out),
         }
     }
 

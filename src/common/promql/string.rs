@@ -5,8 +5,14 @@ use std::fmt::{self, Write};
 use super::Dialect;
 use crate::common::diagnostic::{Problem, quoted};
 
-pub fn quote(text: &str, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
+pub fn quote(text: &str, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
     out.write_char('"')?;
+    let is_ordinary =
+        |byte| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\' | b'$' | b'[');
+    if text.bytes().all(is_ordinary) {
+        out.write_str(text)?;
+        return out.write_char('"');
+    }
     let mut unwritten = 0;
     for (at, character) in text.char_indices() {
         let end = at + character.len_utf8();
@@ -17,10 +23,7 @@ pub fn quote(text: &str, dialect: Dialect, out: &mut dyn Write) -> fmt::Result {
                 '[' => text[end..].starts_with('['),
                 _ => false,
             };
-        // YAML 1.1 breaks lines at U+2028 and U+2029, and Prometheus refuses a raw U+FFFD.
-        let is_unprintable = character.is_control()
-            || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}');
-        if starts_variable || is_unprintable || matches!(character, '"' | '\\') {
+        if starts_variable || is_unprintable(character) || matches!(character, '"' | '\\') {
             out.write_str(&text[unwritten..at])?;
             unwritten = end;
             match character {
@@ -44,6 +47,12 @@ pub fn check_string(value: &str) -> Result<(), Problem> {
         format!("{} holds U+FFFD, which Prometheus cannot read in a query", quoted(value)),
         "it marks text that was saved in the wrong encoding: type the character again",
     ))
+}
+
+/// YAML 1.1 breaks lines at U+2028 and U+2029, and Prometheus refuses a raw U+FFFD.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}')
 }
 
 pub fn is_quote(character: char) -> bool {

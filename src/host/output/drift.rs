@@ -39,53 +39,56 @@ pub fn unified_diff(path: &Path, old: Option<&str>, new: Option<&str>) -> String
     diff.unified_diff().header(&name("a", old), &name("b", new)).to_string()
 }
 
-impl Changes {
-    /// A finding for each file that would change, and the diff of those that would be rewritten.
-    pub fn drift(&self) -> Result<(Vec<Diagnostic>, String), Failure> {
-        let (mut findings, mut diff) = (Vec::new(), String::new());
-        let rebuild = "run the same `slocc build` without `--check`, and commit the result";
-        for (path, new) in &self.write {
-            let name = path.display();
-            if !path.exists() {
-                findings.push(Diagnostic::error(
-                    &OUTPUT_STALE,
-                    format!("{name} is missing"),
-                    rebuild,
-                ));
-                continue;
-            }
-            let old = read(path)?;
-            let error = match Header::find(&old).zip(Header::find(new)) {
-                Some((was, is)) if was == is => Diagnostic::error(
-                    &OUTPUT_EDITED,
-                    format!(
-                        "{name} was edited by hand, or built with other settings or another slocc"
-                    ),
-                    "make the change in the spec, then run `slocc build`",
-                ),
-                Some((was, is)) if was.version != is.version => {
-                    let message = format!(
-                        "{name} is stale: it is from version {}, not {}",
-                        was.version, is.version
-                    );
-                    Diagnostic::error(&OUTPUT_STALE, message, rebuild)
-                }
-                _ => {
-                    let message = format!("{name} is stale: its spec has changed or moved since");
-                    Diagnostic::error(&OUTPUT_STALE, message, rebuild)
-                }
-            };
-            let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
-            diff += &unified_diff(path, Some(&old), Some(new));
-            findings.push(error.at(line_in(path, old, same)));
+/// What is wrong with one file, and the diff that a build would make to it.
+pub struct Drift {
+    finding: Diagnostic,
+    diff: String,
+}
+
+impl Drift {
+    /// Of the file at `path`, which should hold `new`.
+    pub fn of(path: &Path, new: &str) -> Result<Self, Failure> {
+        if !path.exists() {
+            return Ok(Self { finding: stale(path, "is missing"), diff: String::new() });
         }
+        let old = read(path)?;
+        let error = match Header::find(&old).zip(Header::find(new)) {
+            Some((was, is)) if was == is => Diagnostic::error(
+                &OUTPUT_EDITED,
+                format!(
+                    "{} was edited by hand, or built with other settings or another slocc",
+                    path.display()
+                ),
+                "make the change in the spec, then run `slocc build`",
+            ),
+            Some((was, is)) if was.version != is.version => stale(
+                path,
+                &format!("is stale: it is from version {}, not {}", was.version, is.version),
+            ),
+            _ => stale(path, "is stale: its spec has changed or moved since"),
+        };
+        let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+        let diff = unified_diff(path, Some(&old), Some(new));
+        Ok(Self { finding: error.at(line_in(path, old, same)), diff })
+    }
+}
+
+impl Changes<Drift> {
+    /// A finding for each file that would change, and the diff of those that would be rewritten.
+    pub fn drift(self) -> Result<(Vec<Diagnostic>, String), Failure> {
+        let (mut findings, diff): (Vec<Diagnostic>, String) =
+            self.write.into_iter().map(|(_, drift)| (drift.finding, drift.diff)).unzip();
         for path in &self.remove {
-            let message = format!("{} is stale: nothing generates it any more", path.display());
-            let error = Diagnostic::error(&OUTPUT_STALE, message, rebuild);
+            let error = stale(path, "is stale: nothing generates it any more");
             findings.push(error.at(line_in(path, read(path)?, 0)));
         }
         Ok((findings, diff))
     }
+}
+
+fn stale(path: &Path, how: &str) -> Diagnostic {
+    let help = "run the same `slocc build` without `--check`, and commit the result";
+    Diagnostic::error(&OUTPUT_STALE, format!("{} {how}", path.display()), help)
 }
 
 fn read(path: &Path) -> Result<String, Failure> {

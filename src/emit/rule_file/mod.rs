@@ -1,5 +1,8 @@
 //! Prometheus's rule file format, and the objects that wrap it.
 
+mod text;
+
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::header::Header;
@@ -7,12 +10,15 @@ use super::yaml::to_yaml;
 use crate::common::promql::Dialect;
 use crate::common::units::Duration;
 use crate::deploy::kubernetes::{APPLIED_BYTES, applied_bytes};
-use crate::deploy::packing;
-use crate::rules::{Group, Rule, Service};
+use crate::deploy::{Target, packing};
+use crate::rules::{Group, Rule, Service, Subject};
 use crate::spec::Labels;
 
 const GUIDE: &str =
     "# Ranges 1ms short of a round length hold the same steps on Prometheus 2 and 3.";
+
+const SLOS_PER_TASK: usize = 32;
+const USUAL_SLO_BYTES: usize = 12 << 10;
 
 #[derive(Serialize)]
 struct RuleFile {
@@ -46,17 +52,6 @@ enum RuleEntry {
     },
 }
 
-impl From<Group> for GroupEntry {
-    fn from(group: Group) -> Self {
-        Self {
-            name: group.name,
-            interval: group.interval.to_string(),
-            partial_response_strategy: None,
-            rules: group.rules.into_iter().map(RuleEntry::from).collect(),
-        }
-    }
-}
-
 impl From<Rule> for RuleEntry {
     fn from(Rule { name, expr, labels, alert }: Rule) -> Self {
         let expr = expr.pretty(Dialect::Prometheus);
@@ -70,18 +65,33 @@ impl From<Rule> for RuleEntry {
     }
 }
 
+/// A count made from some of the stores would stay in the budget for a whole window.
+fn partial_response_strategy(service: Service<'_>) -> Option<&'static str> {
+    service.store.deployment.target.is_thanos().then_some("abort")
+}
+
 pub fn entries(service: Service<'_>) -> Vec<GroupEntry> {
-    // A count made from some of the stores would stay in the budget for a whole window.
-    let partial_response_strategy = service.store.deployment.target.is_thanos().then_some("abort");
-    let entry = |group: Group| GroupEntry { partial_response_strategy, ..group.into() };
+    let entry = |group: Group| GroupEntry {
+        name: group.name,
+        interval: group.interval.to_string(),
+        partial_response_strategy: partial_response_strategy(service),
+        rules: group.rules.into_iter().map(RuleEntry::from).collect(),
+    };
     packing::groups(service).into_iter().map(entry).collect()
 }
 
 pub(super) fn render(service: Service<'_>, header: &Header) -> String {
-    let groups = entries(service);
-    let Some(kind) = service.store.deployment.target.rule_object() else {
-        return plain(groups, header);
+    let (target, strategy) = (service.store.deployment.target, partial_response_strategy(service));
+    let Some(kind) = target.rule_object() else {
+        return if target == Target::Mimir {
+            plain(header, &packing::groups(service), |group, out| {
+                text::push_group(out, group, strategy)
+            })
+        } else {
+            by_slo(header, service.measured().collect(), strategy)
+        };
     };
+    let groups = entries(service);
     let objects = parts(groups).into_iter().zip(1..).map(|(groups, part)| {
         let mut object = kind.object(service, part);
         object["spec"] = serde_json::json!(RuleFile { groups });
@@ -96,11 +106,34 @@ pub(super) fn render_for_tests(service: Service<'_>, header: &Header) -> String 
     store.deployment.is_under_promtool = true;
     let subjects =
         Service { store: &store, ..service }.measured().filter(|subject| !subject.uses_metricsql());
-    plain(subjects.flat_map(|subject| subject.all_groups()).map(GroupEntry::from).collect(), header)
+    by_slo(header, subjects.collect(), None)
 }
 
-fn plain(groups: Vec<GroupEntry>, header: &Header) -> String {
-    format!("# {header}\n{GUIDE}\n{}", to_yaml(&RuleFile { groups }))
+/// Each SLO's rules are made, written and dropped before the next one's.
+fn by_slo(header: &Header, subjects: Vec<Subject<'_>>, strategy: Option<&str>) -> String {
+    plain(header, &subjects, |subject, out| {
+        subject.all_groups().iter().for_each(|group| text::push_group(out, group, strategy));
+    })
+}
+
+fn plain<T: Sync>(header: &Header, items: &[T], push: impl Fn(&T, &mut String) + Sync) -> String {
+    let none = if items.is_empty() { " []" } else { "" };
+    let mut file = format!("# {header}\n{GUIDE}\ngroups:{none}\n");
+    file.reserve(items.len() * USUAL_SLO_BYTES);
+    if items.len() <= SLOS_PER_TASK {
+        items.iter().for_each(|item| push(item, &mut file));
+        return file;
+    }
+    let write = |task: &[T]| {
+        let mut text = String::with_capacity(task.len() * USUAL_SLO_BYTES);
+        task.iter().for_each(|item| push(item, &mut text));
+        text
+    };
+    // In rounds, so that a huge file is not in memory twice.
+    for round in items.chunks(SLOS_PER_TASK * 4 * rayon::current_num_threads()) {
+        file.extend(round.par_chunks(SLOS_PER_TASK).map(write).collect::<Vec<_>>());
+    }
+    file
 }
 
 /// Runs of groups that each fit one object. There is at least one.

@@ -1,0 +1,143 @@
+//! A plain rule file's YAML. Rules are most of what a build writes and have one fixed shape, so
+//! they are written directly, several times faster than through serde.
+
+use std::fmt::Write;
+
+use crate::common::promql::{Dialect, Expr, is_unprintable};
+use crate::common::units::Duration;
+use crate::rules::{Group, Rule};
+use crate::spec::Labels;
+
+/// What YAML 1.1, and so Go's reader, takes for a boolean or null in any letter case.
+const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+/// YAML looks no further than 1,024 characters for the colon of a key.
+const LONGEST_SIMPLE_KEY: usize = 1000;
+
+/// Adds one item of `groups`.
+pub fn push_group(out: &mut String, group: &Group, partial_response_strategy: Option<&str>) {
+    push_pair(out, "  - name: ", &group.name);
+    push_duration(out, "    interval: ", group.interval);
+    if let Some(strategy) = partial_response_strategy {
+        push_pair(out, "    partial_response_strategy: ", strategy);
+    }
+    out.push_str("    rules:\n");
+    group.rules.iter().for_each(|rule| push_rule(out, rule));
+}
+
+fn push_rule(out: &mut String, rule: &Rule) {
+    let key = if rule.alert.is_some() { "      - alert: " } else { "      - record: " };
+    push_pair(out, key, &rule.name);
+    push_expr(out, &rule.expr);
+    let alert = rule.alert.as_ref();
+    if let Some(alert) = alert.filter(|alert| alert.pending != Duration::ZERO) {
+        push_duration(out, "        for: ", alert.pending);
+    }
+    push_map(out, "        labels:\n", &rule.labels);
+    if let Some(alert) = alert {
+        push_map(out, "        annotations:\n", &alert.annotations);
+    }
+}
+
+/// The printer escapes whatever a block could not hold.
+fn push_expr(out: &mut String, expr: &Expr) {
+    const LINE_BREAK: &str = "\n          ";
+    out.push_str("        expr: ");
+    let opening = out.len();
+    out.push_str("|-");
+    let start = out.len() + LINE_BREAK.len();
+    expr.push_pretty(out, Dialect::Prometheus, LINE_BREAK);
+    let text = &out[start..];
+    let is_call = matches!(expr, Expr::Call(..) | Expr::Aggregate { .. });
+    if is_call && !text.contains('\n') && !text.contains(": ") && !text.contains('#') {
+        out.replace_range(opening..start, "");
+    }
+    out.push('\n');
+}
+
+fn push_map(out: &mut String, heading: &str, map: &Labels) {
+    const INDENT: &str = "          ";
+    out.push_str(heading);
+    for (name, value) in map {
+        let is_long = name.len() > LONGEST_SIMPLE_KEY;
+        out.push_str(INDENT);
+        out.push_str(if is_long { "? " } else { "" });
+        push_scalar(out, name);
+        if is_long {
+            out.extend(["\n", INDENT]);
+        }
+        push_pair(out, ": ", value);
+    }
+}
+
+fn push_duration(out: &mut String, key: &str, duration: Duration) {
+    // Writing to a `String` cannot fail.
+    let _ = writeln!(out, "{key}{duration}");
+}
+
+fn push_pair(out: &mut String, key: &str, value: &str) {
+    out.push_str(key);
+    push_scalar(out, value);
+    out.push('\n');
+}
+
+fn push_scalar(out: &mut String, text: &str) {
+    if is_plain(text) {
+        out.push_str(text);
+    } else if is_printable_ascii(text) || !text.contains(is_unprintable) {
+        // Single quotes leave a template's own quotes and backslashes readable.
+        out.push('\'');
+        for (index, part) in text.split('\'').enumerate() {
+            out.extend([if index == 0 { "" } else { "''" }, part]);
+        }
+        out.push('\'');
+    } else {
+        out.push('"');
+        for character in text.chars() {
+            match character {
+                '"' | '\\' => out.extend(['\\', character]),
+                '\n' => out.push_str("\\n"),
+                _ if is_unprintable(character) => {
+                    let _ = write!(out, "\\u{:04x}", u32::from(character));
+                }
+                _ => out.push(character),
+            }
+        }
+        out.push('"');
+    }
+}
+
+/// Only what no YAML version reads as anything but this string.
+fn is_plain(text: &str) -> bool {
+    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'-'..=b':');
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(is_safe)
+        && !text.ends_with(':')
+        && !NOT_STRINGS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+fn is_printable_ascii(text: &str) -> bool {
+    // Without an early exit, the loop is vectorised.
+    text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_reads_back_as_a_key_and_as_a_value() {
+        let pieces = "a|Z|0|1e3|0x1f|.inf|on|No|null|~| |:|: |#| #|-|- |?|'|\"|\\|\n|\r|\t|{{|}|[|,|&|*|!|%|@|`|>|<<|=|/|_|é|\u{0}|\u{7f}|\u{85}|\u{a0}|\u{2028}|\u{feff}|\u{ffff}|😀";
+        let pieces: Vec<&str> = pieces.split('|').chain(["|"]).collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut texts: Vec<String> = (0..3000)
+            .map(|_| (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect())
+            .collect();
+        texts.push("k".repeat(2000));
+        for text in texts {
+            let mut yaml = String::new();
+            push_map(&mut yaml, "", &Labels::from([(text.clone(), text.clone())]));
+            let read: serde_json::Value = serde_saphyr::from_str(&yaml).expect(&yaml);
+            assert_eq!(read, serde_json::json!({&text: text}), "{yaml}");
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Reading within a limit, and writing all or nothing.
+
+mod staging;
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use staging::{STAGING_PREFIX, Staged, Staging, create_new, write_all};
+
+use super::{Failure, unreadable};
+use crate::common::diagnostic::{Diagnostic, Source, Span, codes};
+use crate::syntax::encoding::{detect, source_from_bytes};
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+/// A lock spells out what each SLO inherits.
+const MAX_LOCK_BYTES: u64 = 128 << 20;
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
+    let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+    let most = if is_lock { MAX_LOCK_BYTES } else { MAX_FILE_BYTES };
+    // Room for a usual file spares a dozen reads.
+    let mut bytes = Vec::with_capacity(8 << 10);
+    fs::File::open(path)
+        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, error))?;
+    if bytes.len() as u64 > most {
+        let message = format!("{} is larger than {} MiB", path.display(), most >> 20);
+        return Err(Box::new(Diagnostic::error(
+            &codes::LIMIT,
+            message,
+            "split it into several files",
+        )));
+    }
+    Ok(bytes)
+}
+
+pub fn read_source(path: &Path) -> Result<Arc<Source>, Failure> {
+    source_from_bytes(&path.display().to_string(), &read_bytes(path)?)
+}
+
+/// The bytes of the file that `source` was read from, with these spans replaced by ASCII text. The
+/// encoding, the byte order mark and the line ends stay as they are.
+pub fn with_replacements(
+    path: &Path,
+    source: &Source,
+    mut edits: Vec<(Span, String)>,
+) -> Result<Vec<u8>, Failure> {
+    let mut bytes = read_bytes(path)?;
+    if source_from_bytes(&source.name, &bytes)?.text != source.text {
+        return Err(unreadable(path, "it changed while slocc was running"));
+    }
+    let (encoding, mark) = detect(&bytes);
+    let encode = |text: &str| -> Vec<u8> {
+        match encoding.name() {
+            "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into(),
+        }
+    };
+    let mut text = source.text.clone();
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(*span));
+    for (span, replacement) in edits {
+        text.replace_range(span.start..span.end, &replacement);
+    }
+    bytes.truncate(mark);
+    bytes.extend(encode(&text));
+    Ok(bytes)
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
