@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Failure;
-use super::files::{folder_of, read_source};
-use super::git::{Commit, Entry, work_tree};
+use super::files::{folder_of, read_bytes, read_source};
+use super::git::{Commit, Entry, object_id, work_tree};
 use super::origin::{as_typed, resolved};
 use super::settings::SettingsFile;
 use super::specs::{Loaded, is_spec_name};
@@ -29,11 +29,43 @@ pub fn path_of(loaded: &Loaded) -> PathBuf {
 }
 
 pub fn read(loaded: &Loaded) -> Result<Option<Lock>, Failure> {
-    let path = path_of(loaded);
-    if path.try_exists().is_ok_and(|exists| !exists) {
-        return Ok(None);
+    OnDisk::of(loaded).lock
+}
+
+fn parse(name: &str, bytes: &[u8], loaded: &Loaded) -> Result<Lock, Failure> {
+    match Lock::read_if_current(bytes, &loaded.fingerprint) {
+        Some(lock) => Ok(lock),
+        None => Lock::read(&source_from_bytes(name, bytes)?, &loaded.spec.service),
     }
-    Lock::read(&read_source(&path)?, &loaded.spec.service).map(Some)
+}
+
+/// A spec and the lock beside it.
+struct OnDisk<'a> {
+    loaded: &'a Loaded,
+    /// The lock's place, resolved.
+    place: PathBuf,
+    lock: Result<Option<Lock>, Failure>,
+    object_id: String,
+}
+
+impl<'a> OnDisk<'a> {
+    fn of(loaded: &'a Loaded) -> Self {
+        let path = path_of(loaded);
+        let (lock, object_id) = match read_bytes(&path) {
+            Ok(bytes) => {
+                (parse(&path.display().to_string(), &bytes, loaded).map(Some), object_id(&bytes))
+            }
+            Err(_) if path.try_exists().is_ok_and(|exists| !exists) => (Ok(None), String::new()),
+            Err(failure) => (Err(failure), String::new()),
+        };
+        let place = resolved(folder_of(&path)).join(file_name(&loaded.spec.service));
+        Self { loaded, place, lock, object_id }
+    }
+
+    /// The lock, if `entry` is the same file, which spares reading it from git.
+    fn as_in(&self, entry: &Entry) -> Option<Lock> {
+        self.lock.as_ref().ok()?.as_ref().filter(|_| entry.is_object(&self.object_id)).cloned()
+    }
 }
 
 /// One spec, its baseline and the lock on disk.
@@ -80,17 +112,22 @@ impl Search<'_> {
         specs: &'a [Loaded],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Review<'a>>, Failure> {
-        let mut repositories: BTreeMap<Option<PathBuf>, Vec<&Loaded>> = BTreeMap::new();
-        for loaded in specs.iter().filter(|loaded| loaded.path.is_file()) {
-            repositories.entry(work_tree(&loaded.path)).or_default().push(loaded);
+        let files = specs.par_iter().filter(|loaded| loaded.path.is_file());
+        let mut repositories: BTreeMap<Option<PathBuf>, Vec<OnDisk<'a>>> = BTreeMap::new();
+        let mut roots: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
+        for spec in files.map(OnDisk::of).collect::<Vec<_>>() {
+            let root = roots
+                .entry(folder_of(&spec.place).to_owned())
+                .or_insert_with_key(|folder| work_tree(folder));
+            repositories.entry(root.clone()).or_default().push(spec);
         }
         let mut reviews = Vec::new();
         for (root, specs) in repositories {
             let from_git = self.git_baselines(root.as_deref(), &specs, warnings)?;
             let is_in_git = from_git.is_some();
             let baselines = from_git.unwrap_or_else(|| specs.iter().map(|_| None).collect());
-            reviews.par_extend(specs.into_par_iter().zip(baselines).map(|(loaded, baseline)| {
-                let on_disk = read(loaded);
+            reviews.par_extend(specs.into_par_iter().zip(baselines).map(|(spec, baseline)| {
+                let OnDisk { loaded, lock: on_disk, .. } = spec;
                 let baseline = match &on_disk {
                     Ok(Some(lock)) if !is_in_git => Some(Baseline {
                         lock: lock.clone(),
@@ -110,11 +147,11 @@ impl Search<'_> {
     fn git_baselines(
         &self,
         root: Option<&Path>,
-        specs: &[&Loaded],
+        specs: &[OnDisk<'_>],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Option<Vec<Option<Baseline>>>, Failure> {
         let commit = match (self.base, root) {
-            (Some(reference), _) => Ok(Some(Commit::base_of(&specs[0].path, reference)?)),
+            (Some(reference), _) => Ok(Some(Commit::base_of(&specs[0].loaded.path, reference)?)),
             (None, Some(root)) => Commit::default_base(root, warnings),
             (None, None) => return Ok(None),
         };
@@ -134,31 +171,40 @@ impl Search<'_> {
     fn baselines_in(
         &self,
         commit: &Commit,
-        specs: &[&Loaded],
+        specs: &[OnDisk<'_>],
     ) -> Result<Vec<Option<Baseline>>, Failure> {
         let files = commit.files()?;
         let mut locks: HashMap<&str, Vec<&Entry>> = HashMap::new();
         for entry in files.iter().filter(|entry| entry.file_name().ends_with(".slo.lock")) {
             locks.entry(entry.file_name()).or_default().push(entry);
         }
-        let wanted = specs.iter().enumerate().flat_map(|(index, loaded)| {
-            let named = locks.get(file_name(&loaded.spec.service).as_str());
-            let own = own_locks(commit, loaded, named.map_or(&[], Vec::as_slice));
-            own.into_iter().map(move |entry| (index, entry))
-        });
-        let (owners, entries): (Vec<usize>, Vec<&Entry>) = wanted.unzip();
-        let read = |((index, entry), bytes): ((&usize, &&Entry), Option<Vec<u8>>)| {
-            let source = source_from_bytes(&commit.label(&entry.path), &bytes.unwrap_or_default())?;
-            Lock::read(&source, &specs[*index].spec.service)
+        let (mut found, mut owners, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, spec) in specs.iter().enumerate() {
+            let named = locks.get(file_name(&spec.loaded.spec.service).as_str());
+            for entry in own_locks(commit, spec, named.map_or(&[], Vec::as_slice)) {
+                match spec.as_in(entry) {
+                    Some(lock) => found.push((index, Ok(lock))),
+                    None => {
+                        owners.push(index);
+                        entries.push(entry);
+                    }
+                }
+            }
+        }
+        let read = |((index, entry), bytes): ((usize, &&Entry), Option<Vec<u8>>)| {
+            (
+                index,
+                parse(&commit.label(&entry.path), &bytes.unwrap_or_default(), specs[index].loaded),
+            )
         };
         let contents = commit.read(&entries)?;
-        let found: Vec<_> = owners.par_iter().zip(&entries).zip(contents).map(read).collect();
+        found.par_extend(owners.into_par_iter().zip(&entries).zip(contents).map(read));
 
         let baseline =
             |lock, has_history| Baseline { lock, name: commit.name.clone(), has_history };
         let mut baselines: Vec<Option<Baseline>> = specs.iter().map(|_| None).collect();
         let mut needs_specs = self.base.is_some() || self.takes_any_record;
-        for (index, lock) in owners.into_iter().zip(found) {
+        for (index, lock) in found {
             match lock {
                 Ok(lock) => {
                     if baselines[index].as_ref().is_none_or(|old| old.lock.version < lock.version) {
@@ -172,7 +218,7 @@ impl Search<'_> {
         // The commit's spec stands in for a lock that is lost, so losing one opens no gap.
         if needs_specs && baselines.iter().any(Option::is_none) {
             let services: Vec<&str> =
-                specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
+                specs.iter().map(|spec| spec.loaded.spec.service.as_str()).collect();
             let (old, _) = commit.specs(self.paths, &services, self.settings)?;
             let old: HashMap<&str, &Loaded> =
                 old.specs.iter().map(|loaded| (loaded.spec.service.as_str(), loaded)).collect();
@@ -188,13 +234,14 @@ impl Search<'_> {
 
 /// Of the commit's locks with the service's name: the one in the spec's folder or, if the spec has
 /// moved, those whose folders no longer define the service. The others are namesakes.
-fn own_locks<'a>(commit: &Commit, loaded: &Loaded, named: &[&'a Entry]) -> Vec<&'a Entry> {
-    let place = commit.inside(&path_of(loaded));
-    if let Some(beside) = named.iter().find(|entry| place.as_ref() == Some(&entry.path)) {
+fn own_locks<'a>(commit: &Commit, spec: &OnDisk<'_>, named: &[&'a Entry]) -> Vec<&'a Entry> {
+    let place = spec.place.strip_prefix(&commit.root).ok();
+    if let Some(beside) = named.iter().find(|entry| place == Some(&entry.path)) {
         return vec![beside];
     }
-    let is_left =
-        |entry: &&Entry| !defines(folder_of(&commit.root.join(&entry.path)), &loaded.spec.service);
+    let is_left = |entry: &&Entry| {
+        !defines(folder_of(&commit.root.join(&entry.path)), &spec.loaded.spec.service)
+    };
     named.iter().copied().filter(is_left).collect()
 }
 

@@ -114,10 +114,14 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         files.extend(found);
     }
     // A real file before a link to it, so that headers do not depend on which sorts first.
-    files.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));
+    let examine = |path: PathBuf| {
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        (path.is_symlink(), path, real)
+    };
+    let mut files: Vec<_> = files.into_par_iter().map(examine).collect();
+    files.sort();
     let mut seen = HashSet::new();
-    files.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-    Ok(files)
+    Ok(files.into_iter().filter_map(|(_, path, real)| seen.insert(real).then_some(path)).collect())
 }
 
 fn search(folder: &Path) -> Result<Vec<PathBuf>, Failure> {

@@ -1,5 +1,7 @@
 //! When each alert fires, and its labels.
 
+use std::sync::Arc;
+
 use super::template::{self, Usage};
 use super::{Alerting, Count, Rule, Subject, names};
 use crate::common::budget::{STEP, Tier};
@@ -47,7 +49,7 @@ impl Subject<'_> {
             expr,
             pending,
             routing,
-            annotations: self.burn_annotations(),
+            annotations: self.burn_annotations.get_or_init(|| self.burn_annotations()).clone(),
         }))
     }
 
@@ -87,12 +89,12 @@ impl Subject<'_> {
             routing: &Routing::default(),
             annotations: self.budget_low_annotations(step),
         });
-        rule.labels.insert(names::BUDGET_BELOW.into(), percent(step.below));
+        Arc::make_mut(&mut rule.labels).insert(names::BUDGET_BELOW.into(), percent(step.below));
         rule
     }
 
     pub(super) fn alert(&self, alert: Alert<'_>) -> Rule {
-        let as_text = |(name, value): (String, String)| (name, template::text(&value));
+        let as_text = |(name, value): (String, String)| (name, template::into_text(value));
         let severity = alert.severity.word().to_owned();
         let mut labels: Labels = self.slo.labels.clone().into_iter().map(as_text).collect();
         labels.insert(names::SEVERITY.into(), severity.clone());
@@ -120,11 +122,11 @@ impl Subject<'_> {
         if labels[names::SEVERITY] != severity {
             labels.insert(names::OWN_SEVERITY.into(), severity);
         }
-        labels.extend(self.identity().into_iter().map(as_text));
+        labels.extend(self.identity().map(as_text));
         Rule {
             name: alert.name.to_owned(),
             expr: alert.expr,
-            labels,
+            labels: labels.into(),
             alert: Some(Alerting { pending: alert.pending, annotations }),
         }
     }

@@ -1,7 +1,7 @@
 //! What each alert tells the person who gets it.
 
 use super::{Subject, names, template};
-use crate::common::promql::{Expr, join_matchers};
+use crate::common::promql::{Dialect, Expr};
 use crate::common::units::percent;
 use crate::spec::{Labels, PolicyStep, Sli};
 
@@ -27,13 +27,13 @@ impl Subject<'_> {
     /// A pipeline that asks Prometheus about the alerting group's budget. `query` gets the budget's
     /// selector, and `more` holds the arguments of any verbs that it adds.
     fn ask_about_budget(&self, query: impl Fn(String) -> String, more: &str) -> String {
-        let identity =
-            join_matchers(&self.recorded(names::BUDGET_REMAINING).matchers).replace('%', "%%");
-        let verbs: String = self.by.iter().map(|label| format!(", {label}=%q")).collect();
-        let values: String = self.by.iter().map(|label| format!(" $labels.{label}")).collect();
+        let identity = self.identity.text(Dialect::Prometheus).replace('%', "%%");
+        let verbs: String = self.by.iter().flat_map(|label| [", ", label, "=%q"]).collect();
+        let values: String = self.by.iter().flat_map(|label| [" $labels.", label]).collect();
         // A PromQL string is a Go string.
-        let format = Expr::Text(query(format!("{}{{{identity}{verbs}}}", names::BUDGET_REMAINING)));
-        format!("printf {format}{values}{more} | query")
+        let format =
+            Expr::Text(query([names::BUDGET_REMAINING, "{", &identity, &verbs, "}"].concat()));
+        ["printf ", &format.pretty(Dialect::Prometheus), &values, more, " | query"].concat()
     }
 
     /// What is left of the budget, and how long it lasts.
@@ -49,13 +49,13 @@ impl Subject<'_> {
             " $value",
         );
         [
-            format!(
-                "{{{{ with {left} }}}} Budget left: {{{{ . | first | value | humanizePercentage }}}}."
-            ),
-            format!(
-                "{{{{ with {lasts} }}}} At this rate it runs out in {{{{ . | first | value | humanizeDuration }}}}."
-            ),
-            "{{ else }} It has run out.{{ end }}{{ end }}".into(),
+            "{{ with ",
+            &left,
+            " }} Budget left: {{ . | first | value | humanizePercentage }}.",
+            "{{ with ",
+            &lasts,
+            " }} At this rate it runs out in {{ . | first | value | humanizeDuration }}.",
+            "{{ else }} It has run out.{{ end }}{{ end }}",
         ]
         .concat()
     }

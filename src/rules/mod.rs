@@ -14,18 +14,21 @@ mod timeslice;
 mod windows;
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 pub use counters::bucket_matcher;
 pub use windows::{Count, is_tiled};
 
 use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Matcher, Selector, number};
+use crate::common::promql::{Expr, Matcher, MatcherList, Selector, number};
 use crate::common::units::{Duration, percent, to_f64};
 use crate::deploy::{Intervals, Target};
 use crate::spec::{Labels, Severity, Slo, Spec};
 
 /// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
 pub const SLOW_INTERVAL: Duration = Duration::minutes(3);
+
+const USUAL_GROUP_RULES: usize = 16;
 
 /// What the rules must know about where they run. It is no part of a fingerprint.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +52,7 @@ pub struct Group {
 pub struct Rule {
     pub name: String,
     pub expr: Expr,
-    pub labels: Labels,
+    pub labels: Arc<Labels>,
     /// `None` for a recording rule.
     pub alert: Option<Alerting>,
 }
@@ -76,7 +79,7 @@ impl<'a> Service<'a> {
     }
 
     pub fn subject(self, slo: &'a Slo) -> Option<Subject<'a>> {
-        slo.sli.is_measured().then(|| Subject { service: self, slo, by: slo.group_labels() })
+        slo.sli.is_measured().then(|| Subject::new(self, slo, slo.group_labels()))
     }
 
     pub fn groups(self) -> impl Iterator<Item = Group> {
@@ -89,10 +92,7 @@ impl<'a> Service<'a> {
         let labels = identity.chain(
             self.store.series_labels.iter().map(|(name, value)| (name.as_str(), value.as_str())),
         );
-        Selector {
-            matchers: labels.map(|(name, value)| Matcher::equal(name, value)).collect(),
-            ..Selector::new(name)
-        }
+        Selector::of(name, labels.map(|(name, value)| Matcher::equal(name, value)).collect())
     }
 }
 
@@ -101,13 +101,23 @@ pub struct Subject<'a> {
     pub service: Service<'a>,
     pub slo: &'a Slo,
     pub by: Vec<&'a str>,
+    /// What tells its recorded series from all others.
+    identity: MatcherList,
+    labels: Arc<Labels>,
+    burn_annotations: OnceLock<Labels>,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub fn new(service: Service<'a>, slo: &'a Slo, by: Vec<&'a str>) -> Self {
+        let mut identity = service.recorded("").matchers;
+        identity.push(Matcher::equal(names::SLO, slo.name.as_str()));
+        let labels = identity.iter().map(|matcher| (matcher.label.clone(), matcher.value.clone()));
+        let labels = Arc::new(labels.collect());
+        Self { service, slo, by, identity, labels, burn_annotations: OnceLock::new() }
+    }
+
     pub fn recorded(&self, name: &str) -> Selector {
-        let mut selector = self.service.recorded(name);
-        selector.matchers.push(Matcher::equal(names::SLO, self.slo.name.as_str()));
-        selector
+        Selector::of(name, self.identity.clone())
     }
 
     fn target(&self) -> Target {
@@ -123,16 +133,12 @@ impl Subject<'_> {
         self.slo.queries().iter().any(|query| query.needs_metricsql())
     }
 
-    fn identity(&self) -> Labels {
-        self.recorded("")
-            .matchers
-            .into_iter()
-            .map(|matcher| (matcher.label, matcher.value))
-            .collect()
+    fn identity(&self) -> impl Iterator<Item = (String, String)> {
+        self.labels.iter().map(|(name, value)| (name.clone(), value.clone()))
     }
 
     fn record(&self, name: &str, expr: Expr) -> Rule {
-        Rule { name: name.to_owned(), expr, labels: self.identity(), alert: None }
+        Rule { name: name.to_owned(), expr, labels: self.labels.clone(), alert: None }
     }
 
     /// Every window for which a burn rate is recorded.
@@ -164,10 +170,11 @@ impl Subject<'_> {
         let burn_rate =
             |window: Duration| self.record(&names::burn_rate(window), self.burn_rate(window));
 
-        let mut fast = vec![
+        let [mut fast, mut slow] = [(); 2].map(|()| Vec::with_capacity(USUAL_GROUP_RULES));
+        fast.extend([
             self.record(names::EVENTS_RATE, self.events_rate()),
             self.record(names::BAD_RATE, self.bad_rate(self.events_for_bad_rate())),
-        ];
+        ]);
         fast.extend(Count::BOTH.map(|count| self.record(count.tile(), self.tile(count))));
         fast.extend(urgent.into_iter().map(burn_rate));
         fast.extend([
@@ -180,9 +187,11 @@ impl Subject<'_> {
         fast.extend(absent.take_if(|_| !waits_long));
 
         let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
-        let mut slow = Count::BOTH
-            .map(|count| self.record(count.increase(), self.count_over(count, self.slo.window)))
-            .to_vec();
+        slow.extend(
+            Count::BOTH.map(|count| {
+                self.record(count.increase(), self.count_over(count, self.slo.window))
+            }),
+        );
         slow.extend([
             self.record(names::COMPLIANCE, windows::compliance(bad.clone(), events.clone())),
             self.record(names::BUDGET_REMAINING, self.budget_remaining(bad, events)),
@@ -202,14 +211,13 @@ impl Subject<'_> {
     }
 
     /// What changes with a release. Only `slo:info` has these as labels.
-    fn release_facts(&self) -> Labels {
+    fn release_facts(&self) -> [(String, String); 3] {
         let spec = self.service.spec;
-        let facts = [
-            ("version", spec.version.to_string()),
-            ("fingerprint", self.service.fingerprint.to_owned()),
-            ("owner", spec.owner.clone()),
-        ];
-        facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        [
+            ("version".into(), spec.version.to_string()),
+            ("fingerprint".into(), self.service.fingerprint.to_owned()),
+            ("owner".into(), spec.owner.clone()),
+        ]
     }
 
     fn objective(&self) -> String {
@@ -221,6 +229,6 @@ impl Subject<'_> {
         labels.extend(self.release_facts());
         labels.insert("window".into(), self.slo.window.to_string());
         labels.extend(self.identity());
-        Rule { labels, ..self.record(names::INFO, number(1.0).then("vector")) }
+        Rule { labels: labels.into(), ..self.record(names::INFO, number(1.0).then("vector")) }
     }
 }

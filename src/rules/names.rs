@@ -27,5 +27,8 @@ pub const EVENTS_TILE: &str = "slo:events:increase5m";
 pub const BAD_TILE: &str = "slo:bad_events:increase5m";
 
 pub fn burn_rate(window: Duration) -> String {
-    format!("slo:burn_rate:{window}")
+    let mut name = String::with_capacity(32) + "slo:burn_rate:";
+    // Writing to a `String` cannot fail.
+    let _ = window.write_to(&mut name);
+    name
 }

@@ -20,7 +20,8 @@ pub fn detect(bytes: &[u8]) -> (&'static Encoding, usize) {
 pub fn source_from_bytes(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Box<Diagnostic>> {
     let (encoding, mark) = detect(bytes);
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
-    let first_bad = text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER));
+    let first_bad =
+        if malformed { text.find(['\0', char::REPLACEMENT_CHARACTER]) } else { text.find('\0') };
     let source = Source::new(name, text);
     match first_bad {
         None => Ok(source),

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Meaning;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
+use super::stored::Stored;
 use crate::common::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
 use crate::common::promql::{parse_metricsql, parse_query};
 use crate::spec::{self, Spec, Version};
@@ -23,7 +25,7 @@ pub fn file_name(service: &str) -> String {
 pub struct Lock {
     pub version: Version,
     pub fingerprint: String,
-    pub meaning: Meaning,
+    pub meaning: Stored,
     /// Oldest first. The last one is this version.
     pub history: Vec<Release>,
 }
@@ -36,7 +38,7 @@ pub struct Release {
 }
 
 #[derive(Serialize, Deserialize)]
-struct LockFile {
+struct LockFile<Json = Value> {
     #[serde(default)]
     note: String,
     format_version: u64,
@@ -44,8 +46,12 @@ struct LockFile {
     version: String,
     fingerprint: String,
     history: Vec<Release>,
-    spec: Value,
-    score: Value,
+    spec: Json,
+    score: Json,
+}
+
+fn ends_in(history: &[Release], version: &str, fingerprint: &str) -> bool {
+    history.last().is_some_and(|last| last.version == version && last.fingerprint == fingerprint)
 }
 
 impl Lock {
@@ -62,7 +68,12 @@ impl Lock {
             fingerprint: fingerprint.clone(),
             changes: changes.iter().map(Change::line).collect(),
         };
-        Self { version, fingerprint, meaning, history: [earlier, &[release]].concat() }
+        Self {
+            version,
+            fingerprint,
+            meaning: meaning.into(),
+            history: [earlier, &[release]].concat(),
+        }
     }
 
     pub fn first(spec: &Spec) -> Self {
@@ -82,6 +93,17 @@ impl Lock {
         };
         serde_json::to_string_pretty(&file).expect("strings and JSON values always serialise")
             + "\n"
+    }
+
+    /// A quick [`Self::read`] for the usual case: a sound lock that has the spec's `fingerprint`.
+    pub fn read_if_current(bytes: &[u8], fingerprint: &str) -> Option<Self> {
+        let file: LockFile<&RawValue> = serde_json::from_str(str::from_utf8(bytes).ok()?).ok()?;
+        let is_sound = file.format_version == FORMAT
+            && file.fingerprint == fingerprint
+            && ends_in(&file.history, &file.version, fingerprint);
+        let meaning = is_sound.then(|| Stored::matching(file.spec, file.score, fingerprint))??;
+        let version = Version::parse(&file.version).ok()?;
+        Some(Self { version, fingerprint: file.fingerprint, meaning, history: file.history })
     }
 
     pub fn read(source: &Arc<Source>, service: &str) -> Result<Self, Box<Diagnostic>> {
@@ -123,7 +145,7 @@ impl Lock {
         }
         value.sort_all_objects();
         let file =
-            LockFile::deserialize(value).map_err(|error| damaged(None, &error.to_string()))?;
+            <LockFile>::deserialize(value).map_err(|error| damaged(None, &error.to_string()))?;
         let meaning = Meaning { spec: file.spec, score: file.score };
         let version = Version::parse(&file.version)
             .map_err(|problem| damaged(text.find("\"version\""), &problem.message))?;
@@ -136,15 +158,18 @@ impl Lock {
         if meaning.spec["service"] != service {
             return Err(damaged(None, &format!("it is the lock of {}", quoted(&file.service))));
         }
-        let is_this =
-            |last: &Release| last.version == file.version && last.fingerprint == file.fingerprint;
-        if !file.history.last().is_some_and(is_this) {
+        if !ends_in(&file.history, &file.version, &file.fingerprint) {
             return Err(damaged(
                 text.find("\"version\""),
                 "its history does not end in its version",
             ));
         }
-        Ok(Self { version, fingerprint: file.fingerprint, meaning, history: file.history })
+        Ok(Self {
+            version,
+            fingerprint: file.fingerprint,
+            meaning: meaning.into(),
+            history: file.history,
+        })
     }
 
     /// The canonical form is in the spec language, so it can be compiled like any spec.

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod effects;
 pub mod gate;
 pub mod lock;
+mod stored;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -24,7 +25,9 @@ impl Meaning {
     }
 
     fn text(&self) -> String {
-        format!("{}{}", self.spec, self.score)
+        let [spec, score] = [&self.spec, &self.score]
+            .map(|part| serde_json::to_string(part).expect("JSON values always serialise"));
+        spec + &score
     }
 
     pub fn fingerprint(&self) -> String {
@@ -43,7 +46,12 @@ pub fn fingerprint(spec: &Spec) -> String {
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]

@@ -191,7 +191,7 @@ fn without_git_installed_the_lock_on_disk_serves() {
 
 #[test]
 fn one_git_process_reads_all_locks() {
-    let calls = |services: usize| {
+    let calls = |services: usize, line_end: &str| {
         let repo = Repo::empty();
         for index in 0..services {
             let spec = SPEC.replace("service: api", &format!("service: s{index}"));
@@ -199,6 +199,9 @@ fn one_git_process_reads_all_locks() {
         }
         repo.run("bump").succeeds();
         repo.commit();
+        for lock in (0..services).map(|index| format!("team {index}/s{index}.slo.lock")) {
+            repo.write(&lock, repo.read(&lock).replace('\n', line_end));
+        }
         let script =
             format!("#!/bin/sh\necho \"$1\" >>calls\nexec '{}' \"$@\"\n", tool("git").display());
         let wrapper = repo.write("bin/git", script);
@@ -209,7 +212,8 @@ fn one_git_process_reads_all_locks() {
         repo.read("calls")
     };
     // More locks than a pipe holds.
-    let many = calls(150);
-    assert_eq!(many, calls(1));
+    let many = calls(150, "\r\n");
+    assert_eq!(many, calls(1, "\r\n"));
     assert_eq!(many.matches("cat-file").count(), 1);
+    assert!(!calls(3, "\n").contains("cat-file"), "the locks on disk are the commit's");
 }

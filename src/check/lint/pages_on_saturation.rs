@@ -1,5 +1,9 @@
 //! Pages on how busy a server is.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{Check, Finding, Lint, finding};
 use crate::common::diagnostic::{Code, Level};
 use crate::spec::{Severity, Slo};
@@ -37,10 +41,10 @@ fn check(slo: &Slo) -> Vec<Finding> {
     if slo.alerts.burn(Severity::Page).is_none() {
         return Vec::new();
     }
-    let is_load = |name: &&String| {
-        let name = name.to_lowercase();
-        SIGNS_OF_LOAD.split_whitespace().any(|sign| name.contains(sign))
-    };
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&SIGNS_OF_LOAD.replace(' ', "|")).expect("the signs are plain words")
+    });
+    let is_load = |name: &&String| SIGNS.is_match(&name.to_ascii_lowercase());
     let selectors = slo.sli.queries().into_iter().flat_map(|query| query.selectors());
     let counted = slo.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
     let load =

@@ -1,6 +1,6 @@
 //! The expression tree.
 
-use super::Matcher;
+use super::{Matcher, MatcherList};
 use crate::common::units::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ pub enum Expr {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Selector {
     pub metric: Option<String>,
-    pub matchers: Vec<Matcher>,
+    pub matchers: MatcherList,
     /// Holds `{{scope}}`.
     pub takes_scope: bool,
 }

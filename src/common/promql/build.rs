@@ -1,7 +1,7 @@
 //! Constructors that read like the PromQL they make.
 
 use super::ast::{Binary, Many, Shift};
-use super::{BinaryOp, Expr, LabelList, Lookback, Matcher, Selector};
+use super::{BinaryOp, Expr, LabelList, Lookback, Matcher, MatcherList, Selector};
 use crate::common::units::Duration;
 
 pub fn number(value: f64) -> Expr {
@@ -40,6 +40,10 @@ impl From<f64> for Expr {
 impl Selector {
     pub fn new(metric: impl Into<String>) -> Self {
         Self { metric: Some(metric.into()), ..Self::default() }
+    }
+
+    pub fn of(metric: impl Into<String>, matchers: MatcherList) -> Self {
+        Self { metric: Some(metric.into()), matchers, takes_scope: false }
     }
 
     pub fn with(&self, more: &[Matcher]) -> Self {

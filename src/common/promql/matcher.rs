@@ -1,6 +1,6 @@
 //! Label matchers and plain selectors.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use super::{Dialect, Selector, guard, re2, string};
 use crate::common::diagnostic::{Problem, quoted};
@@ -116,28 +116,39 @@ impl Matcher {
         Ok(self)
     }
 
-    pub(super) fn write(&self, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
-        out.write_str(&self.label)?;
-        out.write_str(match self.op {
+    fn write(&self, dialect: Dialect, out: &mut String) {
+        out.push_str(&self.label);
+        out.push_str(match self.op {
             MatchOp::Equal => "=",
             MatchOp::NotEqual => "!=",
             MatchOp::Regex => "=~",
             MatchOp::NotRegex => "!~",
-            MatchOp::Variable => return write!(out, "=~\"${}\"", self.value),
-        })?;
-        string::quote(&self.value, dialect, out)
+            MatchOp::Variable => return out.extend(["=~\"$", &self.value, "\""]),
+        });
+        string::quote(&self.value, dialect, out);
     }
 }
 
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(Dialect::Prometheus, f)
+        super::print::show(f, |out| self.write(Dialect::Prometheus, out))
     }
 }
 
 /// `a="1", b="2"`, which [`parse_matchers`] reads back.
 pub fn join_matchers(matchers: &[Matcher]) -> String {
-    matchers.iter().map(Matcher::to_string).collect::<Vec<_>>().join(", ")
+    let mut text = String::with_capacity(32);
+    push_joined(matchers, Dialect::Prometheus, &mut text);
+    text
+}
+
+pub(super) fn push_joined(matchers: &[Matcher], dialect: Dialect, out: &mut String) {
+    for (index, matcher) in matchers.iter().enumerate() {
+        if index > 0 {
+            out.push_str(", ");
+        }
+        matcher.write(dialect, out);
+    }
 }
 
 fn is_name(text: &str, also: &str) -> bool {

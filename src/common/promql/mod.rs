@@ -6,8 +6,10 @@ mod build;
 mod condition;
 mod guard;
 mod labels;
+mod layout;
 pub mod logic;
 mod matcher;
+mod matcher_list;
 mod metricsql;
 mod parse;
 mod print;
@@ -21,6 +23,7 @@ pub use matcher::{
     MAX_MATCHERS, MatchOp, Matcher, ValueTest, check_label_name, check_listed_label,
     check_metric_name, join_matchers, parse_matchers, parse_selector,
 };
+pub use matcher_list::MatcherList;
 pub use metricsql::parse_metricsql;
 pub use parse::parse_query;
 pub use print::Dialect;

@@ -1,41 +1,35 @@
 //! PromQL string literals, which follow Go's rules.
 
-use std::fmt::{self, Write};
-
 use super::Dialect;
 use crate::common::diagnostic::{Problem, quoted};
 
-pub fn quote(text: &str, dialect: Dialect, out: &mut impl Write) -> fmt::Result {
-    out.write_char('"')?;
+pub fn quote(text: &str, dialect: Dialect, out: &mut String) {
+    out.push('"');
+    let mut rest = text;
     let is_ordinary =
-        |byte| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\' | b'$' | b'[');
-    if text.bytes().all(is_ordinary) {
-        out.write_str(text)?;
-        return out.write_char('"');
-    }
-    let mut unwritten = 0;
-    for (at, character) in text.char_indices() {
-        let end = at + character.len_utf8();
+        |byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'$' | b'[');
+    loop {
+        let run = rest.bytes().position(|byte| !is_ordinary(byte)).unwrap_or(rest.len());
+        out.push_str(&rest[..run]);
+        let mut characters = rest[run..].chars();
+        let Some(character) = characters.next() else { return out.push('"') };
+        rest = characters.as_str();
         let starts_variable = dialect == Dialect::Grafana
             && match character {
-                '$' => text[end..]
-                    .starts_with(|next: char| next.is_ascii_alphabetic() || "_{".contains(next)),
-                '[' => text[end..].starts_with('['),
+                '$' => {
+                    rest.starts_with(|next: char| next.is_ascii_alphabetic() || "_{".contains(next))
+                }
+                '[' => rest.starts_with('['),
                 _ => false,
             };
-        if starts_variable || is_unprintable(character) || matches!(character, '"' | '\\') {
-            out.write_str(&text[unwritten..at])?;
-            unwritten = end;
-            match character {
-                '"' | '\\' => write!(out, "\\{character}")?,
-                '\n' => out.write_str("\\n")?,
-                _ if character.is_ascii() => write!(out, "\\x{:02x}", u32::from(character))?,
-                _ => write!(out, "\\u{:04x}", u32::from(character))?,
-            }
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            '\n' => out.push_str("\\n"),
+            _ if !starts_variable && !is_unprintable(character) => out.push(character),
+            _ if character.is_ascii() => out.push_str(&format!("\\x{:02x}", u32::from(character))),
+            _ => out.push_str(&format!("\\u{:04x}", u32::from(character))),
         }
     }
-    out.write_str(&text[unwritten..])?;
-    out.write_char('"')
 }
 
 /// Prometheus 3 loads a rule with an escaped U+FFFD, prints it unescaped, and then cannot run it.

@@ -134,6 +134,24 @@ impl Duration {
         Self(self.0.next_multiple_of(step.0))
     }
 
+    /// Prometheus's spelling, in days at most: `28d`, `1h30m`.
+    pub fn write_to(self, out: &mut impl fmt::Write) -> fmt::Result {
+        if self.0 == 0 {
+            return out.write_str("0s");
+        }
+        let mut rest = self.0;
+        for (size, unit) in
+            [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s"), (1, "ms")]
+        {
+            if rest >= size {
+                out.write_str(itoa::Buffer::new().format(rest / size))?;
+                out.write_str(unit)?;
+                rest %= size;
+            }
+        }
+        Ok(())
+    }
+
     /// How many times `other` fits.
     pub fn ratio(self, other: Self) -> Decimal {
         (Decimal::from(self.0) / Decimal::from(other.0)).normalize()
@@ -148,22 +166,9 @@ impl std::ops::Add for Duration {
     }
 }
 
-/// Prometheus's spelling, in days at most: `28d`, `1h30m`.
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 == 0 {
-            return f.write_str("0s");
-        }
-        let mut rest = self.0;
-        for (size, unit) in
-            [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s"), (1, "ms")]
-        {
-            if rest >= size {
-                write!(f, "{}{unit}", rest / size)?;
-                rest %= size;
-            }
-        }
-        Ok(())
+        self.write_to(f)
     }
 }
 

@@ -47,7 +47,11 @@ pub fn rounded(number: Decimal, digits: u32) -> Decimal {
 
 /// The float that Prometheus gets when it reads the same digits.
 pub fn to_f64(number: Decimal) -> f64 {
-    number.to_string().parse().unwrap_or(f64::NAN)
+    // One division of two exact floats is rounded as reading the digits is.
+    match (i32::try_from(number.mantissa()), 10_u32.checked_pow(number.scale())) {
+        (Ok(digits), Some(power)) => f64::from(digits) / f64::from(power),
+        _ => number.to_string().parse().unwrap_or(f64::NAN),
+    }
 }
 
 /// Twelve significant digits, so that `19.2 / 6.4` is 3 and not a hair beside it.

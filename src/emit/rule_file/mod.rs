@@ -2,6 +2,8 @@
 
 mod text;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -54,7 +56,7 @@ enum RuleEntry {
 
 impl From<Rule> for RuleEntry {
     fn from(Rule { name, expr, labels, alert }: Rule) -> Self {
-        let expr = expr.pretty(Dialect::Prometheus);
+        let (expr, labels) = (expr.pretty(Dialect::Prometheus), Arc::unwrap_or_clone(labels));
         match alert {
             None => Self::Record { record: name, expr, labels },
             Some(alert) => {

@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub use base::CODES;
+use sha1::{Digest, Sha1};
 
 use super::Failure;
 use super::origin::{resolved, with_slashes};
 use crate::common::diagnostic::{Diagnostic, codes};
+use crate::version::hex;
 
 /// The root of the git work tree that `path` is in.
 pub fn work_tree(path: &Path) -> Option<PathBuf> {
@@ -38,6 +40,17 @@ impl Entry {
     pub fn file_name(&self) -> &str {
         self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }
+
+    /// Whether it is known, without asking git, to hold the bytes that have this [`object_id`].
+    pub fn is_object(&self, id: &str) -> bool {
+        !self.is_link && self.object == id
+    }
+}
+
+/// What git calls a file of these bytes, in all but the few repositories that hash with SHA-256.
+pub fn object_id(bytes: &[u8]) -> String {
+    let header = format!("blob {}\0", bytes.len());
+    hex(&Sha1::new().chain_update(header).chain_update(bytes).finalize())
 }
 
 impl Commit {

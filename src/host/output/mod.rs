@@ -40,7 +40,7 @@ impl Guard {
         let age = if self.0.is_some() { 0 } else { 3600 };
         let is_left = |path: &PathBuf| {
             let written = || path.metadata().and_then(|facts| facts.modified());
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGING_PREFIX))
+            is_staged(path)
                 && written().is_ok_and(|at| at.elapsed().unwrap_or_default().as_secs() >= age)
         };
         let folders = Output::value_variants().iter().map(|output| out.join(output.folder()));
@@ -89,7 +89,7 @@ impl<T: Send> Changes<T> {
         let mut changes =
             Self { write: Vec::new(), remove: Vec::new(), unchanged: 0, conflicts: Vec::new() };
         let listed = outputs.iter().flat_map(|output| list(&out.join(output.folder())));
-        changes.judge_others(listed, &compared, &mut owners);
+        changes.judge_others(listed.filter(|path| !is_staged(path)), &compared, &mut owners);
         for file in compared {
             match (conflict(&file, &origins, &mut owners), file.kept) {
                 (Some(conflict), _) => changes.conflicts.push(conflict),
@@ -136,6 +136,10 @@ impl<T: Send> Changes<T> {
             }
         }
     }
+}
+
+fn is_staged(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGING_PREFIX))
 }
 
 /// Whether the file listed as `path` is the service's own, and not a namesake's.

@@ -193,7 +193,7 @@ fn written(query: &Expr) -> Value {
     let mut query = query.clone();
     query.rewrite(&mut |expr| {
         let (Expr::Instant(selector, _) | Expr::Range(selector, ..)) = expr else { return };
-        for matcher in &mut selector.matchers {
+        for matcher in selector.matchers.iter_mut() {
             if (matcher.label.as_str(), matcher.op) == ("le", MatchOp::Equal)
                 && let Some(boundary) = lift::boundary(matcher).filter(|le| le.is_integer())
             {

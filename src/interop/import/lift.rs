@@ -35,7 +35,7 @@ impl Term {
                 if *shift == Shift::default() =>
             {
                 let (by, matchers) = (by.clone(), matchers.clone());
-                Some(Self { function, by, metric: metric.clone()?, matchers })
+                Some(Self { function, by, metric: metric.clone()?, matchers: matchers.to_vec() })
             }
             _ => None,
         }

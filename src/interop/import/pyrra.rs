@@ -135,7 +135,7 @@ fn native(
         latency["unit"] = TimeUnit::Seconds.word().into();
         notes.add("query", "Pyrra reads every native histogram as seconds, whatever its name says. `unit: seconds` keeps that; correct it if it is wrong.");
     }
-    Ok(Indicator::new(json!({"latency": latency}), total.matchers.clone(), by.to_vec()))
+    Ok(Indicator::new(json!({"latency": latency}), total.matchers.to_vec(), by.to_vec()))
 }
 
 fn alerting(

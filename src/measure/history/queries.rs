@@ -52,11 +52,7 @@ impl Queries {
             Sli::Latency(Latency { counters, native: false, .. }) => counters.target_labels = None,
             _ => {}
         }
-        let mut plain = BaseQueries::of(&Subject {
-            slo: &slo,
-            service: subject.service,
-            by: subject.by.clone(),
-        });
+        let mut plain = BaseQueries::of(&Subject::new(subject.service, &slo, subject.by.clone()));
         let lacking = take_bucket_checks(&mut plain.events);
         take_bucket_checks(&mut plain.bad);
         // VictoriaMetrics reads counters in another way, and is quick at it.

@@ -22,6 +22,11 @@ pub fn text(text: &str) -> String {
     escaped.strip_suffix('{').map(|start| format!(r#"{start}{{{{ "{{" }}}}"#)).unwrap_or(escaped)
 }
 
+/// [`text`], without a copy where nothing changes.
+pub fn into_text(value: String) -> String {
+    if value.contains('{') { text(&value) } else { value }
+}
+
 /// A template that is known to be valid stays as it is. In any other, only the actions that are
 /// valid alone stay actions, and the rest is [`text`].
 pub fn with_actions(value: &str, usage: Usage) -> String {
