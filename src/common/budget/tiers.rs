@@ -26,7 +26,12 @@ impl Tier {
     /// The burn rate, lowered where even a full outage could not exceed it. The cap is 90% of
     /// events failing or, for very loose targets, half way from the budget to all of them.
     pub fn threshold(&self, allowed: Decimal) -> Decimal {
-        let highest_error_ratio = Decimal::new(9, 1).max((Decimal::ONE + allowed) / Decimal::TWO);
+        let usual_cap = Decimal::new(9, 1);
+        // Nearly always so, and it spares two slow divisions.
+        if self.burn_rate * allowed < usual_cap {
+            return self.burn_rate;
+        }
+        let highest_error_ratio = usual_cap.max((Decimal::ONE + allowed) / Decimal::TWO);
         let cap = highest_error_ratio / allowed;
         if self.burn_rate > cap { rounded(cap, 6) } else { self.burn_rate }
     }

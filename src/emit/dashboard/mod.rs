@@ -46,7 +46,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         [source].into_iter().chain(group_labels.iter().map(|label| group_variable(service, label)));
     let environment: String =
         service.store.series_labels.values().map(|value| format!(" ({value})")).collect();
-    let dashboard = json!({
+    let mut dashboard = json!({
         "description": header.to_string(),
         "uid": uid(service),
         "title": format!("{} SLOs{environment}", *spec.service),
@@ -58,9 +58,10 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "timezone": "utc",
         "templating": {"list": variables.collect::<Value>()},
         "annotations": {"list": service.measured().next().map(|_| version_marker(service)).into_iter().collect::<Value>()},
-        "panels": grid.into_panels(),
     });
-    format!("{dashboard:#}\n")
+    // `json!` would copy them.
+    dashboard["panels"] = grid.into_panels().into();
+    serde_json::to_string_pretty(&dashboard).expect("JSON values always serialise") + "\n"
 }
 
 /// At most 40 safe characters. The hash keeps long or similar names apart, and no release changes it.
