@@ -160,3 +160,13 @@ fn real_reports_and_plans_are_bundled_until_the_spec_changes() {
         assert!(refusal.stderr.contains(&format!("{report} was made from another spec")));
     }
 }
+
+#[test]
+fn outputs_that_build_takes_as_current_are_not_stale() {
+    // Their headers name the spec from the output folder, and a new build's from the repository.
+    let sandbox = project();
+    Run::of(sandbox.command("git").args(["init", "-q"])).succeeds();
+    sandbox.slocc(&["build", "--check"]).succeeds();
+    sandbox.slocc(&["audit", "--key", "key", "--out", "bundle"]).succeeds();
+    assert_eq!(sandbox.files("bundle/outputs"), sandbox.files("generated"));
+}

@@ -10,7 +10,8 @@ use super::{MAX_BYTES, MAX_FILES, portable, too_large};
 use crate::common::diagnostic::{Diagnostic, codes};
 use crate::emit::File;
 use crate::host::files::folder_of;
-use crate::host::origin::resolved;
+use crate::host::origin::{Origins, resolved};
+use crate::host::output::is_current;
 use crate::host::specs::Loaded;
 use crate::host::{Failure, lock, unreadable};
 use crate::measure::audit::{self, ServiceEntry, holds_private_key, is_lock_of, stale_report};
@@ -64,14 +65,17 @@ impl Evidence {
 
     /// Freshly compiled files. Where `folder` holds one too, that is what ships, so it must agree.
     pub fn add_outputs(&mut self, folder: &Path, files: Vec<File>) -> Result<(), Failure> {
+        let origins = Origins::new(folder);
         for file in files {
             let (path, name) =
                 (folder.join(&file.path), format!("outputs/{}", portable(&file.path)));
             if !path.exists() {
                 self.files.insert(name, file.text.into());
-            } else if String::from_utf8_lossy(self.copy(&path, name)?).replace("\r\n", "\n")
-                != file.text
-            {
+            } else if !is_current(
+                &String::from_utf8_lossy(self.copy(&path, name)?),
+                &file.text,
+                &origins,
+            ) {
                 self.stale(
                     format!("{} is not what the spec compiles to", path.display()),
                     "run `slocc build`, or give `audit` the target flags that `build` had",

@@ -49,7 +49,7 @@ pub fn compare(path: &Path, text: &str, origins: &Origins) -> Result<Existing, F
 
 /// Git may have checked the file out with Windows line ends, and its header may name the same spec
 /// from another root.
-fn is_current(old: &str, new: &str, origins: &Origins) -> bool {
+pub fn is_current(old: &str, new: &str, origins: &Origins) -> bool {
     let mut old = old.replace("\r\n", "\n");
     if let Some((was, is)) = Header::find(&old).zip(Header::find(new))
         && was.origin != is.origin

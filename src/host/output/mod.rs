@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+pub use existing::is_current;
 use existing::{Existing, Owners, compare, list, own_header};
 use rayon::prelude::*;
 
