@@ -1,6 +1,9 @@
 # Shared by the scripts in this folder. Each makes one tool available in $SLOCC_TEST_TOOLS.
 set -euo pipefail
 
+export SLOCC_TEST_TOOLS=${SLOCC_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/slocc-tests}
+mkdir -p "$SLOCC_TEST_TOOLS/bin"
+
 fail() {
   echo "error: $*" >&2
   exit 1
