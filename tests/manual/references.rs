@@ -17,7 +17,7 @@ const FOREIGN_FLAGS: [(&str, &[&str]); 4] = [
     ("vllm bench serve", &["--max-concurrency", "--metadata", "--save-detailed"]),
 ];
 
-fn each<'a>(pages: &'a [Page], part: fn(&Page) -> &[String]) -> Vec<(&'a Page, &'a String)> {
+fn each(pages: &[Page], part: fn(&Page) -> &[String]) -> Vec<(&Page, &String)> {
     pages.iter().flat_map(|page| part(page).iter().map(move |item| (page, item))).collect()
 }
 

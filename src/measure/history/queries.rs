@@ -108,12 +108,14 @@ fn take_bucket_checks(query: &mut Expr) -> Vec<Expr> {
 /// Has a value where one of the counters under a `rate` left zero, appeared or was reset, and
 /// where one of `lacking` has one.
 fn scout(events: &Expr, lacking: Vec<Expr>) -> Option<Expr> {
-    let mut counters = BTreeSet::new();
+    let mut counters = Vec::new();
     events.clone().rewrite(&mut |expr| {
         if let Expr::Call("rate", args) = expr {
             counters.extend(args.iter().filter_map(Expr::selector).cloned());
         }
     });
+    counters.sort();
+    counters.dedup();
     let signs = counters.into_iter().flat_map(|counter| {
         let counting = counter.clone().over("max_over_time", SCOUT_STEP).above(0.0);
         let started = counting.unless(counter.clone().offset(SCOUT_STEP).above(0.0));
