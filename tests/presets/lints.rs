@@ -69,6 +69,19 @@ fn ratios() {
 }
 
 #[test]
+fn shares_in_place_of_rates() {
+    for (bad, expected) in [
+        ("sum(rate(e[W])) / sum(rate(r[W]))", "warning divided-twice"),
+        ("(1 - sum(rate(g[W])) / (sum(rate(r[W])))) or vector(0)", "warning divided-twice"),
+        ("sum(rate(e[W])) / 2", ""),
+        ("sum(rate(e[W])) / sum(rate(s[W])) * sum(rate(r[W]))", ""),
+    ] {
+        let keys = format!("sli:\n  ratio:\n    bad: {bad}\n    total: sum(rate(r[W]))");
+        check(&keys.replace("[W", "[{{window}}"), expected);
+    }
+}
+
+#[test]
 fn populations() {
     let exclude = |matchers: &str| format!("exclusions: [{{match: '{matchers}', reason: r}}]");
     for (keys, expected) in [
@@ -116,6 +129,14 @@ fn populations() {
         ("scope: p=~\"/v12?/.*\", p=~\"/v1/.*\"".into(), ""),
         ("scope: p=~\"/v1/.*\", q=~\"/v2/.*\"".into(), ""),
         ("scope: host=\"a.example.com\"".into(), ""),
+        (exclude("p=\"/health\", p=\"/ready\""), "error contradiction…this exclusion"),
+        ("by: [model, s]".into(), "warning grouped-by-outcome…`s` decides `good`"),
+        ("by: [s]\nsli: {events: {metric: r, bad: 's=\"1\", t=\"2\"'}}".into(), ""),
+        (
+            "sli: {events: {metric: d_bucket, good: le=\"1\"}}".into(),
+            "warning summed-buckets…d_count",
+        ),
+        ("scope: le=\"+Inf\"\nsli: {events: {metric: d_bucket, good: s=\"ok\"}}".into(), ""),
     ] {
         check(&keys, expected);
     }

@@ -10,8 +10,8 @@ use crate::spec::Slo;
 pub static LINT: Lint = Lint {
     code: Code {
         name: "contradiction",
-        harm: "The SLO would count nothing, or count every event the same way, whatever the service does.",
-        page: r#"The scope contradicts itself, the exclusions remove all of it, or no event in it can meet `good`. Matchers are ANDed, so this selects nothing:
+        harm: "The SLO would count nothing, count what it should leave out, or count every event the same way.",
+        page: r#"The scope or an exclusion contradicts itself, the exclusions remove all of it, or no event in it can meet `good`. Matchers are ANDed, so this selects nothing:
 
 ```yaml
 bad: code="500", code="503"
@@ -31,7 +31,14 @@ bad: code=~"500|503"
 const ANDED: &str = "matchers are ANDed; for \"or\" use a regex, as in `code=~\"500|503\"`";
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    Vec::from_iter(empty_population(slo).or_else(|| empty_side(slo)))
+    Vec::from_iter(
+        empty_population(slo).or_else(|| empty_side(slo)).or_else(|| empty_exclusion(slo)),
+    )
+}
+
+fn empty_exclusion(slo: &Slo) -> Option<Finding> {
+    let empty = slo.exclusions.iter().find(|it| it.matchers().is_some_and(is_impossible))?;
+    Some(finding(empty.span, "no event can meet this exclusion", ANDED))
 }
 
 fn empty_population(slo: &Slo) -> Option<Finding> {

@@ -4,7 +4,9 @@ mod aggregated_summary;
 mod averaged_quantile;
 mod contradiction;
 mod count_as_rate;
+mod divided_twice;
 mod expired_exclusion;
+mod grouped_by_outcome;
 mod missing_runbook;
 mod never_bad;
 mod outdated_preset;
@@ -15,6 +17,7 @@ mod preset_label;
 mod rate_of_sum;
 mod regex_as_text;
 mod sla_not_looser;
+mod summed_buckets;
 mod survivors_only;
 mod tiny_target;
 mod unbounded_group;
@@ -60,7 +63,9 @@ registry![
     averaged_quantile,
     contradiction,
     count_as_rate,
+    divided_twice,
     expired_exclusion,
+    grouped_by_outcome,
     missing_runbook,
     never_bad,
     outdated_preset,
@@ -70,6 +75,7 @@ registry![
     rate_of_sum,
     regex_as_text,
     sla_not_looser,
+    summed_buckets,
     survivors_only,
     tiny_target,
     unbounded_group,
