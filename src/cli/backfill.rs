@@ -14,6 +14,7 @@ use crate::common::budget::BASE_WINDOW;
 use crate::common::diagnostic::Diagnostic;
 use crate::common::units::Duration;
 use crate::common::units::time::format_instant;
+use crate::host::files::check_replaceable;
 use crate::host::origin::with_slashes;
 use crate::host::stream::deliver;
 use crate::host::unwritable;
@@ -55,6 +56,7 @@ pub fn run(args: Args) -> Outcome {
             "add `--out FILE`",
         ));
     }
+    file.map(|path| check_replaceable(path, backfill::OPENING, "backfill")).transpose()?;
     let project = args.engine.applied(checked!(args.specs));
     let chosen = args.choice.among(&project)?;
     let period = args.period.resolve(&chosen, HEAD)?;

@@ -10,7 +10,7 @@ use crate::common::diagnostic::{Diagnostic, Problem, quoted, suggest};
 use crate::common::units::to_f64;
 use crate::host::Failure;
 use crate::host::specs::Loaded;
-use crate::host::sweep::{Reader, write_plan};
+use crate::host::sweep::{Reader, plan_path, write_plan};
 use crate::measure::plan::{self, Goal, Pool, Reserve, Run, Sweep};
 use crate::measure::requests::{Options, assignment};
 use crate::spec::Spec;
@@ -75,13 +75,18 @@ pub fn run(args: Args) -> Outcome {
     };
     let (plan, findings) = plan::plan(spec, fingerprint, &sweep, goal, args.strict)?;
     terminal::show(&findings);
-    let written = plan.passed.then(|| write_plan(&args.out, &plan)).transpose()?;
-    match (args.format, written) {
-        (Format::Json, _) => print_json(&serde_json::json!(plan))?,
-        (Format::Text, Some(path)) => {
-            print(&format!("{}Wrote {}.\n", plan.to_text(), path.display()))?
-        }
-        (Format::Text, None) => print(&format!("{}No plan was written.\n", plan.to_text()))?,
+    let path = plan_path(&args.out);
+    let outcome = if plan.passed {
+        write_plan(&path, &plan)?;
+        format!("Wrote {}.", path.display())
+    } else if path.exists() {
+        format!("No plan was written; {} is not from this run.", path.display())
+    } else {
+        "No plan was written.".into()
+    };
+    match args.format {
+        Format::Json => print_json(&serde_json::json!(plan))?,
+        Format::Text => print(&format!("{}{outcome}\n", plan.to_text()))?,
     }
     Ok(Status::of_gate(plan.passed))
 }

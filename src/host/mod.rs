@@ -15,6 +15,7 @@ pub mod specs;
 pub mod stream;
 pub mod sweep;
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 pub use crate::common::diagnostic::Failure;
@@ -28,10 +29,18 @@ pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
     ))
 }
 
-pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Failure {
-    Box::new(Diagnostic::error(
-        &codes::UNWRITABLE,
-        format!("cannot write {}: {error}", path.display()),
-        "check the folder's permissions and the free space",
-    ))
+pub fn unwritable(path: &Path, error: io::Error) -> Failure {
+    let is_broken_link = |part: &Path| part.is_symlink() && !part.exists();
+    let help = match error.kind() {
+        _ if path.ancestors().any(is_broken_link) => {
+            "a symbolic link in this path loops or leads nowhere; remove it, or choose another path"
+        }
+        ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
+            "a file stands where a folder is needed; move it, or choose another path"
+        }
+        ErrorKind::IsADirectory => "a folder has this name; move it, or choose another path",
+        _ => "check the folder's permissions and the free space",
+    };
+    let message = format!("cannot write {}: {error}", path.display());
+    Box::new(Diagnostic::error(&codes::UNWRITABLE, message, help))
 }

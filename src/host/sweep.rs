@@ -1,13 +1,13 @@
 //! Finding and reading the runs of a load-test sweep, and writing its plan.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::files::{read_bytes, write_all};
+use super::files::{check_replaceable, read_bytes, write_all};
 use super::{Failure, unreadable};
-use crate::common::diagnostic::{Diagnostic, Problem, codes};
+use crate::common::diagnostic::{Diagnostic, Problem};
 use crate::emit::yaml::to_yaml;
 use crate::measure::plan::{self, INVALID_SWEEP, Plan, Run};
 use crate::measure::requests::Options;
@@ -168,18 +168,13 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-/// `out` is a YAML file, or else the folder for Plan.yaml. Gives the file's path.
-pub fn write_plan(out: &Path, plan: &Plan) -> Result<PathBuf, Failure> {
+/// `out` is a YAML file, or else the folder for Plan.yaml.
+pub fn plan_path(out: &Path) -> PathBuf {
     let is_file = ["yaml", "yml"].contains(&stem_and_kind(out).1.as_str()) && !out.is_dir();
-    let path = if is_file { out.to_owned() } else { out.join(PLAN_FILE) };
-    let is_ours = |old: Vec<u8>| old.is_empty() || old.starts_with(PLAN_HEADER.as_bytes());
-    if path.exists() && !fs::read(&path).is_ok_and(is_ours) {
-        return Err(Box::new(Diagnostic::error(
-            &codes::FOREIGN_FILE,
-            format!("{} was not written by `slocc plan`", path.display()),
-            "move it away, or choose another `--out`",
-        )));
-    }
-    write_all(&[(path.clone(), format!("{PLAN_HEADER}\n{}", to_yaml(plan)).as_bytes())])?;
-    Ok(path)
+    if is_file { out.to_owned() } else { out.join(PLAN_FILE) }
+}
+
+pub fn write_plan(path: &Path, plan: &Plan) -> Result<(), Failure> {
+    check_replaceable(path, PLAN_HEADER, "plan")?;
+    write_all(&[(path.to_owned(), format!("{PLAN_HEADER}\n{}", to_yaml(plan)).as_bytes())])
 }

@@ -178,6 +178,21 @@ fn a_looping_link_in_place_of_a_file_or_folder_is_named() {
 }
 
 #[test]
+fn what_stands_in_the_place_of_the_output_folder_is_explained() {
+    let sandbox = outdated();
+    symlink("loop", sandbox.path("loop")).unwrap();
+    sandbox.run("build --out loop").exits(2).says("symbolic link");
+    sandbox.run("build --out s0.slo.yaml").exits(2).says("where a folder is needed");
+}
+
+#[test]
+fn the_outputs_of_a_misnamed_spec_are_named_as_they_go() {
+    let sandbox = outdated();
+    fs::rename(sandbox.path("s0.slo.yaml"), sandbox.path("s0.yaml")).unwrap();
+    sandbox.run("build").succeeds().says("Removed generated/rules/s0.yaml.");
+}
+
+#[test]
 fn services_that_differ_only_in_letter_case_never_share_a_folder() {
     let sandbox = Sandbox::default();
     write_spec(&sandbox, "a/first", "Api", 0);

@@ -247,3 +247,14 @@ fn a_backfill_keeps_out_of_the_newest_three_hours_unless_told() {
     assert_eq!(run(&[]), (3, false));
     assert_eq!(run(&["--to", "now"]), (0, true));
 }
+
+#[test]
+fn a_backfill_replaces_only_an_earlier_history() {
+    let (mock, sandbox) = (Mock::start(|request| request.healthy()), sandbox());
+    let write = |file| over(&sandbox, "backfill", &mock.url, HOUR, &["--out", file]);
+    let spec = sandbox.read("api.slo.yaml");
+    write("api.slo.yaml").exits(2).says("was not written by `slocc backfill`");
+    assert_eq!(sandbox.read("api.slo.yaml"), spec);
+    write("history.om").succeeds();
+    write("history.om").succeeds();
+}

@@ -153,6 +153,16 @@ fn replaces_only_its_own_file() {
 }
 
 #[test]
+fn an_earlier_plan_that_stays_is_named() {
+    let (sandbox, command) = (project(SWEEP), "plan --sweep sweep.csv --demand 100");
+    sandbox.run(command).succeeds();
+    sandbox
+        .run(&format!("{command} --max-replicas 1"))
+        .exits(1)
+        .says("Plan.yaml is not from this run");
+}
+
+#[test]
 fn refuses_goals_that_mean_nothing() {
     let sandbox = project(SWEEP);
     for goal in [

@@ -69,6 +69,24 @@ pub fn with_replacements(
     Ok(bytes)
 }
 
+/// Refuses a file that holds anything but what `command` wrote, which starts with `opening`.
+pub fn check_replaceable(path: &Path, opening: &str, command: &str) -> Result<(), Failure> {
+    let mut start = Vec::new();
+    let mut is_ours = || {
+        let read = |file: fs::File| file.take(opening.len() as u64).read_to_end(&mut start);
+        fs::File::open(path).and_then(read).is_ok()
+            && (start.is_empty() || start == opening.as_bytes())
+    };
+    if !path.is_file() || is_ours() {
+        return Ok(());
+    }
+    Err(Box::new(Diagnostic::error(
+        &codes::FOREIGN_FILE,
+        format!("{} was not written by `slocc {command}`", path.display()),
+        "move it away, or choose another `--out`",
+    )))
+}
+
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -9,6 +9,9 @@ use crate::common::budget::{BASE_WINDOW, Counts};
 use crate::rules::{Count, Subject};
 use crate::spec::Labels;
 
+/// How every history starts.
+pub const OPENING: &str = "# TYPE slo:";
+
 type Samples = Vec<(i64, Counts)>;
 
 /// `slos` must also have the base window before `period`, for the first tile. Gives the number of
