@@ -87,6 +87,15 @@ fn what_is_missing_or_failed_never_passes() {
 }
 
 #[test]
+fn a_pass_that_leaves_no_room_for_failures_is_doubted() {
+    for (rank, failures, is_doubted) in [(90, "1%", true), (90, "0", false), (95, "1%", false)] {
+        let sweep = format!("rate,ttft_p{rank}_ms,tpot_p99_ms,error_rate\n4,300,30,{failures}");
+        let run = plan_csv(&project(&sweep), "").succeeds();
+        assert_eq!(run.stderr.contains("line 2 pass only if"), is_doubted, "{sweep}");
+    }
+}
+
+#[test]
 fn a_summary_is_judged_by_field_threshold_and_target_alone() {
     let sandbox = project(SWEEP);
     let scoped = SLOS.replace("field: ttft", "field: ttft, good: status=\"success\"");

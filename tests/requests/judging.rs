@@ -102,6 +102,41 @@ fn a_failure_that_the_matchers_miss_is_pointed_out() {
         "  - {name: up, target: 90%, sli: {events: {metric: r_total, bad: 'status=~\"5..\"'}}}\n",
     );
     report(&sandbox, "status\nerror\n", "").says("status is \"error\" as a success");
+
+    for (matchers, code, is_doubted) in [
+        (r#"good: 'code!~"5.."'"#, "", true),
+        (r#"good: 'code!~"5.."'"#, "0", true),
+        (r#"bad: 'code=~"5.."'"#, "ECONNRESET", true),
+        (r#"bad: 'code=~"5.."'"#, "404", false),
+        (r#"good: 'code=~"2..|NotFound"'"#, "NotFound", false),
+        (r#"bad: 'code=~"13|14"'"#, "0", false),
+    ] {
+        let slo =
+            format!("  - {{name: up, target: 90%, sli: {{events: {{metric: r, {matchers}}}}}}}\n");
+        let run = report(&project(&slo), format!("id,code\n1,{code}\n"), "").succeeds();
+        assert_eq!(run.stderr.contains("as a success"), is_doubted, "{matchers} {code}");
+    }
+}
+
+#[test]
+fn a_latency_column_wins_over_times_in_whole_seconds() {
+    let sandbox = project(&latency("quick", "300ms", ""));
+    for (end, bad) in [("00", 1), ("00.250", 0)] {
+        let log =
+            format!("start,end,latency_ms\n2027-01-21T00:30:00Z,2027-01-21T00:30:{end}Z,900\n");
+        assert_eq!(counts(&report(&sandbox, log, "").json(), "quick"), (1, bad), "{end}");
+    }
+}
+
+#[test]
+fn choosing_an_all_of_leaves_its_members_out_of_the_gate() {
+    let both = "  - {name: both, target: 40%, sli: {all_of: [success, quick]}}\n";
+    let sandbox = project(&format!("{SUCCESS}{}{both}", latency("quick", "1s", "")));
+    let log = "status,latency\nsuccess,0.1\nerror,0.1\n";
+    let found = report(&sandbox, log, "--slo both").succeeds().json();
+    assert_eq!(counts(&found, "both"), (2, 1));
+    assert_eq!(found["not_judged"], json!(["success", "quick"]));
+    report(&sandbox, log, "--slo both,success").exits(1);
 }
 
 #[test]

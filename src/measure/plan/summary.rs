@@ -85,6 +85,13 @@ impl Summary {
         }
     }
 
+    /// A table does not say whether its percentiles cover the requests that failed.
+    pub fn passes_only_with_failures_included(&self, slo: &Slo) -> bool {
+        let holds =
+            |summary: &Self| summary.check(slo).is_some_and(|it| it.verdict == Verdict::Holds);
+        holds(self) && !holds(&Self { of_successes: true, ..self.clone() })
+    }
+
     fn check_success(&self, slo: &Slo) -> Option<Check> {
         Some(counted(slo, self.success?, "succeeded"))
     }

@@ -1,6 +1,6 @@
 //! Runs from a table that has one in each row.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use super::record::{CONCURRENCY, CONFIG, POOL, RATE, Record};
 use super::summary::{Statistic, Summary, field_of};
@@ -88,6 +88,7 @@ pub fn from_table(
     let columns = rows.columns().clone();
     let statistics = statistics(&columns, slos).map_err(|problem| vec![(None, problem)])?;
     let asked = vec![Cell::new(false); columns.all.len()];
+    let narrow_pass = OnceCell::new();
     let read = |row: &Row| {
         let record = TableRow(&columns, row, &asked);
         let mut run = record.run(format!("{file}:{}", row.line))?;
@@ -102,6 +103,9 @@ pub fn from_table(
         for (statistic, column) in &statistics {
             let value = column.duration(row.cell(column.index))?;
             summary.percentiles.extend(value.map(|nanos| (statistic.clone(), seconds(nanos))));
+        }
+        if slos.iter().any(|slo| summary.passes_only_with_failures_included(slo)) {
+            narrow_pass.get_or_init(|| row.line);
         }
         record.of_one_replica(Run {
             checks: slos.iter().map(|slo| summary.check(slo)).collect(),
@@ -134,7 +138,13 @@ pub fn from_table(
     if !problems.is_empty() {
         return Err(problems);
     }
-    let doubts = [unread(&columns, &asked), without_unit(&statistics, &runs)];
+    let uncounted = narrow_pass.get().map(|line| {
+        Problem::new(
+            format!("runs such as that on line {line} pass only if their percentiles count failed requests as late"),
+            "if they do not, add a higher percentile, which leaves room for the failures",
+        )
+    });
+    let doubts = [unread(&columns, &asked), without_unit(&statistics, &runs), uncounted];
     Ok(Table { doubts: doubts.into_iter().flatten().filter(|_| !runs.is_empty()).collect(), runs })
 }
 

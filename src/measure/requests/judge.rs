@@ -1,6 +1,6 @@
 //! Reads files of any kind into one tally.
 
-use super::criteria::{Criteria, labels_of};
+use super::criteria::{Criteria, LEFT_OUT, labels_of};
 use super::finder::Finder;
 use super::layout::{self, Layout, WALL_TIME_FROM};
 use super::read::bench::Run;
@@ -204,6 +204,10 @@ impl<'a, 'o> Judge<'a, 'o> {
     }
 
     pub fn finish(mut self) -> Judged<'a> {
+        // The members of a chosen `all_of` were judged only for its sake.
+        for result in self.judged.slos.iter_mut().filter(|it| !self.options.names(it.slo)) {
+            (result.unmeasured, result.bounds) = (Some(LEFT_OUT.into()), None);
+        }
         while self.judged.steps.buckets.len() > MAX_STEPS {
             self.judged.steps.lengthen();
         }

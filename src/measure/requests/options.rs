@@ -3,6 +3,7 @@
 use super::read::{DateOrder, Nanos, Unit};
 use crate::common::diagnostic::{Problem, quoted};
 use crate::common::units::{Duration, parse_decimal, to_f64};
+use crate::spec::Slo;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -17,6 +18,13 @@ pub struct Options {
     pub clock: Option<Clock>,
     pub date_order: Option<DateOrder>,
     pub skips_malformed: bool,
+}
+
+impl Options {
+    /// Whether the SLO is among those to judge.
+    pub fn names(&self, slo: &Slo) -> bool {
+        self.only.is_empty() || self.only.contains(&slo.name)
+    }
 }
 
 /// Reads `NAME=VALUE`.

@@ -159,10 +159,8 @@ impl<'s, 'a> Stream<'s, 'a> {
                 seats.push(None);
                 continue;
             };
-            let doubt = self
-                .criteria
-                .doubtful_status(criterion, &cells)
-                .filter(|_| failure.is_none() && !is_excluded);
+            let doubt =
+                criterion.doubtful_status(&cells).filter(|_| failure.is_none() && !is_excluded);
             let warning = doubt.map(|status| {
                 Problem::new(
                     format!(

@@ -1,6 +1,6 @@
 //! From an SLO and a file's columns to its criterion, or to why the file cannot measure it.
 
-use super::{Condition, Criteria, Criterion, Success, outcome};
+use super::{Condition, Criteria, Criterion, LEFT_OUT, Success, outcome};
 use crate::common::diagnostic::{Problem, quoted};
 use crate::common::promql::{MatchOp, Matcher};
 use crate::common::units::{Decimal, to_f64};
@@ -101,12 +101,10 @@ impl Compiler<'_, '_> {
     }
 
     fn is_chosen(&self, slo: &Slo) -> bool {
-        let is_named = |slo: &Slo| self.finder.options.only.contains(&slo.name);
+        let is_named = |slo: &Slo| self.finder.options.names(slo);
         let lists_it =
             |other: &Slo| matches!(&*other.sli, Sli::AllOf(names) if names.contains(&slo.name));
-        self.finder.options.only.is_empty()
-            || is_named(slo)
-            || self.spec.slos.iter().any(|other| is_named(other) && lists_it(other))
+        is_named(slo) || self.spec.slos.iter().any(|other| is_named(other) && lists_it(other))
     }
 
     /// Whether the log's `status` stands in for a preset's own matchers on its server's labels.
@@ -139,7 +137,7 @@ impl Compiler<'_, '_> {
     /// Why this file cannot measure the SLO.
     fn obstacle(&mut self, slo: &Slo) -> Result<Option<String>, Problem> {
         if !self.is_chosen(slo) {
-            return Ok(Some("`--slo` leaves it out".into()));
+            return Ok(Some(LEFT_OUT.into()));
         } else if !slo.scope.joins.is_empty() {
             return Ok(Some("its scope joins a PromQL query".into()));
         }

@@ -10,6 +10,8 @@ use super::read::{Nanos, SECOND};
 use crate::common::promql::ValueTest;
 use crate::spec::{Split, TimeSpan};
 
+pub const LEFT_OUT: &str = "`--slo` leaves it out";
+
 fn outcome(status: &str) -> Option<bool> {
     let status = status.to_ascii_lowercase();
     match (status.as_str(), status.parse::<f64>()) {
@@ -34,6 +36,12 @@ impl Condition {
         let truth = ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(value));
         let mut spellings = [value].into_iter().chain(whole).chain(truth);
         spellings.any(|spelling| self.test.matches(spelling) != self.is_negated) != self.is_negated
+    }
+
+    /// Whether it is about HTTP codes, and treats `value` as it would any stray text.
+    fn overlooks(&self, value: &str) -> bool {
+        let matches = |value| self.test.matches(value);
+        matches("200") != matches("500") && matches(value) == matches("?")
     }
 
     fn shown(&self, cells: &[&str]) -> String {
@@ -108,19 +116,6 @@ impl Criteria {
         outcome(self.status.as_ref()?.value(cells))
     }
 
-    /// The request's `status`, if it is blank or a word for failure and yet passes the matchers on it.
-    pub fn doubtful_status<'a>(
-        &'a self,
-        criterion: &Criterion,
-        cells: &[&'a str],
-    ) -> Option<&'a str> {
-        let Success::Matching(split) = &criterion.success else { return None };
-        let reads_status = split.key_and_value().1.iter().any(|one| one.name == "status");
-        let status = self.status.as_ref().filter(|_| reads_status)?.value(cells);
-        let is_bad_word = outcome(status) == Some(false) && status.parse::<f64>().is_err();
-        (status.is_empty() || is_bad_word).then_some(status)
-    }
-
     pub fn standing(&self, criterion: &Criterion, cells: &[&str]) -> Standing {
         let all = |conditions: &[Condition]| conditions.iter().all(|one| one.holds(cells));
         let is_ungraded = matches!(&criterion.success, Success::Matching(split)
@@ -158,6 +153,22 @@ impl Criteria {
 impl Criterion {
     pub fn checks_success(&self) -> bool {
         !matches!(self.success, Success::Any)
+    }
+
+    /// The request's status, if it is blank, a word for failure, or no HTTP code where one is matched.
+    pub fn doubtful_status<'a>(&'a self, cells: &[&'a str]) -> Option<&'a str> {
+        let Success::Matching(split) = &self.success else { return None };
+        split.key_and_value().1.iter().find_map(|one| {
+            let status = one.label.value(cells);
+            let is_doubtful = match status.parse::<f64>() {
+                Ok(code) => one.overlooks(status) && !(100.0..600.0).contains(&code),
+                Err(_) if one.overlooks(status) => outcome(status) != Some(true),
+                Err(_) => {
+                    one.name == "status" && (status.is_empty() || outcome(status) == Some(false))
+                }
+            };
+            is_doubtful.then_some(status)
+        })
     }
 
     /// Whether the request starts or ends in excluded time. A weekly slot needs wall time.

@@ -58,7 +58,7 @@ impl Layout {
         for (stage, stems) in stages.iter_mut().zip(STAGES) {
             *stage = finder.time_spent(stems)?;
         }
-        let layout = Self {
+        let mut layout = Self {
             start,
             end,
             clock: finder.options.clock,
@@ -70,13 +70,24 @@ impl Layout {
             usage: usage_columns(spec, finder)?,
             in_flight: finder.measure(&["in_flight", "concurrency"])?,
         };
+        if layout.is_timed_by_ends() && layout.has_whole_seconds(finder.columns) {
+            layout.look_for_finer_latency(spec, finder)?;
+        }
         layout.check_times(finder)?;
+        Ok(layout)
+    }
+
+    /// Between times in whole seconds, a request of 900 ms may take none.
+    fn look_for_finer_latency(
+        &mut self,
+        spec: &Spec,
+        finder: &mut Finder<'_>,
+    ) -> Result<(), Problem> {
         let is_fine =
             |latency: &Latency| field_of(latency) == TOTAL[0] && !latency.threshold.0.is_integer();
-        if layout.is_timed_by_ends()
-            && latencies(spec).any(is_fine)
-            && layout.has_whole_seconds(finder.columns)
-        {
+        if finder.columns.find_any(TOTAL)?.is_some() {
+            self.fields[LATENCY] = finder.measure(TOTAL)?;
+        } else if latencies(spec).any(is_fine) {
             let message =
                 "the times are whole seconds, which is too coarse for the spec's thresholds";
             finder.warn(
@@ -84,7 +95,7 @@ impl Layout {
                 "save them with their fractions, or map a column with `--column latency=COLUMN`",
             );
         }
-        Ok(layout)
+        Ok(())
     }
 
     /// Refuses what a spreadsheet has made of times, where reading on would give wrong figures.
