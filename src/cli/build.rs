@@ -136,6 +136,9 @@ impl Job<'_> {
             changes.unchanged,
             changes.remove.len()
         );
+        results
+            .text
+            .extend(changes.remove.iter().map(|path| format!("Removed {}.\n", path.display())));
         match &locks[..] {
             [] => {}
             [only] => results.text += &format!("Updated {}; commit it.\n", only.display()),

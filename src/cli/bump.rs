@@ -116,6 +116,8 @@ fn as_json(bumps: &[(&Review<'_>, Version)]) -> Value {
             "file": spec.source.name,
             "old_version": spec.version.to_string(),
             "version": version.to_string(),
+            "fingerprint": review.loaded.fingerprint,
+            "bump": review.assessment.needed_bump().map(Bump::word),
             "changes": review.assessment.changes.iter().map(Change::json).collect::<Value>(),
         })
     };

@@ -68,6 +68,11 @@ pub fn read_with(report: &mut Report, catalog: &Catalog) -> Contents {
 
 /// Another tool's file, or a later format, gets one error and not one per key.
 fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
+    if let (Some(node), Some(_)) = (document.get("format_version"), document.get("history")) {
+        let help = "name the spec beside it, which ends in `.slo.yaml`";
+        report.error(&codes::INVALID_VALUE, node.span, "this is a lock, not a spec", help);
+        return true;
+    }
     let sloth = document.get("version").filter(|version| version.text() == Some("prometheus/v1"));
     let Some((node, format)) =
         document.get("apiVersion").or(sloth).and_then(|node| Some((node, node.text()?)))
@@ -84,7 +89,7 @@ fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
     let help = if format.starts_with("slocc/") {
         "write `apiVersion: slocc/v1`, or upgrade slocc"
     } else {
-        "a slocc spec starts with `apiVersion: slocc/v1`"
+        "a slocc spec starts with `apiVersion: slocc/v1`; `slocc import` converts the files of Sloth, Pyrra and OpenSLO"
     };
     report.error(&codes::INVALID_VALUE, node.span, message, help);
     true

@@ -85,7 +85,9 @@ impl<'a> Keys<'a> {
                 None if entry.key.contains(['=', '"']) => {
                     "inside `{ }` a comma ends a value: put the whole value in single quotes".into()
                 }
-                None => format!("use {}, and check the indentation", one_of(known.iter().copied())),
+                None => habit(&entry.key, known).map(String::from).unwrap_or_else(|| {
+                    format!("use {}, and check the indentation", one_of(known.iter().copied()))
+                }),
             };
             report.error(
                 &codes::UNKNOWN_KEY,
@@ -145,6 +147,22 @@ fn is_synonym(written: &str, key: &str) -> bool {
             | ("runbook_url", "runbook")
             | ("filter" | "selector", "scope")
     )
+}
+
+/// The way to say what another tool says with `written`, in a mapping with the `known` keys.
+fn habit(written: &str, known: &[&str]) -> Option<&'static str> {
+    match written {
+        "error_query" | "total_query" | "error_ratio_query" | "raw" => {
+            Some("hand-written queries go under `sli.ratio`, as `bad` and `total`")
+        }
+        "disable" | "disabled" | "enabled" if known.contains(&"for") => {
+            Some("to turn an alert off, write `off` in place of its settings, as in `page: off`")
+        }
+        _ if known.contains(&"join") => {
+            Some("write matchers, as in `scope: job=\"api\"`, or use `match` and `join`")
+        }
+        _ => None,
+    }
 }
 
 fn description(doc: &[&str]) -> String {

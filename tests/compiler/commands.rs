@@ -125,3 +125,13 @@ fn a_closed_pipe_is_not_a_failure() {
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 }
+
+#[test]
+fn several_services_can_be_chosen() {
+    let sandbox = Sandbox::default();
+    ["a", "b", "c"].into_iter().for_each(|name| drop(sandbox.slocc(&["init", name]).succeeds()));
+    let result = sandbox.run("fingerprint --service a,c --format json").succeeds().json();
+    let services = result["services"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(services.iter().map(|entry| &entry["service"])), ["a", "c"]);
+    sandbox.run("fingerprint --service a --service d").exits(2).says("no service `d`");
+}

@@ -35,3 +35,25 @@ fn an_alert_that_cannot_fire_is_a_warning() {
         run.says(warning.unwrap_or_default());
     }
 }
+
+#[test]
+fn another_tools_habit_gets_our_spelling() {
+    for (keys, hint) in [
+        ("sli: {events: {error_query: a, total_query: b}}".into(), "under `sli.ratio`"),
+        (format!("{SUCCESS}\nalerts: {{page: {{disable: true}}}}"), "`page: off`"),
+        (format!("{SUCCESS}\nscope: {{job: api}}"), "`scope: job=\"api\"`"),
+        (format!("{SUCCESS}\nby: route, method"), "`[route, method]`"),
+    ] {
+        let sandbox = Sandbox::with_spec(one_slo(&format!("target: 99%\n{keys}")));
+        sandbox.run("validate").exits(1).says(hint);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_spec_is_named_for_what_it_is() {
+    let sandbox = Sandbox::with_spec(one_slo(&format!("target: 99%\n{SUCCESS}")));
+    sandbox.run("build").succeeds();
+    sandbox.run("validate api.slo.lock").exits(1).says("this is a lock");
+    sandbox.write("sloth.yml", "version: prometheus/v1\nservice: api\n");
+    sandbox.run("validate sloth.yml").exits(1).says("`slocc import`");
+}

@@ -214,3 +214,10 @@ fn a_ref_in_place_of_a_path_is_pointed_to_the_flag() {
     }
     repo.run("diff nowhere").exits(2).says("check the path");
 }
+
+#[test]
+fn two_specs_of_different_services_may_be_a_glob() {
+    let hint = "To compare both with git";
+    compare(SPEC, &SPEC.replace("service: api", "service: cart"), "text").says(hint);
+    assert!(!compare(SPEC, SPEC, "text").stderr.contains(hint));
+}

@@ -1,6 +1,7 @@
 mod comparison;
 mod render;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use comparison::Comparison;
@@ -137,7 +138,20 @@ fn two_paths(
     findings.retain(Diagnostic::is_error);
     let sides = before.zip(read(new, findings)?);
     let base = old.display().to_string();
+    // `slocc diff *.slo.yaml` may give exactly two paths.
+    if sides.as_ref().is_some_and(|(old, new)| have_no_service_in_common(old, new)) {
+        terminal::note(&format!(
+            "{base} is taken as the old state of {}. To compare both with git, add `--base REF`.",
+            new.display()
+        ));
+    }
     Ok(sides.map(|(old, new)| Sides { old, new, base, are_copies: true }))
+}
+
+fn have_no_service_in_common(old: &Checked, new: &Checked) -> bool {
+    let names: HashSet<&str> =
+        old.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
+    !new.specs.iter().any(|loaded| names.contains(loaded.spec.service.as_str()))
 }
 
 fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Sides>, Failure> {

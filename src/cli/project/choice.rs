@@ -12,9 +12,9 @@ pub type Chosen<'a> = Vec<(Service<'a>, &'a Slo)>;
 
 #[derive(clap::Args)]
 pub struct ServiceArgs {
-    /// Only this service
-    #[arg(long, value_name = "NAME")]
-    service: Option<String>,
+    /// Only this service; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    service: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -70,10 +70,14 @@ pub fn only_one(specs: Vec<&Loaded>) -> Result<&Loaded, Failure> {
 
 impl ServiceArgs {
     pub fn among<'a>(&self, project: &'a Checked) -> Result<Vec<&'a Loaded>, Failure> {
-        let Some(name) = &self.service else { return Ok(project.specs.iter().collect()) };
-        let found = project.specs.iter().find(|loaded| *loaded.spec.service == *name);
-        let known = project.specs.iter().map(|loaded| loaded.spec.service.to_string());
-        Ok(vec![found.ok_or_else(|| unknown("service", name, known.collect()))?])
+        let known = Vec::from_iter(project.specs.iter().map(|it| it.spec.service.to_string()));
+        if let Some(name) = self.service.iter().find(|name| !known.contains(name)) {
+            return Err(unknown("service", name, known));
+        }
+        let is_chosen = |loaded: &&Loaded| {
+            self.service.is_empty() || self.service.contains(&loaded.spec.service)
+        };
+        Ok(project.specs.iter().filter(is_chosen).collect())
     }
 }
 

@@ -16,8 +16,11 @@ use crate::deploy::{Target, packing};
 use crate::rules::{Group, Rule, Service, Subject};
 use crate::spec::Labels;
 
-const GUIDE: &str =
-    "# Ranges 1ms short of a round length hold the same steps on Prometheus 2 and 3.";
+const GUIDE: &str = "\
+# Only each SLO's first two recording rules read raw metrics. In them, a part that ends in `/ 300` counts
+# the whole value of a series under five minutes old, which `rate` misses, if an older series shows that
+# its target was being scraped. A test of `time()`, or of a recorded series' `timestamp`, leaves out
+# excluded time. Ranges 1ms short of a round length hold the same steps on Prometheus 2 and 3.";
 
 const SLOS_PER_TASK: usize = 32;
 const USUAL_SLO_BYTES: usize = 12 << 10;

@@ -149,6 +149,9 @@ fn label_name(text: &str) -> Result<String, Problem> {
             "list another label",
         );
     }
+    if text.contains(',') {
+        return refuse(text, "is not one label", "put a list in brackets, as in `[route, method]`");
+    }
     promql::check_listed_label(text).map(|()| text.to_owned())
 }
 

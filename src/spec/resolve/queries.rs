@@ -82,7 +82,7 @@ fn check_query(query: &At<Query>, by: &[At<String>], scope: &Scope, report: &mut
         );
     }
     if !scope.matchers.is_empty() && !expr.uses_scope() {
-        let help = "put it among the matchers, as in `x{job=\"api\", {{scope}}}`, or opt out with `inherit: {scope: false}`";
+        let help = "put it among the matchers, as in `x{job=\"api\", {{scope}}}`; or remove the SLO's `scope`, and opt out of the spec's with `inherit: {scope: false}`";
         report.error(
             &codes::UNUSED_SCOPE,
             query.span,
