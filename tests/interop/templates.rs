@@ -147,12 +147,15 @@ fn random_templates_never_fail() {
         text
     };
     let templates: Vec<String> = (0..4000).map(|_| template()).collect();
-    let mut test = paging("labels", &templates.iter().map(String::as_str).collect::<Vec<_>>());
-    let labels = page_rule(&test)["labels"].clone();
-    let passed = (0..templates.len())
-        .filter(|index| labels[format!("t{index}")] == templates[*index])
-        .count();
+    let mut passed = 0;
+    // A mapping holds at most 1,000 items.
+    for batch in templates.chunks(1000) {
+        let mut test = paging("labels", &batch.iter().map(String::as_str).collect::<Vec<_>>());
+        let labels = page_rule(&test)["labels"].clone();
+        passed +=
+            (0..batch.len()).filter(|index| labels[format!("t{index}")] == batch[*index]).count();
+        let sound = (0..batch.len()).map(|index| format!(r#"t{index}!~"(?s).*error expanding.*""#));
+        test.fires(&sound.collect::<Vec<_>>().join(", "), 3).passes();
+    }
     assert!(passed > 100, "only {passed} templates passed through");
-    let sound = (0..templates.len()).map(|index| format!(r#"t{index}!~"(?s).*error expanding.*""#));
-    test.fires(&sound.collect::<Vec<_>>().join(", "), 3).passes();
 }
