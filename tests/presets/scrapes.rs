@@ -63,7 +63,10 @@ pub fn cases() -> Vec<(String, Vec<&'static str>)> {
         ),
         (counter("in_progress"), vec!["error wrong-type…a gauge"]),
         (counter("http_request_duration_seconds"), vec!["error wrong-type…_seconds_count`"]),
-        (counter("http_request_duration_seconds_bucket"), vec!["error wrong-type…every bucket"]),
+        (
+            counter("http_request_duration_seconds_bucket"),
+            vec!["warning summed-buckets", "error wrong-type…every bucket"],
+        ),
         (
             format!("scope: le=\"+Inf\"\n{}", counter("http_request_duration_seconds_bucket")),
             vec![],

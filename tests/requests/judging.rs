@@ -135,7 +135,7 @@ fn choosing_an_all_of_leaves_its_members_out_of_the_gate() {
     let log = "status,latency\nsuccess,0.1\nerror,0.1\n";
     let found = report(&sandbox, log, "--slo both").succeeds().json();
     assert_eq!(counts(&found, "both"), (2, 1));
-    assert_eq!(found["not_judged"], json!(["success", "quick"]));
+    assert_eq!(found["not_judged"], json!(["quick", "success"]));
     report(&sandbox, log, "--slo both,success").exits(1);
 }
 
