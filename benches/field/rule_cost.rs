@@ -73,6 +73,19 @@ fn slocc_rules(slo: &str) -> Vec<Rule> {
     rules_of(&sandbox.read("generated/rules/api.yaml"))
 }
 
+/// Rules that find no data would look cheap.
+fn assert_full(server: &Prometheus, size: Size) {
+    for (range, samples, series) in [
+        (r#"requests_total{job="api"}[3d]"#, 3 * 1440, size.series),
+        ("slo:sli_error:ratio_rate5m[30d]", 30 * 1440, size.groups),
+        ("slo:events:increase5m[30d]", 30 * 1440, size.groups),
+    ] {
+        let full =
+            server.query(&format!("count(count_over_time({range}) == {samples})"), Some(NOW));
+        assert_eq!(full.first().map(|found| found.1), Some(series as f64), "{range}");
+    }
+}
+
 pub fn measure(layout: Layout, size: Size) {
     let sandbox = Sandbox::default();
     let (by, label) = if size.groups > 1 { ("by (model)", "model") } else { ("", "") };
@@ -88,8 +101,7 @@ pub fn measure(layout: Layout, size: Size) {
 
     for engine in Engine::BOTH {
         let server = Prometheus::start(engine, &sandbox, "");
-        let loaded = server.query("count(requests_total)", Some(NOW));
-        assert_eq!(loaded[0].1, size.series as f64);
+        assert_full(&server, size);
         println!(
             "{} series, {} groups, {layout:?}, {engine:?}, per minute:",
             size.series, size.groups

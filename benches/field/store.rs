@@ -30,12 +30,14 @@ struct Samples {
 }
 
 impl Samples {
+    /// `series` lacks the `job` label, which all share.
     fn add(&mut self, series: &str, minutes: i64, step: i64, mut value: impl FnMut() -> f64) {
+        let with_job = series.replacen('{', r#"{job="api","#, 1);
         for ago in (0..=minutes / step).rev().map(|steps| steps * step) {
             let (value, time) = (value(), NOW - ago * 60 - 11);
             match self.pushes.get_mut((ago / MINUTES_A_PUSH) as usize) {
                 Some(push) => writeln!(push, "{series} {value} {time}000").unwrap(),
-                None => writeln!(self.on_disk, "{series} {value} {time}").unwrap(),
+                None => writeln!(self.on_disk, "{with_job} {value} {time}").unwrap(),
             }
         }
     }
@@ -46,7 +48,7 @@ impl Samples {
             let (status, busiest) = [("ok", 1000), ("error", 2)][index % 2];
             let (instance, model) = (index / 2, index / 2 % size.groups);
             let series = format!(
-                r#"requests_total{{job="api",instance="{instance}",model="{model}",status="{status}"}}"#
+                r#"requests_total{{instance="{instance}",model="{model}",status="{status}"}}"#
             );
             let mut count = 1000.0;
             self.add(&series, 3 * MINUTES_A_DAY + 10, 1, || {
@@ -72,8 +74,7 @@ impl Samples {
                 10
             };
             for group in 0..if rule.expr.starts_with("vector(") { 1 } else { groups } {
-                // promtool gives a `job` to what it pushes without one.
-                let series = format!(r#"{name}{{{},job="rules",model="{group}"}}"#, rule.labels);
+                let series = format!(r#"{name}{{{},model="{group}"}}"#, rule.labels);
                 // Small values keep the alerts quiet, as they are nearly always.
                 self.add(&series, minutes, rule.interval_minutes, || rng.f64() / 1000.0);
             }
@@ -97,8 +98,8 @@ pub fn fill(sandbox: &Sandbox, layout: Layout, size: Size, tools: &[&[Rule]]) {
     let server = Prometheus::start_with(Engine::Prometheus2, sandbox, "", &receiver);
     for push in samples.pushes.iter().rev() {
         sandbox.write("push.txt", push);
-        Engine::Prometheus3
-            .promtool(sandbox, &["push", "metrics", &server.url, "push.txt"])
-            .succeeds();
+        // promtool adds a `job` to what it pushes, and would rename one that is there.
+        let arguments = ["push", "metrics", "--label=job=api", &server.url, "push.txt"];
+        Engine::Prometheus3.promtool(sandbox, &arguments).succeeds();
     }
 }
