@@ -1,12 +1,12 @@
 //! Wall time and peak memory of compiling many SLOs, each with a metric of its own.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::support::{Run, Sandbox};
 use crate::{median, peer, slocc, slocc_slo, slocc_spec, sloth_slo, sloth_spec};
 
-const REPEATS: usize = 5;
+const ROUNDS: usize = 9;
 
 fn project(files: usize, slos_per_file: usize) -> Sandbox {
     let sandbox = Sandbox::default();
@@ -42,63 +42,70 @@ fn project(files: usize, slos_per_file: usize) -> Sandbox {
     sandbox
 }
 
-/// With `is_fresh`, the output folder is emptied before each run.
-fn time(sandbox: &Sandbox, what: &str, program: &Path, arguments: &str, is_fresh: bool) {
-    let run = |_| {
-        if is_fresh {
-            std::fs::remove_dir_all(sandbox.path("out")).unwrap();
-            std::fs::create_dir(sandbox.path("out")).unwrap();
+struct Case<'a> {
+    name: String,
+    project: &'a Sandbox,
+    program: PathBuf,
+    arguments: &'a str,
+    /// Whether the output folder stays as the case before left it.
+    keeps_output: bool,
+}
+
+impl Case<'_> {
+    /// Seconds and megabytes.
+    fn run(&self) -> (f64, f64) {
+        if !self.keeps_output {
+            std::fs::remove_dir_all(self.project.path("out")).unwrap();
+            std::fs::create_dir(self.project.path("out")).unwrap();
         }
+        let mut command = self.project.command("/usr/bin/time");
+        command.args(["-f", "%M", "-o", "peak"]).arg(&self.program).args(self.arguments.split(' '));
         let start = Instant::now();
-        Run::of(
-            sandbox
-                .command("/usr/bin/time")
-                .args(["-f", "%M", "-o", "peak"])
-                .arg(program)
-                .args(arguments.split(' ')),
-        )
-        .succeeds();
-        (
-            start.elapsed().as_secs_f64(),
-            sandbox.read("peak").trim().parse::<f64>().unwrap() * 1024.0 / 1e6,
-        )
-    };
-    let (seconds, megabytes): (Vec<f64>, Vec<f64>) = (0..REPEATS).map(run).unzip();
-    println!("{what:48} {:8.3} s {:7.0} MB", median(seconds), median(megabytes));
+        Run::of(&mut command).succeeds();
+        let seconds = start.elapsed().as_secs_f64();
+        (seconds, self.project.read("peak").trim().parse::<f64>().unwrap() * 1024.0 / 1e6)
+    }
 }
 
 pub fn measure() {
-    let rules = "build slocc --only rules --out out";
+    let (rules, all) = ("build slocc --only rules --out out", "build slocc --out out");
+    let case = |name: &str, project, program, arguments| Case {
+        name: name.into(),
+        project,
+        program,
+        arguments,
+        keeps_output: false,
+    };
     let large = project(1000, 10);
-    time(
-        &large,
-        "slokit, 1,000 files of 10 SLOs",
-        &peer("slokit"),
-        "generate -i sloth -o out/rules.yaml",
-        true,
-    );
-    time(&large, "Sloth", &peer("sloth"), "generate --no-log -i sloth -o out", true);
-    time(&large, "slocc build --only rules", &slocc(), rules, true);
-    time(&large, "slocc build", &slocc(), "build slocc --out out", true);
-    time(&large, "slocc build, unchanged", &slocc(), "build slocc --out out", false);
-    time(
-        &large,
-        "slocc validate, one file",
-        &slocc(),
-        "validate --locked slocc/service-500.slo.yaml",
-        false,
-    );
-    for (files, slos) in [(100, 10), (1, 1000), (1, 10_000)] {
-        let project = project(files, slos);
-        for (what, arguments) in [("build --only rules", rules), ("build", "build slocc --out out")]
-        {
-            time(
-                &project,
-                &format!("slocc {what}, {files} x {slos} SLOs"),
-                &slocc(),
-                arguments,
-                true,
-            );
-        }
+    let one_file = "validate --locked slocc/service-500.slo.yaml";
+    let mut cases = vec![
+        case("Sloth, 1000 x 10 SLOs", &large, peer("sloth"), "generate --no-log -i sloth -o out"),
+        case("slokit", &large, peer("slokit"), "generate -i sloth -o out/rules.yaml"),
+        case("slocc build --only rules", &large, slocc(), rules),
+        case("slocc build", &large, slocc(), all),
+        Case { keeps_output: true, ..case("slocc build, unchanged", &large, slocc(), all) },
+        Case { keeps_output: true, ..case("slocc validate, one file", &large, slocc(), one_file) },
+    ];
+    let others = [(100, 10), (1, 1000), (1, 10_000)]
+        .map(|(files, slos)| (format!("{files} x {slos} SLOs"), project(files, slos)));
+    for (size, project) in &others {
+        cases.push(case(&format!("slocc build --only rules, {size}"), project, slocc(), rules));
+        cases.push(case(&format!("slocc build, {size}"), project, slocc(), all));
+    }
+
+    // In turns, so that a slow minute of the machine does not fall on one case.
+    let rounds: Vec<Vec<(f64, f64)>> =
+        (0..ROUNDS).map(|_| cases.iter().map(Case::run).collect()).collect();
+    for (index, case) in cases.iter().enumerate() {
+        let (mut seconds, megabytes): (Vec<f64>, Vec<f64>) =
+            rounds.iter().map(|round| round[index]).unzip();
+        seconds.sort_by(f64::total_cmp);
+        let range = format!("({:.3} to {:.3})", seconds[0], seconds[ROUNDS - 1]);
+        println!(
+            "{:44} {:7.3} s {range:20} {:5.0} MB",
+            case.name,
+            median(seconds),
+            median(megabytes)
+        );
     }
 }
