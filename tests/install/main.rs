@@ -24,6 +24,7 @@ fn building_cheaply(mut command: Command) -> Command {
         .env("CARGO_TARGET_DIR", tools_folder().join("install-target"))
         .env("CARGO_BUILD_BUILD_DIR", tools_folder().join("install-target"))
         .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
+        .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16")
         .env("CARGO_PROFILE_RELEASE_LTO", "off");
     command
 }
