@@ -11,7 +11,7 @@ pub const MAX_DEPTH: usize = 64;
 /// Aliases share their node, but whoever walks the tree pays for every use.
 pub const MAX_ALIASED_BYTES: usize = 16 << 20;
 /// Keys, values and collections. A node takes up to forty times the memory of its text.
-const MAX_NODES: usize = 1_000_000;
+const MAX_NODES: usize = 500_000;
 /// What a node costs to walk, in bytes of text.
 const NODE_COST: usize = 16;
 
