@@ -10,7 +10,6 @@ use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, print_json, show};
 use super::{Format, Outcome, Status, usage};
-use crate::common::budget::BASE_WINDOW;
 use crate::common::diagnostic::Diagnostic;
 use crate::common::units::Duration;
 use crate::common::units::time::format_instant;
@@ -66,7 +65,8 @@ pub fn run(args: Args) -> Outcome {
     let progress = Progress::new(subjects.len());
     for subject in subjects {
         progress.begin(&subject.service.spec.service, &subject.slo.name);
-        let (queries, fetched) = (Queries::of(&subject), period.starting_earlier(BASE_WINDOW));
+        let (queries, fetched) =
+            (Queries::of(&subject), period.starting_earlier(backfill::LEAD_IN));
         let groups = server.raw_rates(&queries, fetched, |done| progress.advance(done))?;
         match groups.values().any(|rates| rates.samples(period) > 0) {
             true => slos.push((subject, groups)),

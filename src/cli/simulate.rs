@@ -42,7 +42,7 @@ fn duration(text: &str) -> Result<Duration, Problem> {
 
 pub fn run(args: Args) -> Outcome {
     let project = checked!(args.specs);
-    let slos = args.choice.among(&project)?.into_iter().map(|(service, slo)| (service.spec, slo));
+    let slos = args.choice.among(&project)?.into_iter();
     let outage = Outage { rate: args.rate, failing: args.failing, duration: args.duration };
     let simulation = Simulation::new(slos, outage);
     match args.format {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::kubernetes::{APPLIED_BYTES, applied_bytes};
+use super::kubernetes::APPLIED_BYTES;
 use super::{Target, packing};
 use crate::common::diagnostic::codes::codes;
 use crate::common::diagnostic::{Diagnostic, Level, Place, Span};
@@ -35,9 +35,9 @@ deploy: {rules_per_group: 50, groups_per_tenant: 200}
 ```";
 
     INEXACT_INTERVAL "inexact-interval"
-    "A short outage may spend more or less of the budget than it should, or the budget's series may have gaps."
-    "An interval under `deploy.intervals` in `slocc.yaml` saves work at a price. At `fast: 2m` steady traffic \
-is still counted exactly, but a burst of a minute is off by up to 40%, and a page may come a minute \
+    "A page may come late, or the budget's series may have gaps."
+    "An interval under `deploy.intervals` in `slocc.yaml` saves work at a price. At `fast: 2m` every event \
+is still counted, but a page may come a minute later and the window's figures five minutes \
 later. On Thanos and vmalert, which store results late, a `slow` over `3m` can outlast the five minutes for \
 which a query finds a sample. Keep such an interval to the SLOs that need it:
 
@@ -88,8 +88,9 @@ fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
         }
     };
     if let Some(kind) = deployment.target.rule_object() {
-        for group in rule_file::entries(service) {
-            check_size(format!("the {} of `{}`", kind.name, group.name), applied_bytes(&group));
+        for group in service.groups() {
+            let bytes = rule_file::object_bytes(service, &group);
+            check_size(format!("the {} of `{}`", kind.name, group.name), bytes);
         }
     }
     if deployment.dashboards.format.is_object() {

@@ -1,9 +1,10 @@
-//! How often the rule groups are evaluated: `deploy.intervals` in slocc.yaml.
+//! When the rules are evaluated and what time they read: `deploy.intervals` and `deploy.delay` in
+//! slocc.yaml.
 
 use std::collections::BTreeMap;
 
 use super::findings::INEXACT_INTERVAL;
-use crate::common::budget::STEP;
+use crate::common::budget::{STEP, USUAL_DELAY};
 use crate::common::diagnostic::codes::INVALID_VALUE;
 use crate::common::diagnostic::{Problem, Report, quoted, suggest};
 use crate::common::units::Duration;
@@ -16,6 +17,8 @@ const SHORTEST: Duration = Duration::seconds(10);
 const LONGEST_FAST: Duration = Duration::minutes(2);
 /// A series is gone five minutes after its last sample.
 const LONGEST_SLOW: Duration = Duration::minutes(4);
+/// Every alert comes this much later, so a longer one is more likely a slip than a need.
+const LONGEST_DELAY: Duration = Duration::hours(1);
 
 record! {
     /// How often rules are evaluated.
@@ -43,6 +46,10 @@ pub struct Fast(Duration);
 #[derive(Clone, Debug)]
 pub struct Slow(Duration);
 
+#[derive(Clone, Debug)]
+pub struct Delay(pub Duration);
+
+scalar!(Delay, INVALID_VALUE, "5m", {"type": "string"}, delay);
 scalar!(Fast, INVALID_VALUE, "30s", {"type": "string"}, fast);
 scalar!(Slow, INVALID_VALUE, "2m", {"type": "string"}, slow);
 
@@ -69,6 +76,18 @@ fn slow(text: &str) -> Result<Slow, Problem> {
     };
     let help = format!("use an interval from `{SHORTEST}` to `{LONGEST_SLOW}`");
     Err(Problem::new(format!("at an interval of {interval}, {harm}"), help))
+}
+
+fn delay(text: &str) -> Result<Delay, Problem> {
+    let delay = Duration::parse(text)?;
+    let harm = match delay {
+        _ if delay < USUAL_DELAY => "a scrape that is stored late would never be counted",
+        _ if delay > LONGEST_DELAY => "a page would come too late to help",
+        _ if !delay.is_multiple_of(STEP) => "the counted minutes would not line up with history",
+        _ => return Ok(Delay(delay)),
+    };
+    let help = format!("use whole minutes from `{USUAL_DELAY}` to `{LONGEST_DELAY}`");
+    Err(Problem::new(format!("at a delay of {delay}, {harm}"), help))
 }
 
 /// Of one SLO's two groups.
@@ -127,8 +146,7 @@ impl IntervalSetting {
         let own = overrides.iter().map(|(_, own)| (&own.fast, &own.slow));
         for (fast, slow) in own.chain([(&self.fast, &self.slow)]) {
             if let Some(fast) = fast.at().filter(|fast| fast.0 > STEP) {
-                let message =
-                    "at this interval a short burst is over- or undercounted by up to 40%";
+                let message = "at this interval pages come later, and burn rates are coarser";
                 let help = format!("use `{STEP}` unless the ruler cannot keep up");
                 report.warning(&INEXACT_INTERVAL, fast.span, message, help);
             }

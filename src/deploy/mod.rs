@@ -10,6 +10,8 @@ pub use findings::{CODES, findings};
 pub use intervals::Intervals;
 pub use settings::DeploySetting;
 
+use crate::common::budget::USUAL_DELAY;
+use crate::common::units::Duration;
 use crate::rules::Service;
 use crate::spec::Labels;
 
@@ -50,6 +52,12 @@ impl Target {
     /// Whether a rule sees what the rule before it recorded in the same evaluation.
     pub fn chains_rules(self) -> bool {
         !self.is_thanos() && !self.is_victoria_metrics()
+    }
+
+    /// Whether `a or ignoring (label) b` keeps the label on the series of `b`. VictoriaMetrics gives
+    /// their values to the series of `a` that they match, even to those that have no value.
+    pub fn keeps_labels_through_or(self) -> bool {
+        !self.is_victoria_metrics()
     }
 
     /// The Kubernetes object that holds the rules, if any.
@@ -99,6 +107,8 @@ pub struct Deployment {
     /// What the rulers add to alerts to tell one cluster's from another's.
     pub external_labels: Vec<String>,
     pub intervals: intervals::Schedule,
+    /// How long a raw sample may take to be stored.
+    pub delay: Duration,
     pub dashboards: Dashboards,
 }
 
@@ -124,6 +134,7 @@ impl Default for Deployment {
             groups_per_tenant: Some(70),
             external_labels: Vec::new(),
             intervals: intervals::Schedule::default(),
+            delay: USUAL_DELAY,
             dashboards: Dashboards::default(),
         }
     }

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use super::intervals::IntervalSetting;
+use super::intervals::{Delay, IntervalSetting};
 use super::{DashboardFormat, Dashboards, Deployment, Target, kubernetes};
 use crate::common::diagnostic::codes::INVALID_VALUE;
 use crate::common::diagnostic::{Problem, Report, quoted, suggest};
@@ -28,6 +28,8 @@ record! {
         optional external_labels: OneOrMany<LabelName>,
         /// How often rules are evaluated.
         optional intervals: IntervalSetting,
+        /// How long raw samples may take to reach the store, in whole minutes from `1m` to `1h`. The default is `1m`.
+        optional delay: Delay,
         /// How dashboards reach Grafana.
         optional dashboards: DashboardSetting,
     }
@@ -104,6 +106,7 @@ impl DeploySetting {
             groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
             external_labels: external.map(|label| label.0.clone()).collect(),
             intervals: self.intervals.get().map(IntervalSetting::schedule).unwrap_or_default(),
+            delay: self.delay.get().map_or(defaults.delay, |delay| delay.0),
             dashboards: self.dashboards.get().map(DashboardSetting::resolved).unwrap_or_default(),
             ..defaults
         }

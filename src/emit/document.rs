@@ -13,7 +13,7 @@ use super::markdown::{code, link, text};
 use super::prose;
 use crate::common::budget::{STEP, Tier};
 use crate::common::units::{Decimal, Duration, Seconds, percent, rounded};
-use crate::rules::{SLOW_INTERVAL, Service};
+use crate::rules::{SLOW_INTERVAL, Service, Subject};
 use crate::spec::preset::Server;
 use crate::spec::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
 
@@ -42,7 +42,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "limitations": spec.limitations.iter().map(|limitation| text(limitation)).collect::<Value>(),
         "panels": panel_titles(&spec.diagnostics),
         "triage": triage(&spec.slos),
-        "slos": spec.slos.iter().map(slo).collect::<Value>(),
+        "slos": spec.slos.iter().map(|it| slo(service, it)).collect::<Value>(),
         "has_latency": spec.slos.iter().any(|slo| matches!(*slo.sli, Sli::Latency(_))),
         "slow_interval": intervals().map(|it| it.slow).max().unwrap_or(SLOW_INTERVAL).to_string(),
         "fast_interval": intervals().map(|it| it.fast).max().filter(|it| *it > STEP).map(|it| it.to_string()),
@@ -66,8 +66,8 @@ fn triage(slos: &[Slo]) -> Value {
     servers.values().map(row).collect()
 }
 
-fn slo(slo: &Slo) -> Value {
-    let is_measured = slo.sli.is_measured();
+fn slo(service: Service<'_>, slo: &Slo) -> Value {
+    let subject = service.subject(slo);
     let policy = slo.budget.policy.iter().map(|step| json!({"below": percent(step.below), "action": text(&step.action), "block": step.block}));
     json!({
         "name": text(&slo.name),
@@ -89,7 +89,7 @@ fn slo(slo: &Slo) -> Value {
             "credits": sla.credits.iter().map(|tier| format!("{} below {}", percent(tier.credit), percent(tier.below))).collect::<Value>(),
         })),
         "alert": code(&slo.alerts.name),
-        "tiers": slo.alerts.active_tiers().filter(|_| is_measured).map(|(active, alert)| tier(slo, active, alert)).collect::<Value>(),
+        "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(subject.as_ref()?, active, alert))).collect::<Value>(),
         "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
         "pages": slo.alerts.burn(Severity::Page).is_some(),
         "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": absent.pending.to_string()})),
@@ -100,14 +100,16 @@ fn slo(slo: &Slo) -> Value {
     })
 }
 
-fn tier(slo: &Slo, tier: &Tier, alert: &BurnAlert) -> Value {
+fn tier(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
+    let slo = subject.slo;
     let (allowed, threshold) = (slo.allowed(), tier.threshold(slo.allowed()));
     let floors = [(alert.min_bad_events, "bad"), (alert.min_events, "in all")]
         .into_iter()
         .filter(|(floor, _)| *floor > 0);
     // A slice is judged only when it has ended.
-    let lag =
+    let slice =
         if let Sli::Timeslice(timeslice) = &*slo.sli { timeslice.slice } else { Duration::ZERO };
+    let lag = subject.lag() + slice;
     let wait = tier.pending + alert.pending;
     let wait = if wait == Duration::ZERO { String::new() } else { format!(", for {wait}") };
     json!({

@@ -2,9 +2,8 @@
 
 use super::markdown::{code, text};
 use crate::common::promql::join_matchers;
-use crate::common::units::time::{format_clock, format_instant};
 use crate::common::units::{percent, rounded};
-use crate::spec::{Counters, Events, Excluded, Exclusion, Missing, Sli, Slo, Split};
+use crate::spec::{Counters, Events, Exclusion, Missing, Sli, Slo, Split};
 
 /// What the SLO counts, in the plural.
 pub fn events_noun(slo: &Slo) -> &'static str {
@@ -117,21 +116,8 @@ pub fn good_event(slo: &Slo) -> Option<String> {
 }
 
 pub fn exclusion(exclusion: &Exclusion) -> String {
-    let what = match &exclusion.what {
-        Excluded::Matching(matchers) => code(join_matchers(matchers)),
-        Excluded::During { from, to } => {
-            format!("From {} to {}", format_instant(*from), format_instant(*to))
-        }
-        Excluded::Weekly { days, from, to } => {
-            let days: Vec<String> = days.iter().map(|day| format!("{day:?}")).collect();
-            format!(
-                "Every {} from {} to {} UTC",
-                days.join(", "),
-                format_clock(*from),
-                format_clock(*to)
-            )
-        }
-    };
+    let what = exclusion.what.to_string();
+    let what = if exclusion.matchers().is_some() { code(what) } else { what };
     format!("{what}: {}", text(&exclusion.reason))
 }
 

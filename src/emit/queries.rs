@@ -11,9 +11,9 @@ use crate::rules::Service;
 use crate::spec::Slo;
 
 const GUIDE: &str = "\
-# These read raw metrics, so they work before any rule is loaded. threshold_fraction is the good
-# share of the last five minutes. Windows over a day are sampled every five minutes and can
-# miss a burst of one scrape. The recorded series are cheaper and miss none.";
+# These queries are estimates. They read raw metrics, so they work before any rule is loaded, but
+# `increase` and `rate` miss events where a series starts, ends or has a gap. The recorded series
+# are exact and cheaper. threshold_fraction is the good share of the last five minutes.";
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let entry = |slo: &Slo| {

@@ -3,7 +3,7 @@
 use super::alerts::Alert;
 use super::timeslice::GROUP_MEMORY;
 use super::{Rule, Subject, names};
-use crate::common::promql::aggregate;
+use crate::common::promql::{aggregate, number};
 use crate::common::units::Duration;
 use crate::spec::Severity;
 
@@ -17,8 +17,15 @@ impl Subject<'_> {
     pub(super) fn absent_alert(&self) -> Option<Rule> {
         let settings = self.slo.alerts.absent.as_ref()?;
         let groups = |series| aggregate("group", &self.by, series);
-        // Without the aggregation, `absent` would copy the scope's labels onto the alert.
-        let mut missing = aggregate("group", &[""; 0], self.presence()).then("absent");
+        let mut missing = match self.counted().and_then(|counted| counted.pair_sizes()) {
+            // 0 without the histogram, and 1 for a group in which a series lacks the bucket.
+            Some(sizes) => {
+                let smallest = aggregate("min", &self.by, sizes);
+                groups(smallest.or(number(0.0).then("vector")).on(&[""; 0]).below(2.0))
+            }
+            // Without the aggregation, `absent` would copy the scope's labels onto the alert.
+            None => aggregate("group", &[""; 0], self.presence()).then("absent"),
+        };
         if settings.per_group && !self.by.is_empty() {
             let known = groups(
                 self.recorded(names::EVENTS_RATE)
@@ -26,14 +33,10 @@ impl Subject<'_> {
             );
             missing = missing.or(known.unless(self.presence()).on(&self.by));
         }
-        if let Some(lacking) = self.lacking_bucket() {
-            missing = missing.or(groups(lacking));
+        let mut expr = self.settled(missing);
+        if !self.slo.excluded_times().is_empty() {
+            expr = expr.above(0.0);
         }
-        let expr = if self.slo.excluded_times().is_empty() {
-            missing
-        } else {
-            self.masked(missing).above(0.0)
-        };
         let (pending, routing) = (settings.pending, &settings.routing);
         Some(self.alert(Alert {
             name: &settings.name,

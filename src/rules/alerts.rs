@@ -61,7 +61,7 @@ impl Subject<'_> {
         floors.into_iter().filter(|(_, floor)| *floor > 0).fold(
             exceeded,
             |holds, (count, floor)| {
-                // Counts made from rates are fractional: five events may come out as 4.98.
+                // A sum of rates has rounding errors: five events may come out as 4.999.
                 holds
                     .and(self.count_over(count, tier.long).then("round").at_least(f64::from(floor)))
                     .on(&self.by)
@@ -125,6 +125,7 @@ impl Subject<'_> {
         labels.extend(self.identity().map(as_text));
         Rule {
             name: alert.name.to_owned(),
+            comments: Vec::new(),
             expr: alert.expr,
             labels: labels.into(),
             alert: Some(Alerting { pending: alert.pending, annotations }),

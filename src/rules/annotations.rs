@@ -1,9 +1,10 @@
 //! What each alert tells the person who gets it.
 
+use super::ratio::INVALID_AFTER;
 use super::{Subject, names, template};
 use crate::common::promql::{Dialect, Expr};
 use crate::common::units::percent;
-use crate::spec::{Labels, PolicyStep, Sli};
+use crate::spec::{Labels, PolicyStep, Ratio, Sli, Split};
 
 fn annotations(summary: String, description: String) -> Labels {
     Labels::from([("summary".into(), summary), ("description".into(), description)])
@@ -92,6 +93,17 @@ impl Subject<'_> {
         );
         annotations.insert("action".into(), action);
         annotations
+    }
+
+    pub(super) fn invalid_ratio_annotations(&self, ratio: &Ratio) -> Labels {
+        let fault = match ratio.split {
+            Split::Good(_) => "`good` query has given more than its `total`",
+            Split::Bad(_) => "`bad` query has been negative",
+        };
+        let description = format!(
+            "The SLI's {fault} for {INVALID_AFTER}. That time is not counted and cannot alert, so check that both queries count the same events."
+        );
+        annotations(format!("{} has queries that disagree", self.title()), description)
     }
 
     pub(super) fn absent_annotations(&self) -> Labels {

@@ -1,11 +1,13 @@
-//! The two base series, and everything else that reads raw metrics.
+//! The base series: the events and bad events of the last five minutes, as counts and as rates.
+//! Every other figure is made from them.
 
 use super::counters::Counted;
 use super::timeslice::Slices;
-use super::{Subject, names};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Lookback};
-use crate::spec::{Ratio, Sli, Split};
+use super::{Count, Rule, Subject, names};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, Lookback, Shift, call};
+use crate::common::units::Duration;
+use crate::spec::{Ratio, Sli};
 
 enum Source<'a> {
     Counted(Counted<'a>),
@@ -15,16 +17,11 @@ enum Source<'a> {
 
 impl Subject<'_> {
     fn source(&self) -> Source<'_> {
-        match &*self.slo.sli {
-            Sli::Events(events) | Sli::Quality(events, _) => {
-                Source::Counted(Counted::events(self, events))
-            }
-            Sli::Latency(latency) => Source::Counted(Counted::latency(self, latency)),
-            Sli::Ratio(ratio) => Source::Ratio(ratio),
-            Sli::Timeslice(timeslice) => Source::Slices(Slices::new(self, timeslice)),
-            Sli::AllOf(_) | Sli::Unmeasured { .. } => {
-                unreachable!("`Service::subject` admits only measured SLOs")
-            }
+        match (&*self.slo.sli, self.counted()) {
+            (_, Some(counted)) => Source::Counted(counted),
+            (Sli::Ratio(ratio), None) => Source::Ratio(ratio),
+            (Sli::Timeslice(timeslice), None) => Source::Slices(Slices::new(self, timeslice)),
+            (_, None) => unreachable!("`Service::subject` admits only measured SLOs"),
         }
     }
 
@@ -33,44 +30,84 @@ impl Subject<'_> {
         query.filled(window.into(), &self.slo.scope.matchers, &self.service.store.selector)
     }
 
-    /// One NaN or infinity in a base series would spoil every window that holds it.
-    fn finite_rate(&self, query: &Expr) -> Expr {
-        self.filled(query, BASE_WINDOW).at_least(0.0).below(f64::INFINITY).sum_by(&self.by)
+    /// The rules from the raw metrics up to the base series.
+    pub(super) fn base_rules(&self) -> Vec<Rule> {
+        let recorded_events = self.recorded(names::EVENTS_RATE).instant();
+        let events = match self.source() {
+            Source::Counted(counted) => return counted.rules(),
+            // Where rules do not chain, the recorded events are a minute old. That will do to name
+            // the groups, but a `ratio` subtracts from them, and would read a fall as errors.
+            Source::Ratio(_) if !self.chains_rules() => self.events_rate(),
+            Source::Ratio(_) | Source::Slices(_) => recorded_events,
+        };
+        let mut rules = vec![
+            self.rate_rule(Count::Events, self.events_rate()),
+            self.rate_rule(Count::Bad, self.bad_rate(events)),
+        ];
+        rules.extend(Count::BOTH.map(|count| self.tile_rule(count, self.tile_from_rates(count))));
+        rules.extend(self.invalid_ratio_rule());
+        rules
     }
 
-    /// Eligible events per second, per group.
+    pub(super) fn rate_rule(&self, count: Count, rate: Expr) -> Rule {
+        let comment = match count {
+            Count::Events => "Events per second over five minutes.",
+            Count::Bad => "Bad events per second over five minutes.",
+        };
+        self.record(count.rate(), comment, rate)
+    }
+
+    pub(super) fn tile_rule(&self, count: Count, tile: Expr) -> Rule {
+        let comment = match count {
+            Count::Events => "Events in five minutes. The window is a sum of these.",
+            Count::Bad => "Bad events in five minutes.",
+        };
+        self.record(count.tile(), comment, tile)
+    }
+
+    /// Five one-minute steps. Sampling the rate itself every five minutes would skip scrapes.
+    fn tile_from_rates(&self, count: Count) -> Expr {
+        let rate = self.latest(self.recorded(count.rate()));
+        let tile =
+            self.over_stored_steps("sum_over_time", rate, BASE_WINDOW, STEP) * STEP.as_secs_f64();
+        if self.has_aligned_tiles() { self.aligned(tile) } else { tile }
+    }
+
+    /// `tile` as it was at the last multiple of five minutes before now.
+    pub(super) fn aligned(&self, tile: Expr) -> Expr {
+        let steps = Expr::Subquery {
+            inner: Box::new(tile),
+            range: BASE_WINDOW.into(),
+            step: Some(BASE_WINDOW.into()),
+            shift: Shift { offset: Some(Duration::millis(1).into()), ..Shift::default() },
+        };
+        call("last_over_time", [steps])
+    }
+
+    /// A `rate` of raw metrics, without excluded time and as long ago as `deploy.delay` asks.
+    pub(super) fn settled(&self, rate: Expr) -> Expr {
+        self.masked(rate).earlier(self.query_delay())
+    }
+
+    /// Eligible events per second, per group, straight from the raw metrics. For counters it is an
+    /// estimate, which the rules do not use.
     pub fn events_rate(&self) -> Expr {
-        self.masked(match self.source() {
-            Source::Counted(counted) => counted.events_per_second(),
-            Source::Ratio(ratio) => self.finite_rate(&ratio.total),
+        self.settled(match self.source() {
+            Source::Counted(counted) => counted.estimate("rate", BASE_WINDOW).events(),
+            Source::Ratio(ratio) => self.ratio_events(ratio),
             Source::Slices(slices) => slices.events(),
         })
     }
 
-    /// Where rules do not chain, the recorded events are a minute old. That will do to name the
-    /// groups, but a `ratio` subtracts from them, and would read any fall in traffic as errors.
-    pub(super) fn events_for_bad_rate(&self) -> Expr {
-        match self.source() {
-            Source::Ratio(_) if !self.target().chains_rules() => self.events_rate(),
-            _ => self.recorded(names::EVENTS_RATE).instant(),
-        }
-    }
-
-    /// Bad events per second, for every group of `events`. That is the recorded series in a rule,
+    /// The same for bad events, for every group of `events`. That is the recorded series in a rule,
     /// and [`Self::events_rate`] in a query that must stand alone.
     pub fn bad_rate(&self, events: Expr) -> Expr {
-        let by = &self.by;
-        let or_zero = |bad: Expr| self.masked(bad).or(events.clone() * 0.0).on(by);
-        match self.source() {
-            Source::Counted(counted) => or_zero(counted.bad_per_second()),
-            Source::Slices(slices) => or_zero(slices.bad()),
-            Source::Ratio(Ratio { split: Split::Bad(bad), .. }) => {
-                or_zero(self.finite_rate(bad)).at_most(events.clone()).on(by).or(events).on(by)
-            }
-            Source::Ratio(Ratio { split: Split::Good(good), .. }) => {
-                (events.clone() - self.finite_rate(good)).on(by).clamp_min(0.0).or(events).on(by)
-            }
-        }
+        let bad = match self.source() {
+            Source::Counted(counted) => counted.estimate("rate", BASE_WINDOW).bad(),
+            Source::Slices(slices) => slices.bad(),
+            Source::Ratio(ratio) => return self.ratio_bad(ratio, events),
+        };
+        self.settled(bad).or(events * 0.0).on(&self.by)
     }
 
     /// Has a series, with the `by` labels, wherever the SLI has data now.
@@ -79,14 +116,6 @@ impl Subject<'_> {
             Source::Counted(counted) => counted.presence(),
             Source::Ratio(ratio) => self.filled(&ratio.total, BASE_WINDOW),
             Source::Slices(slices) => slices.presence(),
-        }
-    }
-
-    /// The series of a classic histogram that lack the threshold's bucket.
-    pub(super) fn lacking_bucket(&self) -> Option<Expr> {
-        match self.source() {
-            Source::Counted(counted) => counted.lacking_bucket(),
-            _ => None,
         }
     }
 }

@@ -1,29 +1,97 @@
 //! Exclusions by time.
 
+use super::windows::Base;
 use super::{Subject, timeslice};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Selector, call};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, call};
 use crate::common::units::Duration;
 use crate::spec::{Sli, TimeSpan};
 
 impl Subject<'_> {
-    /// When a base series, or one that trails it by `lag`, reflects excluded time. The ends are clean.
-    pub fn tainted(&self, lag: Duration) -> Vec<TimeSpan> {
-        let (grain, reach) = match &*self.slo.sli {
-            Sli::Timeslice(timeslice) => (timeslice.slice, timeslice::spread(timeslice.slice)),
-            _ => (Duration::seconds(1), BASE_WINDOW),
+    /// The excluded times, with their starts and their ends later by so much.
+    fn excluded_later(&self, start: Duration, end: Duration) -> Vec<TimeSpan> {
+        // A slice that holds any excluded time is excluded whole.
+        let grain = match &*self.slo.sli {
+            Sli::Timeslice(timeslice) => timeslice.slice.as_secs() as i64,
+            _ => 1,
         };
-        let (grain, trail) = (grain.as_secs() as i64, (reach + lag).as_secs() as i64);
-        let widen =
-            |span: TimeSpan| TimeSpan { to: (span.to + grain - 1) / grain * grain + trail, ..span };
-        self.slo.excluded_times().into_iter().map(widen).collect()
+        let moved = |span: TimeSpan| TimeSpan {
+            from: span.from + start.as_secs() as i64,
+            to: (span.to + grain - 1) / grain * grain + end.as_secs() as i64,
+            ..span
+        };
+        self.slo.excluded_times().into_iter().map(moved).collect()
     }
 
-    /// `rate`, or 0 in excluded time: a zero is still data, so coverage is kept.
+    /// How far back a base rate looks.
+    fn reach(&self) -> Duration {
+        match &*self.slo.sli {
+            Sli::Timeslice(timeslice) => timeslice::spread(timeslice.slice),
+            _ => BASE_WINDOW,
+        }
+    }
+
+    /// The times at which a base series may reflect excluded time. The ends are clean.
+    pub fn tainted(&self, base: Base) -> Vec<TimeSpan> {
+        let rate = self.lag() + self.span().saturating_sub(STEP);
+        let trail = match base {
+            Base::Rate => rate,
+            // The sum of five rates, which is also what earlier releases recorded for counters.
+            Base::Tile => {
+                let summed = self.query_delay() + BASE_WINDOW + self.lateness();
+                summed.max(rate) + self.tile_lag()
+            }
+        };
+        self.excluded_later(self.query_delay(), self.reach() + trail)
+    }
+
+    /// A `rate` that ends now, or 0 if it reaches into excluded time. A zero is still data, so
+    /// coverage is kept.
     pub(super) fn masked(&self, rate: Expr) -> Expr {
+        zero_during(rate, self.excluded_later(Duration::ZERO, self.reach()))
+    }
+
+    /// The `changes` of the counted minute, or 0 if any of that minute is excluded.
+    pub(super) fn masked_minute(&self, changes: Expr) -> Expr {
+        zero_during(changes, self.excluded_later(self.delay(), self.delay() + self.span()))
+    }
+
+    /// For each excluded time, the Unix time at which it last ended before the end of the counted
+    /// minute, or 0.
+    pub(super) fn latest_exclusion_ends(&self) -> Vec<Expr> {
+        let delay = self.delay().as_secs() as i64;
         let now = || call("time", []);
-        self.tainted(Duration::ZERO).into_iter().fold(rate, |rate, span| {
-            rate * match span.period {
+        let end = |span: TimeSpan| match span.period {
+            None => now().at_least((span.to + delay) as f64).bool() * span.to as f64,
+            Some(period) => {
+                let since = (now() + (-span.to - delay).rem_euclid(period) as f64) % period as f64;
+                now() - delay as f64 - since
+            }
+        };
+        self.slo.excluded_times().into_iter().map(end).collect()
+    }
+
+    /// A subquery's `step` of a base series, unless it is of excluded time. That holds even for what
+    /// was recorded before the exclusion was declared. `timestamp` costs only as many samples as
+    /// exist; `time` would cost one for every step of the window.
+    pub(super) fn unless_excluded(&self, step: Expr, base: Base) -> Expr {
+        let time = || step.clone().then("timestamp");
+        self.tainted(base).into_iter().fold(step.clone(), |kept, span| {
+            kept.unless(match span.period {
+                None => time().above(span.from as f64).below(span.to as f64),
+                Some(period) => {
+                    into_period(time(), span, period).below((span.to - span.from - 1) as f64)
+                }
+            })
+        })
+    }
+}
+
+fn zero_during(values: Expr, spans: Vec<TimeSpan>) -> Expr {
+    let now = || call("time", []);
+    spans.into_iter().fold(values, |values, span| {
+        values
+            * match span.period {
                 None => {
                     now().at_most(span.from as f64).bool() + now().at_least(span.to as f64).bool()
                 }
@@ -31,28 +99,7 @@ impl Subject<'_> {
                     .at_least((span.to - span.from - 1) as f64)
                     .bool(),
             }
-        })
-    }
-
-    /// A recorded series without the samples of excluded time, even those recorded before the
-    /// exclusion was declared. `timestamp` costs only as many samples as exist; `time` would cost
-    /// one for every step of the window.
-    pub(super) fn history(&self, series: Selector, lag: Duration) -> Expr {
-        let stored = self.stored(series.clone());
-        // Prometheus 2.42 takes seconds for a month of a bare selector's `timestamp`. Through `abs`
-        // it is the step's time instead, which will do unless the series is read with an offset.
-        let timed =
-            if stored == series.instant() { stored.clone().then("abs") } else { stored.clone() };
-        let recorded_at = || timed.clone().then("timestamp");
-        self.tainted(lag).into_iter().fold(stored, |kept, span| {
-            kept.unless(match span.period {
-                None => recorded_at().above(span.from as f64).below(span.to as f64),
-                Some(period) => {
-                    into_period(recorded_at(), span, period).below((span.to - span.from - 1) as f64)
-                }
-            })
-        })
-    }
+    })
 }
 
 /// Seconds since the first tainted second of the latest slot.

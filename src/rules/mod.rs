@@ -7,28 +7,33 @@ mod base;
 mod counters;
 mod mask;
 pub mod names;
+mod ratio;
 pub mod raw;
 mod sloth;
 pub mod template;
 mod timeslice;
+mod timing;
 mod windows;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-pub use counters::bucket_matcher;
-pub use windows::{Count, is_tiled};
+pub use counters::{
+    Change, Origin, SCOUT_STEP, TRAFFIC_WINDOW, bucket_matcher, counts_of_change, is_accepted,
+    is_plausible,
+};
+pub use ratio::{INVALID_AFTER, INVALID_MARGINS, is_invalid};
+pub use windows::{Base, Count, is_tiled};
 
 use crate::common::budget::BASE_WINDOW;
 use crate::common::promql::{Expr, Matcher, MatcherList, Selector, number};
 use crate::common::units::{Duration, percent, to_f64};
 use crate::deploy::{Intervals, Target};
-use crate::spec::{Labels, Severity, Slo, Spec};
+use crate::spec::{Exclusion, Labels, Severity, Slo, Spec};
 
 /// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
 pub const SLOW_INTERVAL: Duration = Duration::minutes(3);
-
-const USUAL_GROUP_RULES: usize = 16;
 
 /// What the rules must know about where they run. It is no part of a fingerprint.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +56,8 @@ pub struct Group {
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub name: String,
+    /// For the reader of the rule file, one line each. They may hold users' text.
+    pub comments: Vec<Cow<'static, str>>,
     pub expr: Expr,
     pub labels: Arc<Labels>,
     /// `None` for a recording rule.
@@ -137,8 +144,15 @@ impl<'a> Subject<'a> {
         self.labels.iter().map(|(name, value)| (name.clone(), value.clone()))
     }
 
-    fn record(&self, name: &str, expr: Expr) -> Rule {
-        Rule { name: name.to_owned(), expr, labels: self.labels.clone(), alert: None }
+    /// `comment` says what the series holds.
+    fn record(&self, name: &str, comment: &'static str, expr: Expr) -> Rule {
+        Rule {
+            name: name.to_owned(),
+            comments: vec![comment.into()],
+            expr,
+            labels: self.labels.clone(),
+            alert: None,
+        }
     }
 
     /// Every window for which a burn rate is recorded.
@@ -167,40 +181,34 @@ impl<'a> Subject<'a> {
         };
         let (urgent, patient): (Vec<_>, Vec<_>) =
             self.burn_windows().into_iter().partition(is_urgent);
-        let burn_rate =
-            |window: Duration| self.record(&names::burn_rate(window), self.burn_rate(window));
+        let burn_rate = |window: Duration| {
+            let comment = match (window, self.slo.sli.counters()) {
+                (BASE_WINDOW, Some(_)) => {
+                    "The burn rate. The `previous` part bridges the five minutes after an upgrade of slocc."
+                }
+                _ => {
+                    "The burn rate: the bad share of that time, over the share that the target allows."
+                }
+            };
+            self.record(&names::burn_rate(window), comment, self.burn_rate(window))
+        };
 
-        let [mut fast, mut slow] = [(); 2].map(|()| Vec::with_capacity(USUAL_GROUP_RULES));
-        fast.extend([
-            self.record(names::EVENTS_RATE, self.events_rate()),
-            self.record(names::BAD_RATE, self.bad_rate(self.events_for_bad_rate())),
-        ]);
-        fast.extend(Count::BOTH.map(|count| self.record(count.tile(), self.tile(count))));
+        let mut fast = self.base_rules();
         fast.extend(urgent.into_iter().map(burn_rate));
-        fast.extend([
-            self.record(names::TARGET, number(to_f64(*self.slo.target)).then("vector")),
-            self.info(),
-        ]);
+        let target = number(to_f64(*self.slo.target)).then("vector");
+        fast.extend([self.record(names::TARGET, "The target.", target), self.info()]);
         fast.extend(self.burn_alert(Severity::Page));
         // It reads every raw series, and a long wait loses little by being checked less often.
         let (mut absent, waits_long) = (self.absent_alert(), self.absent_alert_waits_long());
         fast.extend(absent.take_if(|_| !waits_long));
 
-        let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
-        slow.extend(
-            Count::BOTH.map(|count| {
-                self.record(count.increase(), self.count_over(count, self.slo.window))
-            }),
-        );
-        slow.extend([
-            self.record(names::COMPLIANCE, windows::compliance(bad.clone(), events.clone())),
-            self.record(names::BUDGET_REMAINING, self.budget_remaining(bad, events)),
-            self.record(names::COVERAGE, self.coverage()),
-        ]);
+        let mut slow = self.window_rules();
         slow.extend(patient.into_iter().map(burn_rate));
         slow.extend(self.burn_alert(Severity::Ticket));
         slow.extend(self.slo.budget.policy.iter().map(|step| self.budget_low_alert(step)));
         slow.extend(absent);
+        slow.extend(self.invalid_ratio_alert());
+        fast.iter_mut().chain(&mut slow).for_each(|rule| self.explain_masks(rule));
 
         let intervals = self.intervals();
         let name = format!("slo:{}:{}", *self.service.spec.service, *self.slo.name);
@@ -229,6 +237,20 @@ impl<'a> Subject<'a> {
         labels.extend(self.release_facts());
         labels.insert("window".into(), self.slo.window.to_string());
         labels.extend(self.identity());
-        Rule { labels: labels.into(), ..self.record(names::INFO, number(1.0).then("vector")) }
+        let comment = "Always 1. Its labels say which release of the spec is running.";
+        Rule {
+            labels: labels.into(),
+            ..self.record(names::INFO, comment, number(1.0).then("vector"))
+        }
+    }
+
+    /// Gives the reasons for its time masks to a rule that has them.
+    fn explain_masks(&self, rule: &mut Rule) {
+        let mut timed = self.slo.exclusions.iter().filter(|it| it.matchers().is_none()).peekable();
+        let reads_clock = |expr: &Expr| matches!(expr, Expr::Call("time" | "timestamp", _));
+        if timed.peek().is_some() && rule.name != names::ORIGINS && rule.expr.any(&reads_clock) {
+            let line = |it: &Exclusion| format!("Not counted: {}: {}", it.what, it.reason).into();
+            rule.comments.extend(timed.map(line));
+        }
     }
 }

@@ -21,10 +21,19 @@ pub const TARGET: &str = "slo:target:ratio";
 pub const INFO: &str = "slo:info";
 
 pub const BUDGET_LOW_ALERT: &str = "SLOBudgetLow";
+pub const INVALID_RATIO_ALERT: &str = "SLOInvalidRatio";
 
 /// These hold the window's history, so renaming them would empty every user's window.
 pub const EVENTS_TILE: &str = "slo:events:increase5m";
 pub const BAD_TILE: &str = "slo:bad_events:increase5m";
+
+/// The steps from raw counters to the tiles.
+pub const RESTARTS: &str = "slo:processes:restarted";
+pub const CHANGES: &str = "slo:counters:changes";
+pub const ORIGINS: &str = "slo:processes:origin";
+pub const ACCEPTED: &str = "slo:counters:accepted";
+
+pub const INVALID_RATIO: &str = "slo:ratio:invalid";
 
 pub fn burn_rate(window: Duration) -> String {
     let mut name = String::with_capacity(32) + "slo:burn_rate:";

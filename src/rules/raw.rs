@@ -1,23 +1,29 @@
-//! The rules' figures as queries over raw metrics, which need no rule to be loaded.
+//! Estimates of the rules' figures, as queries over raw metrics that need no rule to be loaded.
 
 use super::Subject;
-use super::windows::{compliance, integral};
+use super::windows::compliance;
 use crate::common::budget::{BASE_WINDOW, STEP};
 use crate::common::promql::Expr;
 use crate::common::units::Duration;
 
 /// Past this, one-minute steps over many series would pass Prometheus's sample limit.
-const LONGEST_EXACT: Duration = Duration::days(1);
+const LONGEST_BY_MINUTE: Duration = Duration::days(1);
 
 impl Subject<'_> {
-    /// Bad events and all events in `window`. For the base window they are per second.
+    /// Bad events and all events in `window`, both in one unit.
     fn raw_counts(&self, window: Duration) -> (Expr, Expr) {
-        let (bad, events) = (self.bad_rate(self.events_rate()), self.events_rate());
-        if window == BASE_WINDOW {
-            return (bad, events);
+        if let Some(counted) = self.counted().filter(|_| self.slo.excluded_times().is_empty()) {
+            let increase = counted.estimate("increase", window);
+            return (increase.bad().or(increase.events() * 0.0), increase.events());
         }
-        let step = if window <= LONGEST_EXACT { STEP } else { BASE_WINDOW };
-        (integral(bad, window, step), integral(events, window, step))
+        // Hand-written queries give rates, and excluded times must be masked step by step.
+        let step = if window <= LONGEST_BY_MINUTE { STEP } else { BASE_WINDOW };
+        let [bad, events] =
+            [self.bad_rate(self.events_rate()), self.events_rate()].map(|rate| match window {
+                BASE_WINDOW => rate,
+                _ => rate.over_steps("sum_over_time", window, step) * step.as_secs_f64(),
+            });
+        (if self.is_ratio() { bad.clamp_min(0.0) } else { bad }, events)
     }
 
     /// Each query's name and expression.

@@ -68,7 +68,10 @@ impl Subject<'_> {
         labels.extend(self.service.store.series_labels.clone());
         labels.extend(Self::sloth_identity(&self.service.spec.service, &self.slo.name));
         labels.extend(more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
-        Rule { labels: labels.into(), ..self.record(name, expr) }
+        Rule {
+            labels: labels.into(),
+            ..self.record(name, "Sloth's series of this name, from slocc's own.", expr)
+        }
     }
 
     /// The labels by which Sloth tells SLOs apart.

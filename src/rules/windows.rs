@@ -1,17 +1,28 @@
 //! Longer windows from the base series: always a sum of bad over a sum of events.
 
-use super::{Subject, names};
+use super::{Rule, Subject, names};
 use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, Selector, aggregate, number};
+use crate::common::promql::{Expr, aggregate, number};
 use crate::common::units::{Duration, to_f64};
 
 /// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
 const LONGEST_STEPPED: Duration = Duration::hours(6);
+/// No base rate that was counted by differences is recorded this long after the last change.
+const LONGEST_TAIL: Duration = Duration::minutes(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Count {
     Events,
     Bad,
+}
+
+/// The two forms in which the last five minutes are recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    /// Per second. Windows read it every minute.
+    Rate,
+    /// As a count. Windows read it every five minutes.
+    Tile,
 }
 
 impl Count {
@@ -43,56 +54,71 @@ pub fn compliance(bad: Expr, events: Expr) -> Expr {
     (number(1.0) - error_ratio(bad, events)).clamp_min(0.0)
 }
 
-/// The events behind a per-second `rate`. A subquery's steps do not depend on the rule's interval.
-pub fn integral(rate: Expr, window: Duration, step: Duration) -> Expr {
-    rate.over_steps("sum_over_time", window, step) * step.as_secs_f64()
-}
-
 impl Subject<'_> {
-    /// How long a recorded sample may take to become readable.
-    fn lateness(&self) -> Duration {
-        let is_under_promtool = self.service.store.deployment.is_under_promtool;
-        if is_under_promtool || self.target().chains_rules() { Duration::ZERO } else { STEP }
-    }
-
-    /// A recorded series for a subquery to add up. Were its newest sample not stored yet, the one
-    /// before would be counted twice.
-    pub(super) fn stored(&self, series: Selector) -> Expr {
-        match self.lateness() {
-            Duration::ZERO => series.instant(),
-            lateness => series.offset(lateness),
-        }
-    }
-
-    /// Five one-minute steps. Sampling the rate itself every five minutes would skip scrapes.
-    pub(super) fn tile(&self, count: Count) -> Expr {
-        integral(self.stored(self.recorded(count.rate())), BASE_WINDOW, STEP)
+    /// The figures of the SLO's own window.
+    pub(super) fn window_rules(&self) -> Vec<Rule> {
+        let sum = |count| self.count_over(count, self.slo.window);
+        let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
+        vec![
+            self.record(names::EVENTS, "Events in the SLO's window.", sum(Count::Events)),
+            self.record(names::BAD_EVENTS, "Bad events in the SLO's window.", sum(Count::Bad)),
+            self.record(
+                names::COMPLIANCE,
+                "The good share of the window's events. It is absent while there are none.",
+                compliance(bad.clone(), events.clone()),
+            ),
+            self.record(
+                names::BUDGET_REMAINING,
+                "The share of the error budget that is left. It is negative when overspent.",
+                self.budget_remaining(bad, events),
+            ),
+            self.record(names::COVERAGE, "The share of the window that has data.", self.coverage()),
+        ]
     }
 
     /// Events in `window`, per group. The sum carries history over when a `by` label is removed.
     pub fn count_over(&self, count: Count, window: Duration) -> Expr {
-        let events = if is_tiled(window) {
-            self.history(self.recorded(count.tile()), BASE_WINDOW + self.lateness()).over_steps(
-                "sum_over_time",
-                window,
-                BASE_WINDOW,
-            )
-        } else {
-            integral(self.history(self.recorded(count.rate()), Duration::ZERO), window, STEP)
+        let (base, name, step, seconds) = match is_tiled(window) {
+            true => (Base::Tile, count.tile(), BASE_WINDOW, 1.0),
+            false => (Base::Rate, count.rate(), STEP, STEP.as_secs_f64()),
         };
-        events.sum_by(&self.by)
+        let steps =
+            self.unless_invalid(self.unless_excluded(self.latest(self.recorded(name)), base));
+        let sum = self.over_stored_steps("sum_over_time", steps, window, step).scaled(seconds);
+        match count {
+            Count::Events => sum.sum_by(&self.by),
+            Count::Bad => self.shown(sum.sum_by(&self.by)),
+        }
     }
 
     pub(super) fn burn_rate(&self, window: Duration) -> Expr {
-        let [events, bad] = Count::BOTH.map(|count| match window {
-            BASE_WINDOW => self.recorded(count.rate()).instant().sum_by(&self.by),
-            // The interval cancels out of a ratio, so the cheaper range selector will do.
-            _ if window <= LONGEST_STEPPED && self.slo.excluded_times().is_empty() => {
-                self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)
+        let has_masks = self.is_ratio() || !self.slo.excluded_times().is_empty();
+        let [events, bad] = match window {
+            BASE_WINDOW => {
+                let [events, bad] = Count::BOTH.map(|count| self.present_rate(count));
+                [events, self.shown(bad)]
             }
-            _ => self.count_over(count, window),
-        });
+            // The interval cancels out of a ratio, so the cheaper range selector will do.
+            _ if window <= LONGEST_STEPPED && !has_masks => Count::BOTH.map(|count| {
+                self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)
+            }),
+            _ => Count::BOTH.map(|count| self.count_over(count, window)),
+        };
         self.burn_rate_of(bad, events)
+    }
+
+    /// A base rate, for the five-minute burn rate. When these rules replace a release that counted
+    /// with `rate`, they need five minutes to count five minutes. Meanwhile that release's last
+    /// sample is added, since a single minute could end a page or start one.
+    fn present_rate(&self, count: Count) -> Expr {
+        let rate = || self.recorded(count.rate());
+        if self.slo.sli.counters().is_none() {
+            return rate().instant().sum_by(&self.by);
+        }
+        let is_new = self.recorded(names::CHANGES).over("present_over_time", LONGEST_TAIL);
+        let old = self.latest(rate()).unless(is_new).on(&[""; 0]);
+        let last_old = old.over_steps("last_over_time", BASE_WINDOW + self.lateness(), STEP);
+        rate().instant().or(last_old.labelled("slo_release", "previous")).sum_by(&self.by)
     }
 
     pub(super) fn burn_rate_of(&self, bad: Expr, events: Expr) -> Expr {
@@ -106,12 +132,9 @@ impl Subject<'_> {
         }
     }
 
-    pub(super) fn coverage(&self) -> Expr {
-        let tiles = self.recorded(Count::Events.tile()).instant().over_steps(
-            "count_over_time",
-            self.slo.window,
-            BASE_WINDOW,
-        );
+    fn coverage(&self) -> Expr {
+        let tile = self.unless_invalid(self.latest(self.recorded(Count::Events.tile())));
+        let tiles = self.over_stored_steps("count_over_time", tile, self.slo.window, BASE_WINDOW);
         aggregate("max", &self.by, tiles) / to_f64(self.slo.window.ratio(BASE_WINDOW))
     }
 }

@@ -1,8 +1,10 @@
 //! Events and times that an SLO leaves out.
 
+use std::fmt;
+
 use crate::common::diagnostic::Span;
-use crate::common::promql::Matcher;
-use crate::common::units::time::{DAY, WEEK};
+use crate::common::promql::{Matcher, join_matchers};
+use crate::common::units::time::{DAY, WEEK, format_clock, format_instant};
 use crate::syntax::decode::keywords;
 
 #[derive(Clone, Debug)]
@@ -26,6 +28,21 @@ pub enum Excluded {
         from: i64,
         to: i64,
     },
+}
+
+impl fmt::Display for Excluded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Matching(matchers) => f.write_str(&join_matchers(matchers)),
+            Self::During { from, to } => {
+                write!(f, "From {} to {}", format_instant(*from), format_instant(*to))
+            }
+            Self::Weekly { days, from, to } => {
+                let days = Vec::from_iter(days.iter().map(|day| format!("{day:?}"))).join(", ");
+                write!(f, "Every {days} from {} to {} UTC", format_clock(*from), format_clock(*to))
+            }
+        }
+    }
 }
 
 keywords! {

@@ -80,11 +80,7 @@ fn budget(old: Decimal, new: Decimal) -> String {
 
 /// How soon a full outage of steady traffic raises the alert, if there is one.
 fn detection(slo: &Slo, severity: Severity) -> Option<Duration> {
-    // A slice is judged only when it has ended.
-    let lag = match &*slo.sli {
-        Sli::Timeslice(timeslice) => timeslice.slice,
-        _ => Duration::ZERO,
-    };
+    let lag = slo.usual_lag();
     let tiers = slo.alerts.active_tiers().filter(|(tier, _)| tier.severity == severity);
     tiers.map(|(tier, alert)| tier.detection_time(slo.allowed()) + alert.pending + lag).min()
 }

@@ -143,11 +143,8 @@ impl Probe<'_> {
         // A plain rate is close enough, and far cheaper to take 288 times.
         let mut plain = self.subject.slo.clone();
         plain.exclusions.retain(|exclusion| exclusion.matchers().is_some());
-        match &mut plain.sli.value {
-            Sli::Events(events) | Sli::Quality(events, _) => events.counters.target_labels = None,
-            Sli::Latency(latency) => latency.counters.target_labels = None,
-            Sli::Ratio(_) => {}
-            _ => return Ok(Vec::new()),
+        if matches!(*plain.sli, Sli::Timeslice(_)) {
+            return Ok(Vec::new());
         }
         let Some(subject) = self.subject.service.subject(&plain) else { return Ok(Vec::new()) };
         let mut rate = subject.events_rate();

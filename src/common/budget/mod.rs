@@ -14,8 +14,20 @@ use crate::spec::{Sli, Slo};
 pub const BASE_WINDOW: Duration = Duration::minutes(5);
 /// How often the base series are recorded, and the step at which they are summed.
 pub const STEP: Duration = Duration::minutes(1);
+/// How long after its end a minute of counters is counted, so that its last scrape is stored.
+pub const USUAL_DELAY: Duration = Duration::minutes(1);
 
 impl Slo {
+    /// How much later than a `rate` would the base series show an event, at the usual delay. A slice
+    /// is judged only when it has ended.
+    pub fn usual_lag(&self) -> Duration {
+        match (&*self.sli, self.sli.counters()) {
+            (_, Some(_)) => USUAL_DELAY,
+            (Sli::Timeslice(timeslice), None) => timeslice.slice,
+            (_, None) => Duration::ZERO,
+        }
+    }
+
     /// The share of events that may be bad.
     pub fn allowed(&self) -> Decimal {
         (Decimal::ONE - *self.target).normalize()

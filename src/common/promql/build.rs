@@ -110,13 +110,23 @@ impl Expr {
         self.binary(BinaryOp::Le, right)
     }
 
+    pub fn equal_to(self, right: impl Into<Expr>) -> Self {
+        self.binary(BinaryOp::Eq, right)
+    }
+
+    /// `self * factor`, or just `self` for a factor of 1.
+    pub fn scaled(self, factor: f64) -> Self {
+        if factor == 1.0 { self } else { self * factor }
+    }
+
     /// Adds `on (…)` to the operation that was built last.
     pub fn on(self, labels: &[impl AsRef<str>]) -> Self {
         self.modified(|binary| binary.matching = Some(LabelList::Only(owned(labels))))
     }
 
     pub fn ignoring(self, labels: &[&str]) -> Self {
-        self.modified(|binary| binary.matching = Some(LabelList::Except(owned(labels))))
+        let matching = (!labels.is_empty()).then(|| LabelList::Except(owned(labels)));
+        self.modified(|binary| binary.matching = matching)
     }
 
     pub fn group_left(self) -> Self {
@@ -140,8 +150,8 @@ impl Expr {
         aggregate("sum", labels, self)
     }
 
-    pub fn sum_without(self, labels: &[&str]) -> Self {
-        Self::Aggregate { op: "sum", grouping: LabelList::Except(owned(labels)), args: vec![self] }
+    pub fn aggregated_without(self, op: &'static str, labels: &[&str]) -> Self {
+        Self::Aggregate { op, grouping: LabelList::Except(owned(labels)), args: vec![self] }
     }
 
     /// `function(self)`.
@@ -155,8 +165,19 @@ impl Expr {
 
     /// Sets a label on every series.
     pub fn labelled(self, label: &str, value: &str) -> Self {
-        let texts = [label, value, "", ""].map(|text| Self::Text(text.to_owned()));
+        self.labelled_where(label, value, "", "")
+    }
+
+    /// Sets a label on the series whose `source` label matches `pattern`.
+    pub fn labelled_where(self, label: &str, value: &str, source: &str, pattern: &str) -> Self {
+        let texts = [label, value, source, pattern].map(|text| Self::Text(text.to_owned()));
         call("label_replace", [self].into_iter().chain(texts))
+    }
+
+    /// Sets a label to the values of `sources`, with `separator` between them.
+    pub fn joined(self, label: &str, separator: &str, sources: &[impl AsRef<str>]) -> Self {
+        let texts = [label, separator].into_iter().chain(sources.iter().map(AsRef::as_ref));
+        call("label_join", [self].into_iter().chain(texts.map(|text| Self::Text(text.to_owned()))))
     }
 
     /// `function(self[range:step])` with exactly `range / step` steps.

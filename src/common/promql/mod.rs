@@ -4,6 +4,7 @@
 mod ast;
 mod build;
 mod condition;
+mod earlier;
 mod guard;
 mod labels;
 mod layout;
@@ -27,4 +28,5 @@ pub use matcher_list::MatcherList;
 pub use metricsql::parse_metricsql;
 pub use parse::parse_query;
 pub use print::Dialect;
+pub use re2::escape as escape_regex;
 pub use string::{check_string, is_unprintable};

@@ -130,6 +130,10 @@ impl Duration {
         self.0.is_multiple_of(step.0)
     }
 
+    pub fn saturating_sub(self, other: Self) -> Self {
+        Self::millis(self.as_millis().saturating_sub(other.as_millis()))
+    }
+
     pub fn round_up_to(self, step: Self) -> Self {
         Self(self.0.next_multiple_of(step.0))
     }

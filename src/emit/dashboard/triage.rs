@@ -85,7 +85,6 @@ fn late_successes(service: Service<'_>, slo: &Slo) -> Option<Query> {
         return None;
     }
     latency.counters.also_bad.clear();
-    latency.counters.target_labels = None;
     late.scope.matchers.append(&mut latency.good);
     let groups = selected(&slo.group_labels());
     late.scope.matchers.extend(groups.iter().cloned());

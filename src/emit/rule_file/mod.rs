@@ -2,8 +2,6 @@
 
 mod text;
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,22 +15,17 @@ use crate::rules::{Group, Rule, Service, Subject};
 use crate::spec::Labels;
 
 const GUIDE: &str = "\
-# Only each SLO's first two recording rules read raw metrics. In them, a part that ends in `/ 300` counts
-# the whole value of a series under five minutes old, which `rate` misses, if an older series shows that
-# its target was being scraped. A test of `time()`, or of a recorded series' `timestamp`, leaves out
-# excluded time. Ranges 1ms short of a round length hold the same steps on Prometheus 2 and 3.";
+# Counters are counted by subtraction: a series' newest value in the last whole minute, less its
+# value before that minute. docs/numbers.md in slocc's manual explains each step. Ranges that are 1ms
+# short of a round length hold the same samples on Prometheus 2 and 3.";
 
 const SLOS_PER_TASK: usize = 32;
 const USUAL_SLO_BYTES: usize = 12 << 10;
 
+/// A group as Kubernetes stores it, which decides its size there.
 #[derive(Serialize)]
-struct RuleFile {
-    groups: Vec<GroupEntry>,
-}
-
-#[derive(Serialize)]
-pub struct GroupEntry {
-    pub name: String,
+struct GroupEntry {
+    name: String,
     interval: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     partial_response_strategy: Option<&'static str>,
@@ -57,14 +50,16 @@ enum RuleEntry {
     },
 }
 
-impl From<Rule> for RuleEntry {
-    fn from(Rule { name, expr, labels, alert }: Rule) -> Self {
-        let (expr, labels) = (expr.pretty(Dialect::Prometheus), Arc::unwrap_or_clone(labels));
-        match alert {
+impl From<&Rule> for RuleEntry {
+    fn from(rule: &Rule) -> Self {
+        let (name, labels) = (rule.name.clone(), Labels::clone(&rule.labels));
+        let expr = rule.expr.pretty(Dialect::Prometheus);
+        match &rule.alert {
             None => Self::Record { record: name, expr, labels },
             Some(alert) => {
                 let pending = (alert.pending != Duration::ZERO).then(|| alert.pending.to_string());
-                Self::Alert { alert: name, expr, pending, labels, annotations: alert.annotations }
+                let annotations = alert.annotations.clone();
+                Self::Alert { alert: name, expr, pending, labels, annotations }
             }
         }
     }
@@ -75,14 +70,14 @@ fn partial_response_strategy(service: Service<'_>) -> Option<&'static str> {
     service.store.deployment.target.is_thanos().then_some("abort")
 }
 
-pub fn entries(service: Service<'_>) -> Vec<GroupEntry> {
-    let entry = |group: Group| GroupEntry {
-        name: group.name,
+/// The bytes that `group` takes of an object's limit.
+pub fn object_bytes(service: Service<'_>, group: &Group) -> usize {
+    applied_bytes(&GroupEntry {
+        name: group.name.clone(),
         interval: group.interval.to_string(),
         partial_response_strategy: partial_response_strategy(service),
-        rules: group.rules.into_iter().map(RuleEntry::from).collect(),
-    };
-    packing::groups(service).into_iter().map(entry).collect()
+        rules: group.rules.iter().map(RuleEntry::from).collect(),
+    })
 }
 
 pub(super) fn render(service: Service<'_>, header: &Header) -> String {
@@ -96,11 +91,11 @@ pub(super) fn render(service: Service<'_>, header: &Header) -> String {
             by_slo(header, service.measured().collect(), strategy)
         };
     };
-    let groups = entries(service);
-    let objects = parts(groups).into_iter().zip(1..).map(|(groups, part)| {
-        let mut object = kind.object(service, part);
-        object["spec"] = serde_json::json!(RuleFile { groups });
-        to_yaml(&object)
+    let objects = parts(service).into_iter().zip(1..).map(|(groups, part)| {
+        let mut spec = String::from(if groups.is_empty() { "groups: []\n" } else { "groups:\n" });
+        groups.iter().for_each(|group| text::push_group(&mut spec, group, strategy));
+        let indented = spec.lines().flat_map(|line| ["  ", line, "\n"]);
+        to_yaml(&kind.object(service, part)) + "spec:\n" + &String::from_iter(indented)
     });
     format!("# {header}\n{GUIDE}\n{}", objects.collect::<Vec<_>>().join("---\n"))
 }
@@ -142,10 +137,10 @@ fn plain<T: Sync>(header: &Header, items: &[T], push: impl Fn(&T, &mut String) +
 }
 
 /// Runs of groups that each fit one object. There is at least one.
-fn parts(groups: Vec<GroupEntry>) -> Vec<Vec<GroupEntry>> {
+fn parts(service: Service<'_>) -> Vec<Vec<Group>> {
     let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
-    for group in groups {
-        let bytes = applied_bytes(&group);
+    for group in service.groups() {
+        let bytes = object_bytes(service, &group);
         if used > 0 && used + bytes > APPLIED_BYTES {
             parts.push(std::mem::take(&mut part));
             used = 0;

@@ -13,6 +13,9 @@ use crate::spec::Labels;
 /// What YAML 1.1, and so Go's reader, takes for a boolean or null in any letter case.
 const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
+/// In characters. Several rules repeat an exclusion's reason, and the document has it in full.
+const LONGEST_COMMENT: usize = 240;
+
 /// Adds one item of `groups`.
 pub fn push_group(out: &mut String, group: &Group, partial_response_strategy: Option<&str>) {
     push_pair(out, "  - name: ", &group.name);
@@ -29,6 +32,7 @@ pub fn push_group(out: &mut String, group: &Group, partial_response_strategy: Op
 type Written<'a> = Option<(&'a Arc<Labels>, Range<usize>)>;
 
 fn push_rule<'a>(out: &mut String, rule: &'a Rule, last_labels: &mut Written<'a>) {
+    rule.comments.iter().for_each(|comment| push_comment(out, comment));
     let key = if rule.alert.is_some() { "      - alert: " } else { "      - record: " };
     push_pair(out, key, &rule.name);
     push_expr(out, &rule.expr);
@@ -49,6 +53,19 @@ fn push_rule<'a>(out: &mut String, rule: &'a Rule, last_labels: &mut Written<'a>
     if let Some(alert) = alert {
         push_map(out, "        annotations:\n", &alert.annotations);
     }
+}
+
+/// A line break or a control character in a user's reason would end the comment or the file.
+fn push_comment(out: &mut String, text: &str) {
+    out.push_str("      # ");
+    if text.len() <= LONGEST_COMMENT && holds_for_all(text, |byte| matches!(byte, b' '..=b'~')) {
+        out.push_str(text.trim_end());
+    } else {
+        let words = text.split(|it: char| it.is_whitespace() || is_unprintable(it));
+        let line = Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ");
+        out.extend(line.chars().take(LONGEST_COMMENT));
+    }
+    out.push('\n');
 }
 
 /// The printer escapes whatever a block could not hold.

@@ -4,7 +4,7 @@
 use super::{CASE, of_test_group};
 use crate::common::promql::{Expr, Matcher, Selector};
 use crate::common::units::{Decimal, rounded};
-use crate::rules::{Subject, names};
+use crate::rules::{Count, Subject, names};
 use crate::spec::{Missing, Ratio, Sli, Split};
 
 /// The series of events and of bad events.
@@ -13,7 +13,19 @@ pub fn series(subject: &Subject<'_>) -> [Selector; 2] {
         .map(|(name, case)| of_test_group(subject, name).with(&[Matcher::equal(CASE, case)]))
 }
 
-/// Their values for so many events in a minute. A `ratio` with `good` finds no good event in a
+/// Where the rules make the five-minute counts from counters and not from the base rates, a test
+/// must give those too.
+pub fn tiles(subject: &Subject<'_>) -> Option<[Selector; 2]> {
+    let given = [Matcher::equal(CASE, "given counts")];
+    subject.counted().map(|_| Count::BOTH.map(|it| of_test_group(subject, it.tile()).with(&given)))
+}
+
+/// Whether the rules add a 300th of each given count to the base rates.
+pub fn has_rates_from_tiles(subject: &Subject<'_>) -> bool {
+    subject.counted().is_some_and(|counted| counted.has_rates_from_tiles())
+}
+
+/// The base rates' values for so many events in a minute. A `ratio` with `good` finds no good event in a
 /// test, and so records all as bad; a negative value takes that back.
 pub fn rates(subject: &Subject<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
     let all_are_bad = matches!(&*subject.slo.sli, Sli::Ratio(Ratio { split: Split::Good(_), .. }))

@@ -21,6 +21,9 @@ const LONGEST_WAIT: u64 = 120;
 /// How far a test is put off to find time that is not excluded.
 const LATEST_START: u64 = 4 * 24 * 60;
 
+/// How long after an exclusion the windows may still leave time out.
+const WAKE: Duration = Duration::minutes(15);
+
 /// Tells apart the series that a test gives in place of recorded ones.
 const CASE: &str = "slo_case";
 /// More events than any floor can ask for.
@@ -138,7 +141,10 @@ fn clear_start(subject: &Subject<'_>, length: u64) -> Option<u64> {
         Sli::Timeslice(timeslice) => timeslice.slice.as_secs(),
         _ => 0,
     };
-    let (spans, wake) = (subject.slo.excluded_times(), (15 * 60 + 2 * slice) as i64);
+    let (spans, wake) = (
+        subject.slo.excluded_times(),
+        ((WAKE + subject.lag() + subject.tile_lag()).as_secs() + 2 * slice) as i64,
+    );
     let meets = |start: u64, span: &TimeSpan| {
         let since = ((start + length) * 60) as i64 - span.from;
         let since = span.period.map_or(since, |period| since.rem_euclid(period));

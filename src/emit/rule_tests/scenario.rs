@@ -10,22 +10,20 @@ use crate::common::units::{Decimal, to_f64};
 use crate::rules::{Subject, is_tiled, names};
 use crate::spec::{BurnAlert, Severity};
 
-const HEALTHY: u64 = 10;
-/// The minutes after which the base series show nothing of what came before.
-const SETTLED: u64 = BASE_WINDOW.as_secs() / 60 + 1;
 /// Events a minute, unless an alert's floor asks for more.
 const USUAL_TRAFFIC: u64 = 600;
 
 /// The minutes of each phase.
 struct Timeline {
     start: u64,
+    healthy: u64,
     outage: u64,
     recovery: u64,
 }
 
 impl Timeline {
     fn healthy_end(&self) -> u64 {
-        self.start + HEALTHY
+        self.start + self.healthy
     }
 
     fn outage_end(&self) -> u64 {
@@ -33,7 +31,7 @@ impl Timeline {
     }
 
     fn phases<T: Copy>(&self, healthy: T, failing: T) -> [(u64, T); 3] {
-        [(HEALTHY, healthy), (self.outage, failing), (self.recovery, healthy)]
+        [(self.healthy, healthy), (self.outage, failing), (self.recovery, healthy)]
     }
 
     /// In promtool's notation, where `a+bxn` is n + 1 samples.
@@ -57,38 +55,51 @@ impl Timeline {
     }
 }
 
+/// The minutes after which the base series show nothing of what came before.
+fn settled(subject: &Subject<'_>) -> u64 {
+    whole_minutes(BASE_WINDOW + subject.lag() + subject.span())
+}
+
+/// The minutes of healthy traffic before the outage.
+fn healthy(subject: &Subject<'_>) -> u64 {
+    settled(subject) + 4
+}
+
 /// Minutes of outage that are sure to raise the alert. With so little healthy history, that is
 /// often sooner than the tier's detection time.
 fn minutes_to_fire(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> u64 {
     let allowed = subject.slo.allowed();
     let share = to_f64(tier.threshold(allowed) * allowed);
-    let outweighs_history = (share * HEALTHY as f64 / (1.0 - share)).ceil() as u64 + SETTLED;
+    let settled = settled(subject);
+    let outweighs_history =
+        (share * healthy(subject) as f64 / (1.0 - share)).ceil() as u64 + settled;
     let wait = whole_minutes(tier.pending);
-    let detected = outweighs_history.min(whole_minutes(tier.detection_time(allowed)) - wait);
-    let tiling = if is_tiled(tier.long) { SETTLED } else { 0 };
-    (detected + 1).max(SETTLED) + tiling + lag(subject) + wait + whole_minutes(alert.pending)
+    let detection = whole_minutes(tier.detection_time(allowed) + subject.lag() + subject.span());
+    let detected = outweighs_history.min(detection - wait);
+    let tiling = if is_tiled(tier.long) { settled + whole_minutes(subject.tile_lag()) } else { 0 };
+    detected.max(settled) + tiling + lag(subject) + wait + whole_minutes(alert.pending)
 }
 
 /// Healthy traffic is silent, an outage raises the most urgent alert, and recovery clears it.
 pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> {
-    let alerts = &subject.slo.alerts;
+    let (alerts, settled, healthy) = (&subject.slo.alerts, settled(subject), healthy(subject));
     let severity = alerts.active_tiers().map(|(tier, _)| tier.severity).min();
     let tiers = || alerts.active_tiers().filter(|(tier, _)| Some(tier.severity) == severity);
     let fires = tiers().map(|(tier, alert)| minutes_to_fire(subject, tier, alert)).min();
-    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + SETTLED + lag(subject)).max();
+    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + settled + lag(subject)).max();
     let fires = fires.filter(|minutes| *minutes <= LONGEST_WAIT);
     let clears = clears.filter(|minutes| fires.is_some() && *minutes <= LONGEST_WAIT);
     if severity.is_some() && clears.is_none() {
         let event = if fires.is_none() { "fire" } else { "clear" };
         remarks.push(format!("its alert takes hours to {event}, so only its thresholds show that"));
     }
-    let (outage, recovery) = (fires.unwrap_or(SETTLED), clears.unwrap_or(SETTLED));
-    let Some(start) = clear_start(subject, HEALTHY + outage + recovery) else {
+    let (outage, recovery) = (fires.unwrap_or(settled), clears.unwrap_or(settled));
+    let Some(start) = clear_start(subject, healthy + outage + recovery) else {
         remarks
             .push("no outage is played, since too little time is clear of its exclusions".into());
         return None;
     };
-    let timeline = Timeline { start, outage, recovery };
+    let timeline = Timeline { start, healthy, outage, recovery };
     let floors = tiers().map(|(_, alert)| alert.min_bad_events.max(alert.min_events));
     let unit = floors.map(u64::from).fold(USUAL_TRAFFIC, u64::max).next_multiple_of(60);
 
@@ -110,10 +121,18 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
         Err(reason) => {
             remarks.push(format!("tested from the base series on, since {reason}"));
             test.name += " (from the base series on)";
-            let [healthy, failing] =
-                [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
-            for (index, series) in base::series(subject).iter().enumerate() {
-                test.input(series, timeline.rate(healthy[index], failing[index]));
+            let tiles = base::tiles(subject);
+            if let Some([events, bad]) = &tiles {
+                let plenty = Decimal::from(PLENTY * 5);
+                test.input(events, timeline.rate(plenty, plenty));
+                test.input(bad, timeline.rate(Decimal::ZERO, plenty));
+            }
+            if !base::has_rates_from_tiles(subject) {
+                let [healthy, failing] =
+                    [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
+                for (index, series) in base::series(subject).iter().enumerate() {
+                    test.input(series, timeline.rate(healthy[index], failing[index]));
+                }
             }
             // In millions, so that what the rules record of their own is rounded away.
             (PLENTY / 1_000_000, 60.0 / 1e6, 1, alerts_named(subject, &alerts.name))

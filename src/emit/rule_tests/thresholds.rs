@@ -119,7 +119,11 @@ impl Bench<'_> {
     }
 
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
-        let rates = base::rates(self.subject, events, bad);
+        let share = Decimal::new(if base::has_rates_from_tiles(self.subject) { 8 } else { 10 }, 1);
+        let rates = base::rates(self.subject, events * share, bad * share);
+        for (series, count) in base::tiles(self.subject).iter().flatten().zip([events, bad]) {
+            self.give(series, count, more);
+        }
         for (series, rate) in base::series(self.subject).iter().zip(rates) {
             let (lag, rate) = (lag(self.subject), rate.normalize());
             if lag == 0 {

@@ -1,7 +1,7 @@
 //! Fetching an SLO's base series, from raw metrics or as the rules recorded them.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
@@ -10,14 +10,35 @@ use crate::common::budget::STEP;
 use crate::common::promql::Expr;
 use crate::common::units::Duration;
 use crate::host::Failure;
-use crate::measure::history::queries::{Queries, SCOUT_STEP};
-use crate::measure::history::rates::{self, Groups};
+use crate::measure::history::changes::Changes;
+use crate::measure::history::queries::{ChangeQueries, Queries, RateQueries};
+use crate::measure::history::rates::{self, Groups, Rates};
 use crate::measure::history::replicas::{Replicas, nameless};
 use crate::measure::history::{MINUTE, Matrix, Period};
-use crate::rules::{Count, Subject, names};
+use crate::rules::{Count, SCOUT_STEP, Subject, names};
 
 /// Short enough for a query over thousands of series to stay within a server's limits.
 const PART: Duration = Duration::days(2);
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has `fetch` add each part of `period` to `collected`, several parts at a time.
+fn in_parts<T: Send>(
+    collected: T,
+    period: Period,
+    advance: impl Fn(f64) + Sync,
+    fetch: impl Fn(Period, &Mutex<T>) -> Result<(), Failure> + Sync,
+) -> Result<T, Failure> {
+    let collected = Mutex::new(collected);
+    Vec::from_iter(period.parts(PART)).into_par_iter().try_for_each(|part| {
+        fetch(part, &collected)?;
+        advance(part.length().as_secs_f64() / period.length().as_secs_f64());
+        Ok::<_, Failure>(())
+    })?;
+    Ok(collected.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
 
 impl Client {
     fn each_minute(&self, query: &Expr, period: Period) -> Result<Matrix, Failure> {
@@ -31,32 +52,65 @@ impl Client {
         period: Period,
         advance: impl Fn(f64) + Sync,
     ) -> Result<Groups, Failure> {
-        let groups = Mutex::new(Groups::new());
-        Vec::from_iter(period.parts(PART)).into_par_iter().try_for_each(|part| {
+        match queries {
+            Queries::Rates(queries) => self.written_rates(queries, period, advance),
+            Queries::Changes(queries) => self.counted_rates(queries, period, advance),
+        }
+    }
+
+    fn written_rates(
+        &self,
+        queries: &RateQueries,
+        period: Period,
+        advance: impl Fn(f64) + Sync,
+    ) -> Result<Groups, Failure> {
+        let mut groups = in_parts(Groups::new(), period, advance, |part, groups| {
+            let events = self.each_minute(&queries.events, part)?;
+            if !events.is_empty() {
+                let bad = self.each_minute(&queries.bad, part)?;
+                rates::record(&mut locked(groups), period, events, &bad, queries.is_ratio);
+            }
+            Ok(())
+        })?;
+        groups.values_mut().for_each(Rates::drop_invalid_ratios);
+        Ok(groups)
+    }
+
+    fn counted_rates(
+        &self,
+        queries: &ChangeQueries,
+        period: Period,
+        advance: impl Fn(f64) + Sync,
+    ) -> Result<Groups, Failure> {
+        let changes = Changes::new(&queries.by, period);
+        let needed = changes.period;
+        let changes = in_parts(changes, needed, advance, |part, changes| {
             let mut eventful = BTreeSet::new();
             if let Some((scout, first, last)) = queries.scout(part) {
                 let found = self.query_range(scout, first, last, SCOUT_STEP)?;
                 eventful.extend(found.into_values().flatten().map(|(time, _)| time));
             }
-            for (piece, queries) in queries.plan(part, &eventful) {
-                let events = self.each_minute(&queries.events, piece)?;
-                if !events.is_empty() {
-                    let bad = self.each_minute(&queries.bad, piece)?;
-                    let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
-                    rates::record(&mut groups, period, events, &bad);
+            for (piece, planned) in queries.plan(part, &eventful) {
+                let answers = planned.iter().map(|query| self.each_minute(query, piece));
+                let answers = answers.collect::<Result<Vec<_>, _>>()?;
+                if answers.iter().any(Changes::needs_origins) {
+                    let origins = self.each_minute(&queries.origins, piece)?;
+                    locked(changes).add_origins(&origins);
                 }
+                answers.into_iter().for_each(|answer| locked(changes).add(answer));
             }
-            advance(part.length().as_secs_f64() / period.length().as_secs_f64());
-            Ok::<_, Failure>(())
+            Ok(())
         })?;
-        Ok(groups.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(changes.into_rates(period))
     }
 
     pub fn recorded_rates(&self, subject: &Subject<'_>, period: Period) -> Result<Groups, Failure> {
-        let fetch =
-            |count: Count| self.each_minute(&subject.recorded(count.rate()).instant(), period);
-        let mut series = Groups::new();
-        rates::record(&mut series, period, fetch(Count::Events)?, &fetch(Count::Bad)?);
+        let fetch = |count: Count| {
+            self.each_minute(&subject.latest(subject.recorded(count.rate())), period)
+        };
+        let (events, bad, mut series) = (fetch(Count::Events)?, fetch(Count::Bad)?, Groups::new());
+        rates::record(&mut series, period, events, &bad, subject.is_ratio());
+        series.values_mut().for_each(Rates::drop_invalid_ratios);
         let hour = Duration::hours(1);
         let target = subject.recorded(names::TARGET).over("count_over_time", hour);
         let targets = self.query_range(target, period.from, period.to + 3600, hour)?;

@@ -1,4 +1,4 @@
-//! An SLI as OpenSLO's queries: plain ones where they say the same, and else the rules' own.
+//! An SLI as OpenSLO's queries: plain ones where they say the same, and else slocc's own.
 
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ pub fn measure(subject: &Subject<'_>, notes: &mut Notes) -> Measure {
         _ => {}
     }
     let (part, total) = plain_rates(subject, notes).unwrap_or_else(|| {
-        notes.add("query", "No plain query says the same, so it has the rules' own, which are long. A tool that changes their ranges will get wrong numbers.");
+        notes.add("query", "No plain query says the same, so it has slocc's own estimates, which are long. A tool that changes their ranges will get wrong numbers.");
         (Split::Bad(subject.bad_rate(subject.events_rate())), subject.events_rate())
     });
     let (key, part) = part.key_and_value();

@@ -3,19 +3,21 @@
 use std::io::{Result, Write};
 
 use super::rates::{Groups, Rates};
-use super::sums::Sums;
-use super::{MINUTE, Period, TILE};
+use super::{MINUTE, Period, TILE, seconds};
 use crate::common::budget::{BASE_WINDOW, Counts};
+use crate::common::units::Duration;
 use crate::rules::{Count, Subject};
 use crate::spec::Labels;
 
 /// How every history starts.
 pub const OPENING: &str = "# TYPE slo:";
 
+/// The most time before a tile that it depends on.
+pub const LEAD_IN: Duration = Duration::minutes(15);
+
 type Samples = Vec<(i64, Counts)>;
 
-/// `slos` must also have the base window before `period`, for the first tile. Gives the number of
-/// samples.
+/// `slos` must also have the [`LEAD_IN`] before `period`. Gives the number of samples.
 pub fn write(
     out: &mut impl Write,
     slos: &[(Subject<'_>, Groups)],
@@ -54,20 +56,21 @@ fn series_name(subject: &Subject<'_>, name: &str, group: &Labels) -> String {
     format!("{name}{{{}}}", Vec::from_iter(pairs).join(","))
 }
 
-/// The format cannot mark a series as ended, so a zero keeps its last rate from counting five times.
 fn steps(rates: &Rates, period: Period) -> Samples {
-    let rate = |time: i64| rates.at(time).or(rates.at(time - MINUTE).map(|_| Counts::default()));
-    period.minutes().filter_map(|time| Some((time, rate(time)?))).collect()
+    period.minutes().filter_map(|time| Some((time, rates.at(time)?))).collect()
 }
 
-/// The rules read a tile only every five minutes. The last before a gap is written a second early,
-/// or Prometheus 2 would read it again five minutes later.
+/// The rules read a tile only every five minutes. Each holds the time that the ruler's would, so
+/// that the history meets what the ruler recorded without an overlap.
 fn tiles(subject: &Subject<'_>, rates: &Rates, period: Period) -> Samples {
-    let sums = Sums::without_exclusions(subject.slo, rates);
-    let tile =
-        |time: i64| sums.during(Period::ending(time, BASE_WINDOW)).filter(|_| time <= period.to);
+    let lag = seconds(subject.lateness() + subject.tile_lag());
+    let tile = |end: i64| {
+        let (sum, seconds) = match subject.slo.sli.counters() {
+            Some(_) => (rates.at(end)?, TILE as f64),
+            None => (rates.sum(Period::ending(end, BASE_WINDOW))?, MINUTE as f64),
+        };
+        Some(Counts { events: sum.events * seconds, bad: sum.bad * seconds })
+    };
     let times = period.minutes().filter(|time| time % TILE == 0);
-    times
-        .filter_map(|time| Some((time - i64::from(tile(time + TILE).is_none()), tile(time)?)))
-        .collect()
+    times.filter_map(|time| Some((time, tile(time - lag)?))).collect()
 }

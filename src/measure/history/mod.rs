@@ -5,6 +5,7 @@
 
 pub mod backfill;
 pub mod backtest;
+pub mod changes;
 pub mod codes;
 mod comparison;
 pub mod incidents;

@@ -1,125 +1,79 @@
 //! The queries that give an SLO's base series from raw history.
-//!
-//! Counting the first value of a new series, and leaving out one that lacks its bucket, cost a server
-//! many times what `rate` does, and change nothing while every counter just rises. So a coarse query
-//! finds the times at which one starts, is reset or lacks its bucket, and only those are asked for
-//! with the rules' whole expressions.
 
 use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{BinaryOp, Expr, LabelList, number, or_all};
-use crate::common::units::Duration;
-use crate::rules::Subject;
-use crate::spec::{Latency, Sli};
+use crate::common::promql::{Expr, number};
+use crate::rules::{SCOUT_STEP, Service, Subject};
 
-/// The step at which starts and resets are looked for.
-pub const SCOUT_STEP: Duration = Duration::minutes(30);
+#[derive(PartialEq)]
+pub enum Queries {
+    Rates(RateQueries),
+    Changes(ChangeQueries),
+}
 
-#[derive(Clone, PartialEq)]
-pub struct BaseQueries {
+/// For an SLI with hand-written queries, which give the base rates themselves.
+#[derive(PartialEq)]
+pub struct RateQueries {
     pub events: Expr,
     /// May leave out the groups in which nothing is bad.
     pub bad: Expr,
+    pub is_ratio: bool,
 }
 
+/// For an SLI that reads counters. `super::changes` makes the base rates of the answers.
 #[derive(PartialEq)]
-pub struct Queries {
-    whole: BaseQueries,
-    /// The cheaper pair, and the query that tells when it will not do.
-    shortcut: Option<(BaseQueries, Expr)>,
-}
-
-impl BaseQueries {
-    fn of(subject: &Subject<'_>) -> Self {
-        let events = subject.events_rate();
-        // Only a ratio needs the events for more than filling in zeros.
-        let needed = match *subject.slo.sli {
-            Sli::Ratio(_) => events.clone(),
-            _ => number(0.0).then("vector").above(0.0),
-        };
-        Self { bad: subject.bad_rate(needed), events }
-    }
+pub struct ChangeQueries {
+    pub by: Vec<String>,
+    pub origins: Expr,
+    whole: Vec<Expr>,
+    /// The rises alone, and the query that tells when they will not do.
+    shortcut: Option<(Vec<Expr>, Expr)>,
 }
 
 impl Queries {
     pub fn of(subject: &Subject<'_>) -> Self {
-        let whole = BaseQueries::of(subject);
-        let mut slo = subject.slo.clone();
-        match &mut slo.sli.value {
-            Sli::Events(events) | Sli::Quality(events, _) => events.counters.target_labels = None,
-            Sli::Latency(Latency { counters, native: false, .. }) => counters.target_labels = None,
-            _ => {}
-        }
-        let mut plain = BaseQueries::of(&Subject::new(subject.service, &slo, subject.by.clone()));
-        let lacking = take_bucket_checks(&mut plain.events);
-        take_bucket_checks(&mut plain.bad);
-        // VictoriaMetrics reads counters in another way, and is quick at it.
-        let helps = plain != whole
-            && slo.sli.counters().is_some()
-            && !subject.service.store.deployment.target.is_victoria_metrics();
-        let scout = scout(&plain.events, lacking).filter(|_| helps);
-        Self { whole, shortcut: scout.map(|scout| (plain, scout)) }
+        // History is read minute by minute, however often the ruler evaluates.
+        let mut store = subject.service.store.clone();
+        store.deployment.intervals = Default::default();
+        let service = Service { store: &store, ..subject.service };
+        let subject = Subject::new(service, subject.slo, subject.by.clone());
+        let Some(counted) = subject.counted() else {
+            let (events, is_ratio) = (subject.events_rate(), subject.is_ratio());
+            // Only a ratio needs the events for more than filling in zeros.
+            let needed =
+                if is_ratio { events.clone() } else { number(0.0).then("vector").above(0.0) };
+            return Self::Rates(RateQueries { bad: subject.bad_rate(needed), events, is_ratio });
+        };
+        Self::Changes(ChangeQueries {
+            by: subject.by.iter().map(|label| (*label).to_owned()).collect(),
+            origins: counted.origins_query(),
+            whole: counted.change_queries(),
+            shortcut: counted.scout().map(|scout| (counted.rise_queries(), scout)),
+        })
     }
+}
 
+impl ChangeQueries {
     /// The query whose times [`Self::plan`] takes, with the first and last time to ask it for.
     pub fn scout(&self, period: Period) -> Option<(&Expr, i64, i64)> {
         let step = seconds(SCOUT_STEP);
-        let (first, last) = (floor_to(period.from, step), floor_to(period.to, step) + step);
+        let [first, last] = [period.from, period.to - 1].map(|time| floor_to(time, step) + step);
         self.shortcut.as_ref().map(|(_, scout)| (scout, first, last))
     }
 
     /// Which queries to use in each part of `period`.
-    pub fn plan(&self, period: Period, eventful: &BTreeSet<i64>) -> Vec<(Period, &BaseQueries)> {
-        let Some((plain, _)) = &self.shortcut else { return vec![(period, &self.whole)] };
+    pub fn plan(&self, period: Period, eventful: &BTreeSet<i64>) -> Vec<(Period, &[Expr])> {
+        let Some((rises, _)) = &self.shortcut else { return vec![(period, &self.whole)] };
         let step = seconds(SCOUT_STEP);
-        let mut plan: Vec<(Period, &BaseQueries)> = Vec::new();
+        let mut plan: Vec<(Period, &[Expr])> = Vec::new();
         for cell in (Period { from: floor_to(period.from, step), ..period }).parts(SCOUT_STEP) {
-            // A start late in one step still shows in the base window early in the next.
-            let is_eventful = eventful.range(cell.from..=cell.from + step).next().is_some();
-            let queries = if is_eventful { &self.whole } else { plain };
+            let queries = if eventful.contains(&(cell.from + step)) { &self.whole } else { rises };
             match plan.last_mut() {
-                Some((part, last)) if std::ptr::eq(*last, queries) => part.to = cell.to,
+                Some((part, last)) if std::ptr::eq(*last, &queries[..]) => part.to = cell.to,
                 _ => plan.push((Period { from: cell.from.max(period.from), ..cell }, queries)),
             }
         }
         plan
     }
-}
-
-/// Removes each `unless (counts unless ignoring (le) buckets)`, and gives what it would have dropped.
-fn take_bucket_checks(query: &mut Expr) -> Vec<Expr> {
-    let any_bucket = Some(LabelList::Except(vec!["le".to_owned()]));
-    let mut checks = Vec::new();
-    query.rewrite(&mut |expr| {
-        if let Expr::Binary(outer) = expr
-            && let Expr::Binary(inner) = &outer.right
-            && (outer.op, inner.op) == (BinaryOp::Unless, BinaryOp::Unless)
-            && inner.matching == any_bucket
-        {
-            checks.push(outer.right.clone());
-            *expr = outer.left.clone();
-        }
-    });
-    checks
-}
-
-/// Has a value where one of the counters under a `rate` left zero, appeared or was reset, and
-/// where one of `lacking` has one.
-fn scout(events: &Expr, lacking: Vec<Expr>) -> Option<Expr> {
-    let mut counters = Vec::new();
-    events.clone().rewrite(&mut |expr| {
-        if let Expr::Call("rate", args) = expr {
-            counters.extend(args.iter().filter_map(Expr::selector).cloned());
-        }
-    });
-    counters.sort();
-    counters.dedup();
-    let signs = counters.into_iter().flat_map(|counter| {
-        let counting = counter.clone().over("max_over_time", SCOUT_STEP).above(0.0);
-        let started = counting.unless(counter.clone().offset(SCOUT_STEP).above(0.0));
-        [started, counter.over("resets", SCOUT_STEP + BASE_WINDOW).above(0.0)]
-    });
-    or_all(signs.chain(lacking).map(|sign| sign.sum_by(&[""; 0])))
 }

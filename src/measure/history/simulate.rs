@@ -11,7 +11,8 @@ use crate::common::display::{count, or_none, roughly, share, single_line};
 use crate::common::table::Table;
 use crate::common::units::{Decimal, Duration, percent, to_f64};
 use crate::measure::figures::Figures;
-use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo, Spec};
+use crate::rules::Service;
+use crate::spec::{Labels, PolicyStep, Severity, Sli, Slo};
 
 /// It starts at time 0.
 #[derive(Clone, Copy)]
@@ -56,19 +57,20 @@ struct Simulated<'a> {
 }
 
 impl<'a> Simulated<'a> {
-    fn new(spec: &'a Spec, slo: &'a Slo, outage: Outage) -> Self {
-        let figures = |counts| Figures::new(spec, slo, Labels::new(), counts);
-        if !slo.sli.is_measured() {
+    fn new(service: Service<'a>, slo: &'a Slo, outage: Outage) -> Self {
+        let figures = |counts| Figures::new(service.spec, slo, Labels::new(), counts);
+        let Some(lag) = service.subject(slo).map(|subject| subject.lag()) else {
             return Self { figures: figures(None), alerts: Vec::new() };
-        }
+        };
         let ((rate, end), memory) = (outage.felt_by(slo), replay::memory(slo));
         let slice = match &*slo.sli {
             Sli::Timeslice(timeslice) => timeslice.slice,
             _ => STEP,
         };
-        let period = Period { from: 0, to: floor_to(end + seconds(memory + slice + STEP), MINUTE) };
+        let period =
+            Period { from: 0, to: floor_to(end + seconds(memory + slice + lag + STEP), MINUTE) };
         let rates = Rates::from_fn(period.starting_earlier(memory), |time| {
-            Some(outage.base_rates(slo, time))
+            Some(outage.base_rates(slo, time - seconds(lag)))
         });
         let counts = Counts {
             events: rate * slo.window.as_secs_f64(),
@@ -132,8 +134,11 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(slos: impl Iterator<Item = (&'a Spec, &'a Slo)>, outage: Outage) -> Self {
-        Self { outage, slos: slos.map(|(spec, slo)| Simulated::new(spec, slo, outage)).collect() }
+    pub fn new(slos: impl Iterator<Item = (Service<'a>, &'a Slo)>, outage: Outage) -> Self {
+        Self {
+            outage,
+            slos: slos.map(|(service, slo)| Simulated::new(service, slo, outage)).collect(),
+        }
     }
 
     pub fn json(&self) -> Value {

@@ -4,14 +4,14 @@ use super::rates::Rates;
 use super::{MINUTE, Period, TILE, floor_to, seconds};
 use crate::common::budget::{BASE_WINDOW, Counts};
 use crate::common::units::Duration;
-use crate::rules::{Subject, is_tiled};
+use crate::rules::{Base, Subject, is_tiled};
 use crate::spec::{Slo, TimeSpan};
 
 /// Running totals up to one minute.
 #[derive(Clone, Copy, Default)]
 struct Totals {
     stepped: Counts,
-    /// Less where a tile that touches excluded time is dropped whole.
+    /// Less where a tile that touches excluded time is dropped whole, or has not ended.
     tiled: Counts,
     samples: u32,
 }
@@ -31,11 +31,7 @@ fn is_tainted(spans: &[TimeSpan], time: i64) -> bool {
 
 impl<'a> Sums<'a> {
     pub fn new(subject: &Subject<'a>, rates: &'a Rates) -> Self {
-        Self::masked(
-            subject.slo,
-            rates,
-            [Duration::ZERO, BASE_WINDOW].map(|lag| subject.tainted(lag)),
-        )
+        Self::masked(subject.slo, rates, [Base::Rate, Base::Tile].map(|base| subject.tainted(base)))
     }
 
     /// For history that is at no time of the calendar.
@@ -48,13 +44,21 @@ impl<'a> Sums<'a> {
         let mut totals = vec![sum];
         for time in rates.period.minutes() {
             if let Some(rate) = rates.at(time) {
-                let step = MINUTE as f64;
-                let counts = Counts { events: rate.events * step, bad: rate.bad * step };
+                let during = |seconds: i64| Counts {
+                    events: rate.events * seconds as f64,
+                    bad: rate.bad * seconds as f64,
+                };
+                // The tile of counters is its last rate. Any other is the sum of five rates.
+                let in_tile = match slo.sli.counters() {
+                    Some(_) if time % TILE == 0 => TILE,
+                    Some(_) => 0,
+                    None => MINUTE,
+                };
                 sum.samples += 1;
                 if !is_tainted(&steps, time) {
-                    sum.stepped = sum.stepped + counts;
+                    sum.stepped = sum.stepped + during(MINUTE);
                     if !is_tainted(&tiles, floor_to(time + TILE - 1, TILE)) {
-                        sum.tiled = sum.tiled + counts;
+                        sum.tiled = sum.tiled + during(in_tile);
                     }
                 }
             }
@@ -74,7 +78,8 @@ impl<'a> Sums<'a> {
 
     fn between(&self, period: Period, total: fn(Totals) -> Counts) -> Option<Counts> {
         let (before, after) = (total(self.up_to(period.from)), total(self.up_to(period.to)));
-        let counts = Counts { events: after.events - before.events, bad: after.bad - before.bad };
+        let bad = (after.bad - before.bad).max(0.0);
+        let counts = Counts { events: after.events - before.events, bad };
         (self.samples(period) > 0).then_some(counts)
     }
 
@@ -117,7 +122,7 @@ impl<'a> Sums<'a> {
     pub fn burn_rate(&self, window: Duration, time: i64) -> Option<f64> {
         let counts =
             if window == BASE_WINDOW { self.rates.at(time) } else { self.over(window, time) };
-        self.slo.burn_rate(counts?)
+        self.slo.burn_rate(counts?).map(|rate| rate.max(0.0))
     }
 
     /// What `Subject::if_reporting` asks.

@@ -1,193 +1,178 @@
-//! Rates of the SLIs whose query slocc writes: counters and histograms.
+//! Counting the events of SLIs that read counters and histograms.
+//!
+//! A counter already holds the exact count, so the rules subtract its value before a minute from its
+//! value at the end. docs/numbers.md explains the method. Its steps are:
+//!
+//! 1. `changes` records how every raw series changed in the minute.
+//! 2. `processes` records which processes have just started, and which were only just discovered.
+//! 3. `accepted` decides which values of new and reset series are events, and adds up five minutes.
 
+mod accepted;
 mod bucket;
-mod first_value;
+mod changes;
+mod estimate;
+mod outcome;
 mod population;
+mod processes;
+mod scout;
 
+pub use accepted::{Change, Origin, TRAFFIC_WINDOW, counts_of_change, is_accepted, is_plausible};
 pub use bucket::bucket_matcher;
-use first_value::Reading;
 use population::{Alternatives, Population};
+pub use scout::SCOUT_STEP;
 
-use super::Subject;
+use super::{Count, Rule, Subject};
 use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Matcher, Selector, call, number};
-use crate::common::units::to_f64;
-use crate::spec::{Counters, Events, Latency, Split};
+use crate::common::promql::{Expr, MatchOp, Matcher, Selector, aggregate, escape_regex};
+use crate::common::units::Duration;
+use crate::spec::{Counters, Events, Latency, Sli};
+
+/// How far back a series' previous value is looked for. A shorter scrape gap loses nothing.
+const MEMORY: Duration = Duration::minutes(30);
 
 /// Keeps different metrics with the same labels apart until they are summed.
-const SOURCE_LABEL: &str = "slo_source";
+const SOURCE: &str = "slo_source";
+/// Set on the counts of a histogram's events that were in time.
+const BUCKET: &str = "le";
 
+#[derive(Clone, Copy)]
 enum Kind<'a> {
     Events(&'a Events),
     Classic(&'a Latency),
     Native(&'a Latency),
 }
 
+/// An SLO whose SLI reads counters or histograms.
 pub struct Counted<'a> {
     subject: &'a Subject<'a>,
     counters: &'a Counters,
     kind: Kind<'a>,
     population: Population,
+    /// The labels that tell one process's series from another's.
+    process_labels: Vec<&'a str>,
 }
 
-impl<'a> Counted<'a> {
-    pub fn events(subject: &'a Subject<'a>, events: &'a Events) -> Self {
-        Self {
-            subject,
-            counters: &events.counters,
-            kind: Kind::Events(events),
-            population: Population::main(subject),
-        }
+impl Subject<'_> {
+    /// `None` for an SLI whose queries are hand-written.
+    pub fn counted(&self) -> Option<Counted<'_>> {
+        let (counters, kind) = match &*self.slo.sli {
+            Sli::Events(events) | Sli::Quality(events, _) => {
+                (&events.counters, Kind::Events(events))
+            }
+            Sli::Latency(latency) if latency.native => (&latency.counters, Kind::Native(latency)),
+            Sli::Latency(latency) => (&latency.counters, Kind::Classic(latency)),
+            Sli::Ratio(_) | Sli::Timeslice(_) | Sli::AllOf(_) | Sli::Unmeasured { .. } => {
+                return None;
+            }
+        };
+        Some(Counted {
+            subject: self,
+            counters,
+            kind,
+            population: Population::main(self),
+            process_labels: processes::labels(self, counters),
+        })
     }
+}
 
-    pub fn latency(subject: &'a Subject<'a>, latency: &'a Latency) -> Self {
-        let kind = if latency.native { Kind::Native(latency) } else { Kind::Classic(latency) };
-        Self { subject, counters: &latency.counters, kind, population: Population::main(subject) }
+impl Counted<'_> {
+    /// The rules from the raw metrics up to the base series.
+    pub(super) fn rules(&self) -> Vec<Rule> {
+        let subject = self.subject;
+        let restarts = self.restarts_rule();
+        let restarted = subject.result_of(&restarts);
+        let mut rules = Vec::from_iter(subject.chains_rules().then_some(restarts));
+        rules.extend(self.changes_rules(&restarted));
+        rules.push(self.origins_rule(restarted));
+        rules.extend(subject.chains_rules().then(|| self.accepted_rule()));
+        rules.extend(Count::BOTH.map(|count| subject.tile_rule(count, self.tile(count))));
+        rules.extend(Count::BOTH.map(|count| subject.rate_rule(count, self.rate(count))));
+        rules
     }
 
     fn named(&self, suffix: &str) -> Alternatives {
-        Alternatives(
-            self.counters
-                .names
-                .iter()
-                .map(|name| Selector::new(format!("{name}{suffix}")))
-                .collect(),
-        )
+        let names = self.counters.names.iter();
+        Alternatives(names.map(|name| Selector::new(format!("{name}{suffix}"))).collect())
     }
 
-    /// Every series that counts the main metric's events, in scope or not.
-    fn whole_metric(&self) -> Alternatives {
-        self.named(if matches!(self.kind, Kind::Classic(_)) { "_count" } else { "" })
-    }
-
+    /// The series that count the main metric's events.
     fn counts(&self) -> Alternatives {
-        self.whole_metric().with(&self.population.matchers)
+        let suffix = if matches!(self.kind, Kind::Classic(_)) { "_count" } else { "" };
+        self.named(suffix).with(&self.population.matchers)
     }
 
-    fn buckets(&self, latency: &Latency) -> Alternatives {
-        self.named("_bucket")
-            .with(&self.population.matchers)
-            .with(&[bucket_matcher(latency.boundary())])
-    }
-
-    fn count_of(&self, series: &Alternatives, reading: Reading) -> Expr {
-        self.as_count(series, reading.of(series))
-    }
-
-    /// `value`, read from `series`, as a number of events.
-    fn as_count(&self, series: &Alternatives, value: Expr) -> Expr {
-        let is_main =
-            series.0[0].metric.as_ref().is_some_and(|name| self.counters.names.contains(name));
-        if is_main && matches!(self.kind, Kind::Native(_)) {
-            value.then("histogram_count")
-        } else {
-            value
-        }
-    }
-
-    pub fn events_per_second(&self) -> Expr {
-        let counts = self.counts();
-        self.total(Some(self.per_second(&counts, |reading| self.count_of(&counts, reading))))
-    }
-
-    pub fn bad_per_second(&self) -> Expr {
-        let counts = self.counts();
-        self.total(match self.kind {
-            Kind::Events(events) => events.split.as_ref().map(|split| {
-                let bad = match split {
-                    Split::Bad(matchers) => counts.with(matchers),
-                    Split::Good(matchers) => counts.failing(matchers),
-                };
-                self.per_second(
-                    if bad.0.len() <= counts.0.len() { &bad } else { &counts },
-                    |reading| reading.of(&bad),
-                )
-            }),
-            Kind::Classic(latency) | Kind::Native(latency) => {
-                Some(self.per_second(&counts, |reading| {
-                    let late = self.late(latency, reading);
-                    if latency.good.is_empty() {
-                        late
-                    } else {
-                        late.or(self.count_of(&counts.failing(&latency.good), reading))
-                    }
-                }))
-            }
-        })
-    }
-
-    /// Events that meet `good` and not the threshold. Subtracting per series makes none exactly 0.
-    fn late(&self, latency: &Latency, reading: Reading) -> Expr {
-        let counts = self.counts().with(&latency.good);
-        if latency.native {
-            let in_time = call(
-                "histogram_fraction",
-                [
-                    number(f64::NEG_INFINITY),
-                    number(to_f64(latency.boundary())),
-                    reading.of(&counts),
-                ],
-            );
-            // The fraction of an idle histogram is NaN, which the comparison drops.
-            return self.count_of(&counts, reading) * (number(1.0) - in_time).at_least(0.0);
-        }
-        let in_time = reading.of(&self.buckets(latency).with(&latency.good)).sum_without(&["le"]);
-        (reading.of(&counts) - in_time).clamp_min(0.0)
-    }
-
-    /// Sums the main metric's `rates`, where they are eligible and measured, and `also_bad`.
-    fn total(&self, rates: Option<Expr>) -> Expr {
-        let main =
-            rates.map(|rates| self.population.filter(self.measured(rates), &self.whole_metric()));
-        let also_bad = self.counters.also_bad.iter().map(|counter| self.also_bad(counter));
-        let all = main.into_iter().chain(also_bad).reduce(Expr::or);
-        // An SLI with no split has `also_bad`, so there is always an operand.
-        all.unwrap_or_else(|| number(0.0).then("vector")).sum_by(&self.subject.by)
-    }
-
-    fn also_bad(&self, counter: &Selector) -> Expr {
-        let (population, metric) =
-            (Population::lenient(self.subject), Alternatives(vec![counter.clone()]));
-        let series = metric.with(&population.matchers);
-        let rates =
-            population.filter(self.per_second(&series, |reading| reading.of(&series)), &metric);
-        let rates = rates.labelled(SOURCE_LABEL, counter.metric.as_deref().unwrap_or(""));
-        let Kind::Classic(latency) = self.kind else { return rates };
-        // Alone, these failures would make a group whose histogram is unmeasured look 100% bad.
-        let by = &self.subject.by;
-        let unmeasured = self.counts().now().unless(self.buckets(latency).now()).on(by);
-        rates.unless(unmeasured).on(by)
-    }
-
-    /// Drops series that lack the bucket at either end of the window. While a new bucket's history
-    /// is shorter than the count's, the difference would read as late events.
-    fn measured(&self, rates: Expr) -> Expr {
-        let Kind::Classic(latency) = self.kind else { return rates };
-        let lacking = |read: fn(&Alternatives) -> Expr| {
-            read(&self.counts()).unless(read(&self.buckets(latency))).ignoring(&["le"])
+    /// A classic histogram's counts and its buckets at the threshold, which differ only in `le`.
+    fn pairs(&self, latency: &Latency) -> Alternatives {
+        let bucket = bucket_matcher(latency.boundary()).or_absent().expect("it is a regex");
+        let pair = |name: &String| {
+            let names = format!("{}_(count|bucket)", escape_regex(name));
+            let matchers = [Matcher::new("__name__", MatchOp::Regex, names), bucket.clone()];
+            Selector::default().with(&matchers).with(&self.population.matchers)
         };
-        rates.unless(lacking(Alternatives::now)).unless(lacking(Alternatives::earlier))
+        Alternatives(self.counters.names.iter().map(pair).collect())
     }
 
-    pub fn presence(&self) -> Expr {
-        let main = self
-            .population
-            .filter(self.count_of(&self.counts(), Reading::Current), &self.whole_metric());
+    /// Every series of the main metric that the rules read.
+    fn main_series(&self) -> Alternatives {
+        match self.kind {
+            Kind::Classic(latency) => self.pairs(latency),
+            Kind::Events(_) | Kind::Native(_) => self.counts(),
+        }
+    }
+
+    /// The selectors of `also_bad`, within the scope.
+    fn failure_counters(&self) -> Vec<Selector> {
+        let matchers = Population::lenient(self.subject).matchers;
+        self.counters.also_bad.iter().map(|counter| counter.with(&matchers)).collect()
+    }
+
+    /// The newest sample of the minute that is being counted.
+    fn now(&self, series: Selector) -> Expr {
+        series.over("last_over_time", self.subject.span()).earlier(self.subject.delay())
+    }
+
+    /// The newest sample before that minute.
+    fn before(&self, series: Selector) -> Expr {
+        series.over("last_over_time", MEMORY).earlier(self.minute_start())
+    }
+
+    /// How long ago the counted minute began.
+    fn minute_start(&self) -> Duration {
+        self.subject.delay() + self.subject.span()
+    }
+
+    /// Has a series, with the `by` labels, wherever the SLI has data now.
+    pub(super) fn presence(&self) -> Expr {
+        let counts = self.counts();
+        let main = match self.kind {
+            Kind::Native(_) => counts.read(Selector::instant).then("histogram_count"),
+            Kind::Events(_) | Kind::Classic(_) => counts.read(Selector::instant),
+        };
         // Where `also_bad` holds all failures, a service that only fails has no main series.
-        let failures = self
-            .counters
-            .also_bad
-            .iter()
-            .filter(|_| matches!(self.kind, Kind::Events(Events { split: None, .. })));
-        let lenient: Vec<Matcher> = Population::lenient(self.subject).matchers;
-        failures
-            .map(|counter| counter.with(&lenient).over("increase", BASE_WINDOW).above(0.0))
-            .fold(main, Expr::or)
+        self.failure_counters()
+            .into_iter()
+            .filter(|_| matches!(self.kind, Kind::Events(Events { split: None, .. })))
+            .map(|counter| counter.over("increase", BASE_WINDOW).above(0.0))
+            .fold(self.population.filter_now(main, &counts, BASE_WINDOW), Expr::or)
     }
 
-    pub fn lacking_bucket(&self) -> Option<Expr> {
+    /// For each series of a classic histogram, 2 if it has the threshold's bucket and 1 if not.
+    pub(super) fn pair_sizes(&self) -> Option<Expr> {
         let Kind::Classic(latency) = self.kind else { return None };
-        let lacking = self.counts().now().unless(self.buckets(latency).now()).ignoring(&["le"]);
-        Some(self.population.filter(lacking, &self.whole_metric()))
+        let sizes = pair_sizes(self.pairs(latency).read(Selector::instant));
+        Some(self.population.filter_now(sizes, &self.counts(), BASE_WINDOW))
     }
+
+    /// Leaves out the failures of groups in which no series has the threshold's bucket. Alone,
+    /// they would make such a group look 100% bad.
+    fn unless_unmeasured(&self, failures: Expr, read: impl Fn(Selector) -> Expr) -> Expr {
+        let Kind::Classic(latency) = self.kind else { return failures };
+        let by = &self.subject.by;
+        let fullest = aggregate("max", by, pair_sizes(self.pairs(latency).read(read)));
+        failures.unless(fullest.below(2.0)).on(by)
+    }
+}
+
+fn pair_sizes(series: Expr) -> Expr {
+    series.aggregated_without("count", &[BUCKET])
 }

@@ -2,9 +2,11 @@
 
 use crate::common::budget::BASE_WINDOW;
 use crate::common::promql::{Expr, Matcher, Selector, or_all};
+use crate::common::units::Duration;
 use crate::rules::Subject;
 
 /// Selectors whose series together make one set. There is at least one.
+#[derive(Clone)]
 pub struct Alternatives(pub Vec<Selector>);
 
 impl Alternatives {
@@ -21,20 +23,16 @@ impl Alternatives {
     pub fn read(&self, read: impl Fn(Selector) -> Expr) -> Expr {
         or_all(self.0.iter().cloned().map(read)).expect("a spec names at least one metric")
     }
+}
 
-    pub fn now(&self) -> Expr {
-        self.read(Selector::instant)
-    }
-
-    /// At the start of the base window.
-    pub fn earlier(&self) -> Expr {
-        self.read(|selector| selector.offset(BASE_WINDOW))
-    }
-
-    /// Includes series that have ended, which have a rate until they leave the window.
-    fn recent(&self) -> Expr {
-        self.read(|selector| selector.over("present_over_time", BASE_WINDOW))
-    }
+/// How to look at the time that some values are about.
+pub struct View<'a> {
+    /// Gives a selector's series that had a sample in that time.
+    pub seen: &'a dyn Fn(Selector) -> Expr,
+    /// Gives a join's members in that time.
+    pub members: &'a dyn Fn(&Expr) -> Expr,
+    /// The labels that the values have and their raw series lack.
+    pub added_labels: &'a [&'a str],
 }
 
 pub struct Population {
@@ -93,21 +91,29 @@ impl Population {
         }
     }
 
-    /// Applies what `self.matchers` could not. `values` has the labels of the series of `metric`.
-    pub fn filter(&self, mut values: Expr, metric: &Alternatives) -> Expr {
-        let metric = metric.with(&self.matchers);
+    /// Applies what `self.matchers` could not. `values` are made from the series of `metric`.
+    pub fn filter(&self, mut values: Expr, metric: &Alternatives, view: &View<'_>) -> Expr {
         for matchers in &self.removed {
-            values = values.unless(metric.with(matchers).recent());
+            values =
+                values.unless(metric.with(matchers).read(view.seen)).ignoring(view.added_labels);
         }
-        for (on, members) in &self.joins {
+        for (on, join) in &self.joins {
+            let members = (view.members)(join);
             values = if self.is_lenient {
                 let labelled = metric.with(&on.iter().map(Matcher::present).collect::<Vec<_>>());
-                values.unless(labelled.recent().unless(members.clone()).on(on))
+                let strangers = labelled.read(view.seen).unless(members).on(on);
+                values.unless(strangers).ignoring(view.added_labels)
             } else {
-                values.and(members.clone()).on(on)
+                values.and(members).on(on)
             };
         }
         values
+    }
+
+    /// [`Self::filter`] for values of the `window` that ends now.
+    pub fn filter_now(&self, values: Expr, metric: &Alternatives, window: Duration) -> Expr {
+        let seen = &|series: Selector| series.over("present_over_time", window);
+        self.filter(values, metric, &View { seen, members: &Expr::clone, added_labels: &[] })
     }
 }
 

@@ -1,0 +1,224 @@
+//! Decides which doubtful values are events, and adds the minutes up to the base series.
+//!
+//! The decision stands here twice: as PromQL for the rules, and as plain functions for the commands
+//! that replay history, since a server would take several times as long to run the PromQL.
+
+use super::outcome::{BAD, GOOD, OUTCOME};
+use super::processes::PROCESS;
+use super::{BUCKET, Counted, Kind};
+use crate::common::budget::{BASE_WINDOW, Counts, STEP};
+use crate::common::promql::{Expr, Lookback, MatchOp, Matcher, Selector, Shift, call};
+use crate::common::units::{Duration, to_f64};
+use crate::rules::{Count, Rule, names};
+use crate::spec::Labels;
+
+/// So many events from one process are believed even of a group that has been idle.
+const ALWAYS_PLAUSIBLE: f64 = 100.0;
+/// The counted minute and the five before it.
+pub const TRAFFIC_WINDOW: Duration = Duration::minutes(6);
+
+/// Why a value may be events, and may as well be old.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// The whole value of a series that is new or that fell.
+    Fresh,
+    /// The previous value of a series that rose although its process restarted. If the series was
+    /// reset, its rise is short by that much.
+    Overtaken,
+}
+
+impl Change {
+    pub(super) const LABEL: &str = "slo_change";
+
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Overtaken => "overtaken",
+        }
+    }
+
+    /// The process and the change of one series of the changes. A rise has neither.
+    pub fn of(labels: &Labels) -> Option<(&str, Self)> {
+        let word = labels.get(Self::LABEL)?;
+        let change = [Self::Fresh, Self::Overtaken].into_iter().find(|it| it.word() == word)?;
+        Some((labels.get(PROCESS)?, change))
+    }
+}
+
+/// What a process's start time says of its doubtful values.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// It is young, or it restarted in the counted minute.
+    Started,
+    /// It is scraped for the first time. Unless it is young too, its values are old.
+    Discovered,
+}
+
+impl Origin {
+    pub(super) const LABEL: &str = "slo_origin";
+
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Started => "started",
+            Self::Discovered => "discovered",
+        }
+    }
+
+    /// The process and the origin of one series of the origins.
+    pub fn of(labels: &Labels) -> Option<(&str, Self)> {
+        let word = labels.get(Self::LABEL)?;
+        let origin = [Self::Started, Self::Discovered].into_iter().find(|it| it.word() == word)?;
+        Some((labels.get(PROCESS)?, origin))
+    }
+}
+
+/// Whether one process could have served `doubtful` events of a group whose series rose by `traffic`
+/// in the [`TRAFFIC_WINDOW`].
+pub fn is_plausible(doubtful: f64, traffic: f64) -> bool {
+    doubtful <= ALWAYS_PLAUSIBLE.max(traffic)
+}
+
+/// Whether a doubtful value counts. A process is plausible if its values are so in every group.
+pub fn is_accepted(change: Change, has: impl Fn(Origin) -> bool, is_plausible: bool) -> bool {
+    (change == Change::Fresh && has(Origin::Started)) || (is_plausible && !has(Origin::Discovered))
+}
+
+/// What one series of the changes adds to the base series.
+pub fn counts_of_change(labels: &Labels, value: f64) -> Counts {
+    let outcome = labels.get(OUTCOME).map_or("", String::as_str);
+    match labels.contains_key(BUCKET) {
+        true => Counts { events: 0.0, bad: if outcome == BAD { 0.0 } else { -value } },
+        false => Counts { events: value, bad: if outcome == GOOD { 0.0 } else { value } },
+    }
+}
+
+fn other_than(label: &str, value: &str) -> Matcher {
+    Matcher::new(label, MatchOp::NotEqual, value)
+}
+
+impl Counted<'_> {
+    /// Selects the changes that are numbers of events, and not the part of them that was in time.
+    fn of_events(&self) -> Vec<Matcher> {
+        Vec::from_iter((!matches!(self.kind, Kind::Events(_))).then(|| Matcher::equal(BUCKET, "")))
+    }
+
+    /// The changes that meet `matchers` and count. `read` gives one evaluation's samples.
+    fn accepted(&self, matchers: &[Matcher], read: impl Fn(Selector) -> Expr) -> Expr {
+        let (subject, by) = (self.subject, &self.subject.by[..]);
+        let changes = subject.recorded(names::CHANGES);
+        let origin = |origin: Origin| {
+            let matcher = Matcher::equal(Origin::LABEL, origin.word());
+            read(subject.recorded(names::ORIGINS).with(&[matcher]))
+        };
+        let events = |matcher: Matcher| changes.with(&self.of_events()).with(&[matcher]);
+        let doubtful = read(events(Matcher::present(PROCESS))).sum_by(&[by, &[PROCESS]].concat());
+        let rises = events(Matcher::equal(PROCESS, ""));
+        let traffic = rises.over("sum_over_time", Lookback::left_open(TRAFFIC_WINDOW)).sum_by(by);
+        // Evaluations that are under a minute apart each record a whole minute.
+        let traffic = traffic.scaled(to_f64(subject.intervals().fast.ratio(subject.span())));
+        let within_traffic = doubtful.clone().at_most(traffic).on(by).group_left();
+        let refused = doubtful.above(ALWAYS_PLAUSIBLE).unless(within_traffic);
+
+        let values = changes.with(matchers);
+        let fresh = read(values.with(&[Matcher::equal(Change::LABEL, Change::Fresh.word())]));
+        let believed = read(values).unless(refused.or(origin(Origin::Discovered))).on(&[PROCESS]);
+        believed.or(fresh.and(origin(Origin::Started)).on(&[PROCESS]))
+    }
+
+    pub(super) fn accepted_rule(&self) -> Rule {
+        let (subject, span) = (self.subject, self.subject.span());
+        let changes = || subject.recorded(names::CHANGES);
+        // After a failed evaluation or a restart of the ruler, a plain selector finds old samples.
+        let current = self.accepted(&[], Selector::instant).and(subject.latest(changes()));
+        // A series that ends in a zero cannot be read twice, however often the ruler evaluates.
+        let zeros = changes().over("last_over_time", span + span) * 0.0;
+        let mut kept = subject.by.clone();
+        kept.extend((!matches!(self.kind, Kind::Events(_))).then_some(BUCKET));
+        kept.push(OUTCOME);
+        let comment = "The changes that count: every rise, a new process's values, and other values if they are small.";
+        subject.record(names::ACCEPTED, comment, current.or(zeros).sum_by(&kept))
+    }
+
+    /// One evaluation's events or bad events, in several series for each group.
+    fn minute(&self, count: Count) -> Expr {
+        let subject = self.subject;
+        let interval = Lookback::left_open(subject.intervals().fast);
+        let read = |matchers: &[Matcher]| match subject.chains_rules() {
+            true => subject.latest(subject.recorded(names::ACCEPTED).with(matchers)),
+            false => self.accepted(matchers, |series| series.over("last_over_time", interval)),
+        };
+        match (count, self.kind) {
+            (Count::Events, _) => read(&self.of_events()),
+            (Count::Bad, Kind::Events(_)) => read(&[Matcher::equal(OUTCOME, BAD)]),
+            (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => {
+                let all = read(&[Matcher::equal(BUCKET, ""), other_than(OUTCOME, GOOD)]);
+                let in_time = read(&[Matcher::present(BUCKET), other_than(OUTCOME, BAD)]);
+                all.or(Expr::Negate(Box::new(in_time)))
+            }
+        }
+    }
+
+    /// The share of one evaluation's count that belongs to each one-minute step that reads it.
+    fn share_of_step(&self) -> f64 {
+        to_f64(STEP.ratio(self.subject.span()))
+    }
+
+    /// The five minutes up to the last whole minute of the clock.
+    fn stored_minutes(&self, count: Count) -> Expr {
+        let subject = self.subject;
+        let sum = subject.over_stored_steps("sum_over_time", self.minute(count), BASE_WINDOW, STEP);
+        // All evaluations of a minute then agree, even if the last is exactly on the minute.
+        let is_frequent = subject.intervals().fast < STEP;
+        sum.earlier(Duration::millis(is_frequent.into())).scaled(self.share_of_step())
+    }
+
+    /// The five minutes up to this evaluation's. A subquery's steps are whole minutes of the clock
+    /// and so cannot see this evaluation, which would hold a page back for a minute.
+    fn latest_minutes(&self, count: Count) -> Expr {
+        if !self.subject.chains_rules() {
+            return self.stored_minutes(count);
+        }
+        let steps = Expr::Subquery {
+            inner: Box::new(self.minute(count)),
+            range: BASE_WINDOW.saturating_sub(self.subject.span()).into(),
+            step: Some(STEP.into()),
+            shift: Shift { offset: Some(Duration::millis(1).into()), ..Shift::default() },
+        };
+        let earlier = call("sum_over_time", [steps]).scaled(self.share_of_step());
+        self.minute(count).labelled("slo_minute", "latest").or(earlier)
+    }
+
+    /// The sum of `minutes` for each group that has `events`.
+    fn total(&self, count: Count, minutes: Expr, events: &str) -> Expr {
+        let (subject, by) = (self.subject, &self.subject.by);
+        match (count, self.kind) {
+            (Count::Events, _) => minutes.sum_by(by),
+            (Count::Bad, Kind::Events(_)) => {
+                minutes.sum_by(by).or(subject.recorded(events).instant() * 0.0).on(by)
+            }
+            // Some clients raise a bucket a moment before the count.
+            (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => minutes.sum_by(by).clamp_min(0.0),
+        }
+    }
+
+    pub(super) fn tile(&self, count: Count) -> Expr {
+        let minutes = match self.subject.has_aligned_tiles() {
+            true => self.subject.aligned(self.stored_minutes(count)),
+            false => self.latest_minutes(count),
+        };
+        self.total(count, minutes, names::EVENTS_TILE)
+    }
+
+    /// Whether the base rates are read from the five-minute counts.
+    pub fn has_rates_from_tiles(&self) -> bool {
+        self.subject.chains_rules() && !self.subject.has_aligned_tiles()
+    }
+
+    pub(super) fn rate(&self, count: Count) -> Expr {
+        let seconds = BASE_WINDOW.as_secs_f64();
+        match self.has_rates_from_tiles() {
+            true => self.subject.recorded(count.tile()).instant() / seconds,
+            false => self.total(count, self.latest_minutes(count) / seconds, names::EVENTS_RATE),
+        }
+    }
+}

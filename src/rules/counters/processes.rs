@@ -1,0 +1,115 @@
+//! What `process_start_time_seconds` tells of the processes behind the raw series.
+
+use super::accepted::Origin;
+use super::{Counted, MEMORY};
+use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
+use crate::common::units::Duration;
+use crate::rules::{Rule, Subject, names};
+use crate::spec::{Counters, DEFAULT_TARGET_LABELS};
+
+/// The values of a process's labels in one label. Counts that need no judging do not have it.
+pub const PROCESS: &str = "slo_process";
+
+const START_TIME: &str = "process_start_time_seconds";
+
+/// Where they exist, these tell apart the processes behind one collector, the same address in two
+/// clusters, and two scrapers' copies of one process.
+const FURTHER_LABELS: [&str; 4] = ["cluster", "pod", "prometheus_replica", "replica"];
+
+/// Labels that by custom are the same on all of a target's series. The scope's matchers on them
+/// spare the rules from reading every other service's start times.
+const USUAL_TARGET_LABELS: [&str; 9] =
+    ["app", "container", "env", "environment", "instance", "job", "namespace", "region", "service"];
+
+/// A process of this age or less has no old events that could be mistaken for new ones.
+const YOUNG: Duration = Duration::minutes(5);
+/// Clients work the start time out from the boot time, which moves when the clock is adjusted.
+const JITTER_SECONDS: f64 = 2.0;
+
+pub(super) fn labels<'a>(subject: &'a Subject<'_>, counters: &'a Counters) -> Vec<&'a str> {
+    let store = subject.service.store;
+    let mut labels: Vec<&str> = match &counters.target_labels {
+        Some(labels) => labels.iter().map(String::as_str).collect(),
+        None => DEFAULT_TARGET_LABELS.to_vec(),
+    };
+    labels.extend(FURTHER_LABELS);
+    labels.extend(store.deployment.external_labels.iter().map(String::as_str));
+    // A recorded series has these whether or not the raw ones do, so they would never match.
+    labels.retain(|label| !store.series_labels.contains_key(*label));
+    labels.sort_unstable();
+    labels.dedup();
+    labels
+}
+
+impl Counted<'_> {
+    pub(super) fn start_times(&self) -> Selector {
+        let is_of_target = |matcher: &&Matcher| {
+            let label = matcher.label.as_str();
+            self.process_labels.contains(&label) || USUAL_TARGET_LABELS.contains(&label)
+        };
+        let scope = self.subject.slo.scope.matchers.iter().filter(is_of_target);
+        Selector::new(START_TIME)
+            .with(&self.subject.service.store.selector)
+            .with(&Vec::from_iter(scope.cloned()))
+    }
+
+    pub(super) fn with_process(&self, values: Expr) -> Expr {
+        values.joined(PROCESS, "/", &self.process_labels)
+    }
+
+    /// The Unix time that was `age` before the end of the counted minute.
+    fn time_before(&self, age: Duration) -> Expr {
+        call("time", []) - (self.subject.delay() + age).as_secs_f64()
+    }
+
+    pub(super) fn restarts_rule(&self) -> Rule {
+        let (now, before) = (self.now(self.start_times()), self.before(self.start_times()));
+        self.subject.record(
+            names::RESTARTS,
+            "The processes that restarted in the last whole minute.",
+            aggregate("group", &self.process_labels, now.above(before + JITTER_SECONDS)),
+        )
+    }
+
+    /// The processes that were up when the minute began, and whose predecessor's values may still be
+    /// remembered.
+    pub(super) fn recently_started(&self) -> Expr {
+        self.start_times().offset(self.minute_start()).above(self.time_before(MEMORY))
+    }
+
+    /// The [`Origin`] of every process that has one, in scope or not.
+    fn origins(&self, restarted: Expr) -> Expr {
+        let now = || self.now(self.start_times());
+        let started = now().above(self.time_before(YOUNG)).or(restarted);
+        let discovered = now().unless(self.before(self.start_times()));
+        let marked =
+            |processes: Expr, origin: Origin| processes.labelled(Origin::LABEL, origin.word());
+        marked(started, Origin::Started).or(marked(discovered, Origin::Discovered))
+    }
+
+    fn by_process(&self, origins: Expr) -> Expr {
+        aggregate("group", &[Origin::LABEL, PROCESS], self.with_process(origins))
+    }
+
+    /// The origins of the SLO's processes, as a query that needs no recorded series.
+    pub fn origins_query(&self) -> Expr {
+        let also_bad = self.failure_counters().into_iter().map(|counter| self.now(counter));
+        let own = also_bad.fold(self.counts().read(|series| self.now(series)), Expr::or);
+        self.by_process(self.origins(self.restarts_rule().expr).and(own).on(&self.process_labels))
+    }
+
+    /// It keeps to the SLO's own processes, or each SLO would record a series for every pod.
+    pub(super) fn origins_rule(&self, restarted: Expr) -> Rule {
+        let subject = self.subject;
+        let origins = match subject.chains_rules() {
+            true => {
+                let own = subject.recorded(names::CHANGES).instant();
+                self.by_process(self.origins(restarted)).and(own).on(&[PROCESS])
+            }
+            false => self.origins_query(),
+        };
+        let comment =
+            "The processes that have just started, and those that are scraped for the first time.";
+        subject.record(names::ORIGINS, comment, origins)
+    }
+}

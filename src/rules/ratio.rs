@@ -1,0 +1,117 @@
+//! Hand-written `ratio` queries.
+//!
+//! The two sides are often scraped at different moments, so one runs ahead and then falls back. The
+//! bad rate is therefore allowed to be negative, and the errors of the two moments cancel in every
+//! sum. A bad rate that stays negative is a mistake in the queries, and that time is not counted.
+
+use super::alerts::Alert;
+use super::{Rule, Subject, names};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::{Expr, Lookback, Shift, call};
+use crate::common::units::{Duration, to_f64};
+use crate::spec::{Ratio, Routing, Severity, Sli, Split};
+
+/// How long the bad rate must stay negative for the ratio to be invalid.
+pub const INVALID_AFTER: Duration = Duration::minutes(15);
+/// So much time before and after a ratio is seen to be invalid is not counted either.
+pub const INVALID_MARGINS: [Duration; 2] = [Duration::minutes(20), BASE_WINDOW];
+
+/// The most by which one side may lag the other: the longest scrape interval that slocc supports.
+const LONGEST_SKEW: Duration = Duration::minutes(2);
+/// Far above the rounding error of a sum of rates.
+const NOISE: f64 = 1e-6;
+
+/// A lag makes the bad rate negative in proportion to the change in traffic. This is that
+/// proportion at the longest lag.
+fn share_of_change() -> f64 {
+    to_f64(LONGEST_SKEW.ratio(INVALID_AFTER))
+}
+
+/// Whether the highest bad rate of [`INVALID_AFTER`] is lower than any lag could make it, given the
+/// lowest and highest event rates of that time. [`Subject::invalid_ratio_rule`] says the same.
+pub fn is_invalid(highest_bad: f64, lowest_events: f64, highest_events: f64) -> bool {
+    highest_bad < (lowest_events - highest_events * (1.0 + NOISE)) * share_of_change()
+}
+
+impl Subject<'_> {
+    pub fn is_ratio(&self) -> bool {
+        matches!(*self.slo.sli, Sli::Ratio(_))
+    }
+
+    /// One NaN or infinity in a base series would spoil every window that holds it.
+    fn finite_sum(&self, rates: Expr) -> Expr {
+        rates.below(f64::INFINITY).sum_by(&self.by)
+    }
+
+    pub(super) fn ratio_events(&self, ratio: &Ratio) -> Expr {
+        self.finite_sum(self.filled(&ratio.total, BASE_WINDOW).at_least(0.0))
+    }
+
+    pub(super) fn ratio_bad(&self, ratio: &Ratio, events: Expr) -> Expr {
+        let by = &self.by;
+        let (_, side) = ratio.split.key_and_value();
+        let side = self.filled(side, BASE_WINDOW);
+        let bad = match ratio.split {
+            Split::Good(_) => {
+                (events.clone() - self.settled(self.finite_sum(side.at_least(0.0)))).on(by)
+            }
+            Split::Bad(_) => {
+                let bad = self.settled(self.finite_sum(side.above(f64::NEG_INFINITY)));
+                bad.or(events.clone() * 0.0).on(by).at_most(events.clone()).on(by)
+            }
+        };
+        bad.or(events).on(by)
+    }
+
+    pub(super) fn invalid_ratio_rule(&self) -> Option<Rule> {
+        if !self.is_ratio() {
+            return None;
+        }
+        let extreme = |function, name| {
+            self.recorded(name).over(function, Lookback::left_open(INVALID_AFTER)).sum_by(&self.by)
+        };
+        let highest = extreme("max_over_time", names::EVENTS_RATE) * (1.0 + NOISE);
+        let fall = extreme("min_over_time", names::EVENTS_RATE) - highest;
+        let at_start = self.recorded(names::BAD_RATE).offset(INVALID_AFTER.saturating_sub(STEP));
+        let invalid = extreme("max_over_time", names::BAD_RATE).below(fall * share_of_change());
+        Some(self.record(
+            names::INVALID_RATIO,
+            "The groups whose bad rate has stayed negative, by more than a late scrape explains.",
+            invalid.and(at_start).on(&self.by),
+        ))
+    }
+
+    /// A subquery's `step` of a base series, unless the ratio was invalid around that time. Its
+    /// negative counts would hide real failures.
+    pub(super) fn unless_invalid(&self, step: Expr) -> Expr {
+        if !self.is_ratio() {
+            return step;
+        }
+        let [before, after] = INVALID_MARGINS;
+        let ahead = Shift { offset: Some(before.into()), forward: true, at: None };
+        let range = Lookback::left_open(before + after);
+        let samples = Expr::Range(self.recorded(names::INVALID_RATIO), range, ahead);
+        step.unless(call("present_over_time", [samples])).on(&self.by)
+    }
+
+    /// A sum of `bad` events as people should see it: never negative, and absent while the ratio is
+    /// invalid.
+    pub(super) fn shown(&self, bad: Expr) -> Expr {
+        if !self.is_ratio() {
+            return bad;
+        }
+        bad.clamp_min(0.0).unless(self.recorded(names::INVALID_RATIO).instant()).on(&self.by)
+    }
+
+    pub(super) fn invalid_ratio_alert(&self) -> Option<Rule> {
+        let Sli::Ratio(ratio) = &*self.slo.sli else { return None };
+        Some(self.alert(Alert {
+            name: names::INVALID_RATIO_ALERT,
+            severity: Severity::Ticket,
+            expr: self.recorded(names::INVALID_RATIO).instant(),
+            pending: Duration::ZERO,
+            routing: &Routing::default(),
+            annotations: self.invalid_ratio_annotations(ratio),
+        }))
+    }
+}
