@@ -13,6 +13,7 @@ mod sloth;
 pub mod template;
 mod timeslice;
 mod timing;
+mod upgrade;
 mod windows;
 
 use std::borrow::Cow;
@@ -182,18 +183,13 @@ impl<'a> Subject<'a> {
         let (urgent, patient): (Vec<_>, Vec<_>) =
             self.burn_windows().into_iter().partition(is_urgent);
         let burn_rate = |window: Duration| {
-            let comment = match (window, self.slo.sli.counters()) {
-                (BASE_WINDOW, Some(_)) => {
-                    "The burn rate. The `previous` part bridges the five minutes after an upgrade of slocc."
-                }
-                _ => {
-                    "The burn rate: the bad share of that time, over the share that the target allows."
-                }
-            };
+            let comment =
+                "The burn rate: the bad share of that time, over the share that the target allows.";
             self.record(&names::burn_rate(window), comment, self.burn_rate(window))
         };
 
         let mut fast = self.base_rules();
+        fast.extend(self.upgrade_rules());
         fast.extend(urgent.into_iter().map(burn_rate));
         let target = number(to_f64(*self.slo.target)).then("vector");
         fast.extend([self.record(names::TARGET, "The target.", target), self.info()]);

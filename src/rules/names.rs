@@ -29,10 +29,14 @@ pub const BAD_TILE: &str = "slo:bad_events:increase5m";
 
 /// The steps from raw counters to the tiles.
 pub const RESTARTS: &str = "slo:processes:restarted";
+pub const OVERTAKEN: &str = "slo:counters:overtaken";
 pub const CHANGES: &str = "slo:counters:changes";
 pub const ORIGINS: &str = "slo:processes:origin";
+pub const BELIEVED: &str = "slo:processes:believed";
 pub const ACCEPTED: &str = "slo:counters:accepted";
 
+pub const OLD_EVENTS_RATE: &str = "slo:events_before_upgrade:rate5m";
+pub const OLD_BAD_RATE: &str = "slo:bad_events_before_upgrade:rate5m";
 pub const INVALID_RATIO: &str = "slo:ratio:invalid";
 
 pub fn burn_rate(window: Duration) -> String {

@@ -7,7 +7,13 @@ use crate::common::units::Duration;
 use crate::deploy::Target;
 
 /// The most rules that lead from the raw metrics to the base series.
-const COUNTING_RULES: usize = 9;
+const COUNTING_RULES: usize = 11;
+
+/// What an earlier rule recorded in this very evaluation. A plain selector would find an older sample
+/// after a failed evaluation, after a restart of the ruler, and in a replay.
+pub(super) fn just_recorded(series: Selector) -> Expr {
+    series.over("last_over_time", Duration::seconds(1))
+}
 
 impl Subject<'_> {
     /// How long a raw sample may take to be stored. Counters are read this far back.
@@ -62,7 +68,11 @@ impl Subject<'_> {
     /// The result of an earlier rule of this evaluation. Where it may not be stored yet, the rule's
     /// expression stands in its place.
     pub(super) fn result_of(&self, rule: &Rule) -> Expr {
-        if self.chains_rules() { self.recorded(&rule.name).instant() } else { rule.expr.clone() }
+        if self.chains_rules() {
+            just_recorded(self.recorded(&rule.name))
+        } else {
+            rule.expr.clone()
+        }
     }
 
     /// A recorded series, for a subquery to add up. A plain selector looks back five minutes, and

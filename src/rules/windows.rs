@@ -7,8 +7,6 @@ use crate::common::units::{Duration, to_f64};
 
 /// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
 const LONGEST_STEPPED: Duration = Duration::hours(6);
-/// No base rate that was counted by differences is recorded this long after the last change.
-const LONGEST_TAIL: Duration = Duration::minutes(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Count {
@@ -95,7 +93,8 @@ impl Subject<'_> {
         let has_masks = self.is_ratio() || !self.slo.excluded_times().is_empty();
         let [events, bad] = match window {
             BASE_WINDOW => {
-                let [events, bad] = Count::BOTH.map(|count| self.present_rate(count));
+                let [events, bad] =
+                    Count::BOTH.map(|count| self.bridged_rate(count).sum_by(&self.by));
                 [events, self.shown(bad)]
             }
             // The interval cancels out of a ratio, so the cheaper range selector will do.
@@ -105,20 +104,6 @@ impl Subject<'_> {
             _ => Count::BOTH.map(|count| self.count_over(count, window)),
         };
         self.burn_rate_of(bad, events)
-    }
-
-    /// A base rate, for the five-minute burn rate. When these rules replace a release that counted
-    /// with `rate`, they need five minutes to count five minutes. Meanwhile that release's last
-    /// sample is added, since a single minute could end a page or start one.
-    fn present_rate(&self, count: Count) -> Expr {
-        let rate = || self.recorded(count.rate());
-        if self.slo.sli.counters().is_none() {
-            return rate().instant().sum_by(&self.by);
-        }
-        let is_new = self.recorded(names::CHANGES).over("present_over_time", LONGEST_TAIL);
-        let old = self.latest(rate()).unless(is_new).on(&[""; 0]);
-        let last_old = old.over_steps("last_over_time", BASE_WINDOW + self.lateness(), STEP);
-        rate().instant().or(last_old.labelled("slo_release", "previous")).sum_by(&self.by)
     }
 
     pub(super) fn burn_rate_of(&self, bad: Expr, events: Expr) -> Expr {

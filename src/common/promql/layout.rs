@@ -60,7 +60,9 @@ impl Layout<'_> {
                     if index > 0 {
                         self.out.push(',');
                     }
-                    if index > 0 && matches!(arg, Expr::Text(_) | Expr::Number(_)) {
+                    // The texts of `label_replace` and its like share a line of their own.
+                    let follows_text = index > 0 && matches!(args[index - 1], Expr::Text(_));
+                    if follows_text || (index > 0 && matches!(arg, Expr::Number(_))) {
                         self.out.push(' ');
                     } else {
                         self.new_line(depth + 1);
@@ -76,8 +78,15 @@ impl Layout<'_> {
                 steps(*range, *step, shift, self.out);
             }
             Expr::Binary(binary) => {
-                self.operand(&binary.left, child, needs_parentheses(binary, true), depth);
-                if matches!(binary.right, Expr::Number(_)) {
+                // A number at the end of a broken operation would seem to belong to its last line.
+                let ends_in_number = matches!(binary.right, Expr::Number(_));
+                let is_chain = matches!(&binary.left, Expr::Binary(left) if !matches!(left.right, Expr::Number(_)));
+                if needs_parentheses(binary, true) || !(ends_in_number && is_chain) {
+                    self.operand(&binary.left, child, needs_parentheses(binary, true), depth);
+                } else if !self.fits(child, false) {
+                    self.operand(&binary.left, child, true, depth);
+                }
+                if ends_in_number {
                     self.out.push(' ');
                 } else {
                     self.new_line(depth);

@@ -7,8 +7,9 @@ use super::outcome::{BAD, GOOD, OUTCOME};
 use super::processes::PROCESS;
 use super::{BUCKET, Counted, Kind};
 use crate::common::budget::{BASE_WINDOW, Counts, STEP};
-use crate::common::promql::{Expr, Lookback, MatchOp, Matcher, Selector, Shift, call};
+use crate::common::promql::{Expr, Lookback, MatchOp, Matcher, Selector, Shift, aggregate, call};
 use crate::common::units::{Duration, to_f64};
+use crate::rules::timing::just_recorded;
 use crate::rules::{Count, Rule, names};
 use crate::spec::Labels;
 
@@ -92,6 +93,9 @@ pub fn counts_of_change(labels: &Labels, value: f64) -> Counts {
     }
 }
 
+/// Gives the samples that one evaluation recorded of a series.
+type Reader<'a> = &'a dyn Fn(Selector) -> Expr;
+
 fn other_than(label: &str, value: &str) -> Matcher {
     Matcher::new(label, MatchOp::NotEqual, value)
 }
@@ -102,50 +106,63 @@ impl Counted<'_> {
         Vec::from_iter((!matches!(self.kind, Kind::Events(_))).then(|| Matcher::equal(BUCKET, "")))
     }
 
-    /// The changes that meet `matchers` and count. `read` gives one evaluation's samples.
-    fn accepted(&self, matchers: &[Matcher], read: impl Fn(Selector) -> Expr) -> Expr {
-        let (subject, by) = (self.subject, &self.subject.by[..]);
-        let changes = subject.recorded(names::CHANGES);
-        let origin = |origin: Origin| {
-            let matcher = Matcher::equal(Origin::LABEL, origin.word());
-            read(subject.recorded(names::ORIGINS).with(&[matcher]))
-        };
-        let events = |matcher: Matcher| changes.with(&self.of_events()).with(&[matcher]);
-        let doubtful = read(events(Matcher::present(PROCESS))).sum_by(&[by, &[PROCESS]].concat());
-        let rises = events(Matcher::equal(PROCESS, ""));
-        let traffic = rises.over("sum_over_time", Lookback::left_open(TRAFFIC_WINDOW)).sum_by(by);
-        // Evaluations that are under a minute apart each record a whole minute.
-        let traffic = traffic.scaled(to_f64(subject.intervals().fast.ratio(subject.span())));
-        let within_traffic = doubtful.clone().at_most(traffic).on(by).group_left();
-        let refused = doubtful.above(ALWAYS_PLAUSIBLE).unless(within_traffic);
-
-        let values = changes.with(matchers);
-        let fresh = read(values.with(&[Matcher::equal(Change::LABEL, Change::Fresh.word())]));
-        let believed = read(values).unless(refused.or(origin(Origin::Discovered))).on(&[PROCESS]);
-        believed.or(fresh.and(origin(Origin::Started)).on(&[PROCESS]))
+    /// The processes of one origin.
+    fn of_origin(&self, origin: Origin, read: Reader<'_>) -> Expr {
+        let matcher = Matcher::equal(Origin::LABEL, origin.word());
+        read(self.subject.recorded(names::ORIGINS).with(&[matcher]))
     }
 
-    pub(super) fn accepted_rule(&self) -> Rule {
+    /// The processes whose doubtful values are plausible, and that were seen before.
+    fn believed(&self, read: Reader<'_>) -> Expr {
+        let (subject, by) = (self.subject, &self.subject.by[..]);
+        let changes = subject.recorded(names::CHANGES).with(&self.of_events());
+        let doubtful = || read(changes.with(&[Matcher::present(PROCESS)]));
+        let rises = changes.with(&[Matcher::equal(PROCESS, "")]);
+        let rises = rises.over("sum_over_time", Lookback::left_open(TRAFFIC_WINDOW));
+        // Evaluations that are under a minute apart each record a whole minute.
+        let rises = rises.scaled(to_f64(subject.intervals().fast.ratio(subject.span())));
+        let bound = rises.or(doubtful() * 0.0).sum_by(by).clamp_min(ALWAYS_PLAUSIBLE);
+        let doubtful = doubtful().sum_by(&[by, &[PROCESS]].concat());
+        let is_within = doubtful.at_most(bound).bool().on(by).group_left();
+        let plausible = aggregate("min", &[PROCESS], is_within).above(0.0);
+        plausible.unless(self.of_origin(Origin::Discovered, read)).on(&[PROCESS])
+    }
+
+    /// The changes that meet `matchers` and count.
+    fn accepted(&self, matchers: &[Matcher], believed: Expr, read: Reader<'_>) -> Expr {
+        let changes = self.subject.recorded(names::CHANGES).with(matchers);
+        let only = |label, value| read(changes.with(&[Matcher::equal(label, value)]));
+        let started = self.of_origin(Origin::Started, read);
+        only(PROCESS, "")
+            .or(only(Change::LABEL, Change::Fresh.word()).and(started).on(&[PROCESS]))
+            .or(read(changes.clone()).and(believed).on(&[PROCESS]))
+    }
+
+    pub(super) fn judging_rules(&self) -> [Rule; 2] {
         let (subject, span) = (self.subject, self.subject.span());
-        let changes = || subject.recorded(names::CHANGES);
-        // After a failed evaluation or a restart of the ruler, a plain selector finds old samples.
-        let current = self.accepted(&[], Selector::instant).and(subject.latest(changes()));
+        let believed = subject.record(
+            names::BELIEVED,
+            "The known processes whose doubtful values are no more than 100, or than the group's recent traffic.",
+            self.believed(&just_recorded),
+        );
+        let accepted = self.accepted(&[], subject.result_of(&believed), &just_recorded);
         // A series that ends in a zero cannot be read twice, however often the ruler evaluates.
-        let zeros = changes().over("last_over_time", span + span) * 0.0;
+        let zeros = subject.recorded(names::CHANGES).over("last_over_time", span + span) * 0.0;
         let mut kept = subject.by.clone();
         kept.extend((!matches!(self.kind, Kind::Events(_))).then_some(BUCKET));
         kept.push(OUTCOME);
-        let comment = "The changes that count: every rise, a new process's values, and other values if they are small.";
-        subject.record(names::ACCEPTED, comment, current.or(zeros).sum_by(&kept))
+        let comment = "The changes that are events: every rise, a started process's fresh values, and a believed one's.";
+        [believed, subject.record(names::ACCEPTED, comment, accepted.or(zeros).sum_by(&kept))]
     }
 
     /// One evaluation's events or bad events, in several series for each group.
     fn minute(&self, count: Count) -> Expr {
         let subject = self.subject;
         let interval = Lookback::left_open(subject.intervals().fast);
+        let stored = &|series: Selector| series.over("last_over_time", interval);
         let read = |matchers: &[Matcher]| match subject.chains_rules() {
             true => subject.latest(subject.recorded(names::ACCEPTED).with(matchers)),
-            false => self.accepted(matchers, |series| series.over("last_over_time", interval)),
+            false => self.accepted(matchers, self.believed(stored), stored),
         };
         match (count, self.kind) {
             (Count::Events, _) => read(&self.of_events()),

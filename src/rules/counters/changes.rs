@@ -4,40 +4,75 @@
 //! that may be events or may be old, and that value is labelled with its process and its [`Change`]
 //! for `accepted` to judge.
 
+use std::sync::Arc;
+
 use super::accepted::Change;
 use super::outcome::{BAD, OUTCOME};
 use super::population::{Alternatives, Population, View};
 use super::processes::PROCESS;
 use super::{BUCKET, Counted, Kind, MEMORY, SOURCE, pair_sizes};
 use crate::common::budget::STEP;
-use crate::common::promql::{Expr, Selector, aggregate, call, number, or_all};
+use crate::common::promql::{Expr, Matcher, Selector, aggregate, call, number, or_all};
 use crate::common::units::to_f64;
+use crate::rules::timing::just_recorded;
 use crate::rules::{Rule, names};
+use crate::spec::Latency;
 
 /// The labels that only the doubtful values have.
 const TAGS: [&str; 2] = [Change::LABEL, PROCESS];
-const TAGS_AND_BUCKET: [&str; 3] = [BUCKET, Change::LABEL, PROCESS];
 
 /// The raw series of one metric, under all of its names.
 struct Source<'a> {
     counted: &'a Counted<'a>,
     series: Alternatives,
-    /// `None` for the counters of `also_bad`.
-    kind: Option<Kind<'a>>,
-    population: &'a Population,
+    /// The name of a counter of `also_bad`, and `""` for the main metric.
+    name: &'a str,
+}
+
+/// Where a query finds the values that [`Source::overtaken`] gives.
+#[derive(Clone, Copy)]
+enum Overtaken<'a> {
+    Recorded,
+    /// It works them out, from this query for the processes that restarted.
+    Inline(&'a Expr),
 }
 
 impl Counted<'_> {
+    fn main_source(&self) -> Source<'_> {
+        Source { counted: self, series: self.main_series(), name: "" }
+    }
+
+    fn failure_sources(&self) -> Vec<Source<'_>> {
+        let matchers = Population::lenient(self.subject).matchers;
+        let metrics = self.counters.also_bad.chunk_by(|a, b| a.metric == b.metric);
+        let sources = metrics.map(|counters| Source {
+            counted: self,
+            series: Alternatives(counters.iter().map(|counter| counter.with(&matchers)).collect()),
+            name: counters[0].metric.as_deref().unwrap_or(""),
+        });
+        sources.collect()
+    }
+
     /// `restarted` has the processes that restarted in the counted minute.
     pub(super) fn changes_rules(&self, restarted: &Expr) -> Vec<Rule> {
-        let subject = self.subject;
-        let (main, failures) = self.changes(Some(restarted));
-        let comment = "How the raw series changed in the last whole minute. Values with `slo_change` may be old events.";
-        let mut rules = vec![subject.record(names::CHANGES, comment, main)];
+        let (subject, mut rules) = (self.subject, Vec::new());
+        let mut overtaken = Overtaken::Inline(restarted);
+        if subject.chains_rules() {
+            let failures = self.failure_sources().into_iter();
+            let failures = failures.map(|it| it.overtaken(restarted).labelled(SOURCE, it.name));
+            rules.push(subject.record(
+                names::OVERTAKEN,
+                "The previous value of each series that is higher after its process restarted, and so may hide a reset.",
+                failures.fold(self.main_source().overtaken(restarted), Expr::or),
+            ));
+            overtaken = Overtaken::Recorded;
+        }
+        let (main, failures) = self.changes(Some(overtaken));
+        let comment = "How far the series rose in the last whole minute. Values with `slo_change` may be old events.";
+        rules.push(subject.record(names::CHANGES, comment, main));
         rules.extend(failures.map(|failures| {
-            let mut rule =
-                subject.record(names::CHANGES, "The same for the `also_bad` counters.", failures);
-            std::sync::Arc::make_mut(&mut rule.labels).insert(SOURCE.into(), "also_bad".into());
+            let mut rule = subject.record(names::CHANGES, "The same for `also_bad`.", failures);
+            Arc::make_mut(&mut rule.labels).insert(SOURCE.into(), "also_bad".into());
             rule
         }));
         rules
@@ -45,7 +80,7 @@ impl Counted<'_> {
 
     /// The changes as queries that need no recorded series.
     pub fn change_queries(&self) -> Vec<Expr> {
-        let (main, failures) = self.changes(Some(&self.restarts_rule().expr));
+        let (main, failures) = self.changes(Some(Overtaken::Inline(&self.restarts_rule().expr)));
         [main].into_iter().chain(failures).collect()
     }
 
@@ -55,92 +90,109 @@ impl Counted<'_> {
         [main].into_iter().chain(failures).collect()
     }
 
-    /// Of the main metric and of `also_bad`. Without `restarted`, only the rises.
-    fn changes(&self, restarted: Option<&Expr>) -> (Expr, Option<Expr>) {
-        let (series, population) = (self.main_series(), &self.population);
-        let main = Source { counted: self, series, kind: Some(self.kind), population };
+    /// Of the main metric and of `also_bad`. Without `overtaken`, only the rises.
+    fn changes(&self, overtaken: Option<Overtaken<'_>>) -> (Expr, Option<Expr>) {
         let mut kept = self.subject.by.clone();
-        kept.extend(TAGS.iter().filter(|_| restarted.is_some()));
+        kept.extend(TAGS.iter().filter(|_| overtaken.is_some()));
 
-        let population = &Population::lenient(self.subject);
-        let failures = or_all(self.counters.also_bad.iter().map(|counter| {
-            let series = Alternatives(vec![counter.with(&population.matchers)]);
-            let source = Source { counted: self, series, kind: None, population };
-            source.changes(restarted).labelled(SOURCE, counter.metric.as_deref().unwrap_or(""))
-        }));
-        let failures = failures.map(|failures| {
+        let lenient = Population::lenient(self.subject);
+        let failures = self.failure_sources().into_iter();
+        let failures = failures.map(|it| it.changes(&lenient, overtaken).labelled(SOURCE, it.name));
+        let failures = or_all(failures).map(|failures| {
             let failures = self.unless_unmeasured(failures, |series| self.now(series));
             self.subject.masked_minute(failures.sum_by(&kept).labelled(OUTCOME, BAD))
         });
 
-        kept.extend((!matches!(self.kind, Kind::Events(_))).then_some(BUCKET));
-        let main = self.sum_by_outcome(main.changes(restarted), &kept, restarted.is_none());
-        (self.subject.masked_minute(main), failures)
+        let main = self.main_source();
+        kept.extend(main.bucket_label());
+        let main = main.changes(&self.population, overtaken);
+        (
+            self.subject.masked_minute(self.sum_by_outcome(main, &kept, overtaken.is_none())),
+            failures,
+        )
     }
 }
 
 impl Source<'_> {
-    fn changes(&self, restarted: Option<&Expr>) -> Expr {
-        let counted = self.counted;
-        let changes = match restarted {
-            Some(restarted) => self.unless_across_exclusion(self.every_change(restarted)),
+    /// `None` for a counter.
+    fn histogram(&self) -> Option<&Latency> {
+        match self.counted.kind {
+            Kind::Classic(latency) | Kind::Native(latency) if self.name.is_empty() => Some(latency),
+            Kind::Classic(_) | Kind::Native(_) | Kind::Events(_) => None,
+        }
+    }
+
+    fn native(&self) -> Option<&Latency> {
+        self.histogram().filter(|latency| latency.native)
+    }
+
+    /// The label by which a histogram's count and bucket differ.
+    fn bucket_label(&self) -> &'static [&'static str] {
+        if self.histogram().is_some() { &[BUCKET] } else { &[] }
+    }
+
+    fn changes(&self, population: &Population, overtaken: Option<Overtaken<'_>>) -> Expr {
+        let (counted, subject) = (self.counted, self.counted.subject);
+        let mut added_labels = [self.bucket_label(), &TAGS].concat();
+        let overtaken = overtaken.map(|overtaken| match overtaken {
+            Overtaken::Inline(restarted) => self.overtaken(restarted),
+            Overtaken::Recorded => {
+                added_labels.extend(subject.labels.keys().map(String::as_str));
+                added_labels.extend((!self.name.is_empty()).then_some(SOURCE));
+                let is_shared = !counted.counters.also_bad.is_empty();
+                let own = Vec::from_iter(is_shared.then(|| Matcher::equal(SOURCE, self.name)));
+                just_recorded(subject.recorded(names::OVERTAKEN).with(&own))
+            }
+        });
+        let changes = match overtaken {
+            Some(overtaken) => self.unless_across_exclusion(self.all(overtaken, &added_labels)),
             None => self.rises(),
         };
-        let (delay, start) = (counted.subject.delay(), counted.minute_start());
+        let (delay, start) = (subject.delay(), counted.minute_start());
         let view = View {
             seen: &|series| counted.now(series),
             // A pod that ends inside the minute is no member at its end.
             members: &|join| join.clone().earlier(delay).or(join.clone().earlier(start)),
-            added_labels: if self.is_histogram() { &TAGS_AND_BUCKET } else { &TAGS },
+            added_labels: &added_labels,
         };
-        self.population.filter(changes, &self.series, &view)
+        population.filter(changes, &self.series, &view)
     }
 
-    fn is_histogram(&self) -> bool {
-        matches!(self.kind, Some(Kind::Classic(_) | Kind::Native(_)))
-    }
-
-    fn every_change(&self, restarted: &Expr) -> Expr {
+    /// The rises, the `overtaken` values, and the whole values of the series that did not rise.
+    fn all(&self, overtaken: Expr, added_labels: &[&str]) -> Expr {
         let counted = self.counted;
         let tagged = |values: Expr, change: Change| {
             counted.with_process(values).labelled(Change::LABEL, change.word())
         };
-        let is_classic = matches!(self.kind, Some(Kind::Classic(_)));
-        let mut continued = self.rises().or(tagged(self.overtaken(restarted), Change::Overtaken));
+        let is_classic = self.histogram().is_some_and(|latency| !latency.native);
+        // A count and its bucket must agree on a reset, or the difference would look late.
+        let rose = || if is_classic { pair_sizes(self.rose()).equal_to(2.0) } else { self.rose() };
+        let mut continued = self.rises().or(tagged(overtaken, Change::Overtaken));
         if is_classic {
-            // A count and its bucket must agree on a reset, or the difference would look late.
-            let both_rose = pair_sizes(self.rose()).equal_to(2.0);
-            continued = continued.and(both_rose).ignoring(&TAGS_AND_BUCKET);
+            continued = continued.and(rose()).ignoring(added_labels);
         }
-        let all = match counted.subject.target().keeps_labels_through_or() {
-            true => continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&TAGS),
-            false => {
-                let rose =
-                    if is_classic { pair_sizes(self.rose()).equal_to(2.0) } else { self.rose() };
-                let fresh =
-                    self.fresh().unless(rose).ignoring(&[BUCKET][..usize::from(is_classic)]);
-                continued.or(tagged(fresh, Change::Fresh))
-            }
+        let all = if counted.subject.target().keeps_labels_through_or() {
+            continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&TAGS)
+        } else {
+            let fresh = self.fresh().unless(rose()).ignoring(self.bucket_label());
+            continued.or(tagged(fresh, Change::Fresh))
         };
         if !is_classic {
             return all;
         }
         // A count without its bucket is unmeasured, not late.
         let sizes = pair_sizes(self.series.read(|series| counted.now(series)));
-        all.and(sizes.equal_to(2.0)).ignoring(&TAGS_AND_BUCKET)
+        all.and(sizes.equal_to(2.0)).ignoring(added_labels)
     }
 
     /// `value` as a number of events.
     fn events(&self, value: Expr) -> Expr {
-        match self.kind {
-            Some(Kind::Native(_)) => value.then("histogram_count"),
-            _ => value,
-        }
+        if self.native().is_some() { value.then("histogram_count") } else { value }
     }
 
     /// Adds to a native histogram's `events` those that were in time, as if they were a bucket.
     fn with_bucket(&self, events: Expr, histogram: impl FnOnce() -> Expr) -> Expr {
-        let Some(Kind::Native(latency)) = self.kind else { return events };
+        let Some(latency) = self.native() else { return events };
         let boundary = latency.boundary();
         let bounds = [f64::NEG_INFINITY, to_f64(boundary)].map(number);
         let share = call("histogram_fraction", bounds.into_iter().chain([histogram()]));
@@ -177,8 +229,7 @@ impl Source<'_> {
         let read = |read: fn(&Self, &Selector) -> Expr| self.series.read(|it| read(self, &it));
         let mut events = self.events(read(Self::now)).above(0.0);
         if self.counted.counters.target_labels.is_none() {
-            let bucket = &[BUCKET][..usize::from(self.is_histogram())];
-            events = events.and(read(Self::before)).ignoring(bucket);
+            events = events.and(read(Self::before)).ignoring(self.bucket_label());
         }
         self.with_bucket(events, || read(Self::now))
     }

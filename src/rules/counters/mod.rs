@@ -84,7 +84,7 @@ impl Counted<'_> {
         let mut rules = Vec::from_iter(subject.chains_rules().then_some(restarts));
         rules.extend(self.changes_rules(&restarted));
         rules.push(self.origins_rule(restarted));
-        rules.extend(subject.chains_rules().then(|| self.accepted_rule()));
+        rules.extend(subject.chains_rules().then(|| self.judging_rules()).into_iter().flatten());
         rules.extend(Count::BOTH.map(|count| subject.tile_rule(count, self.tile(count))));
         rules.extend(Count::BOTH.map(|count| subject.rate_rule(count, self.rate(count))));
         rules

@@ -4,6 +4,7 @@ use super::accepted::Origin;
 use super::{Counted, MEMORY};
 use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
 use crate::common::units::Duration;
+use crate::rules::timing::just_recorded;
 use crate::rules::{Rule, Subject, names};
 use crate::spec::{Counters, DEFAULT_TARGET_LABELS};
 
@@ -103,7 +104,7 @@ impl Counted<'_> {
         let subject = self.subject;
         let origins = match subject.chains_rules() {
             true => {
-                let own = subject.recorded(names::CHANGES).instant();
+                let own = just_recorded(subject.recorded(names::CHANGES));
                 self.by_process(self.origins(restarted)).and(own).on(&[PROCESS])
             }
             false => self.origins_query(),

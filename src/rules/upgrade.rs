@@ -1,0 +1,39 @@
+//! The first minutes after these rules replace those of a release that counted with `rate`.
+//!
+//! The new rules need five minutes to count five minutes, and a burn rate of a single minute could
+//! end a page or start one. So meanwhile the five-minute burn rate includes the old rules' last rates.
+
+use super::{Count, Rule, Subject, names};
+use crate::common::budget::{BASE_WINDOW, STEP};
+use crate::common::promql::Expr;
+use crate::common::units::Duration;
+
+/// These rules record no base rate so long after the last change of a counter.
+const LONGEST_TAIL: Duration = Duration::minutes(10);
+
+impl Subject<'_> {
+    fn old_rate_rule(&self, count: Count) -> Rule {
+        let is_new = self.recorded(names::CHANGES).over("present_over_time", LONGEST_TAIL);
+        let old = self.latest(self.recorded(count.rate())).unless(is_new).on(&[""; 0]);
+        let last = old.over_steps("last_over_time", BASE_WINDOW + self.lateness(), STEP);
+        self.record(
+            [names::OLD_EVENTS_RATE, names::OLD_BAD_RATE][count as usize],
+            "The last rate that an older slocc's rules recorded. It keeps pages steady for five minutes after an upgrade.",
+            last.labelled("slo_rules", "old"),
+        )
+    }
+
+    pub(super) fn upgrade_rules(&self) -> Vec<Rule> {
+        let is_recorded = self.slo.sli.counters().is_some() && self.chains_rules();
+        Count::BOTH.into_iter().filter(|_| is_recorded).map(|it| self.old_rate_rule(it)).collect()
+    }
+
+    /// The series whose sum the five-minute burn rate takes for a base rate.
+    pub(super) fn bridged_rate(&self, count: Count) -> Expr {
+        let rate = self.recorded(count.rate()).instant();
+        match self.slo.sli.counters() {
+            Some(_) => rate.or(self.result_of(&self.old_rate_rule(count))),
+            None => rate,
+        }
+    }
+}
