@@ -92,7 +92,8 @@ fn printing_keeps_the_meaning() {
     ] {
         let total = format!("sum({query}) + 0 * sum(rate(x[{{{{window}}}}]))");
         RuleTest::new(&spec(&format!(
-            "slos: [{{name: a, target: 99%, sli: {{ratio: {{bad: {0}, total: {0}}}}}}}]",
+            "slos: [{{name: a, target: 99%, sli: {{ratio: {{bad: {}, total: {}}}}}}}]",
+            json!("sum(rate(x[{{window}}]))"),
             json!(total)
         )))
         .series("x", "2x10")

@@ -107,7 +107,8 @@ fn characters_that_yaml_cannot_hold() {
 fn a_lock_with_metricsql_reads_back() {
     let query = "{metricsql: 'rate(x[{{window}}]) default 0'}";
     let panels = format!("diagnostics: [{{title: a, query: {query}}}]");
-    let ratio = spec(&format!("{panels}, sli: {{ratio: {{bad: {query}, total: {query}}}}}"));
+    let total = query.replace("x[", "y[");
+    let ratio = spec(&format!("{panels}, sli: {{ratio: {{bad: {query}, total: {total}}}}}"));
     let joined = spec(&format!("scope: {{join: {{on: a, query: {query}}}}}, {SLI}"));
     for spec in [ratio, joined] {
         assert_verdicts(oracles::project, &[(&format!("target: vmrule\n===\n{spec}"), "")]);

@@ -91,7 +91,6 @@ fn near_misses_stay_ratios() {
         events(r#"R(x{c=~"5.."})"#, r#"R(x{c=~"5[0-9]+"})"#),
         events(r#"R(x{c=~"5."})"#, r#"R(x{c=~"50|55"})"#),
         events(r#"R(y{c="5"})"#, "R(x)"),
-        events("R(x)", "R(x)"),
         events(r#"R(x{c="5"}) or vector(1)"#, "R(x)"),
         events(r#"R(x{c="5"})"#, "clamp_min(R(x), 1)"),
         events(r#"R(x{c="5"}) > bool 0"#, "R(x)"),

@@ -63,6 +63,19 @@ fn every_query_convention_gives_the_same_sli() {
 }
 
 #[test]
+fn an_slo_that_can_never_fail_is_refused() {
+    let same = objective("same", "Prometheus", "x_total", "sum(rate(x_total[5m]))");
+    let import = Import::of_text(&(same + &objective("sound", "Prometheus", "x", "y")), 1);
+    let [refusal] = &import.refusals()[..] else { panic!("{:?}", import.refusals()) };
+    assert!(refusal.starts_with("old.yaml:2:") && refusal.ends_with("`same` can never fail"));
+    assert_eq!(import.spec()["slos"], json!([import.slo("sound")]));
+
+    let sliced = objective("same", "Prometheus", "x_total", "x_total")
+        .replace(r#""service""#, r#""budgetingMethod":"RatioTimeslices","service""#);
+    assert!(Import::of_text(&sliced, 1).refusals()[0].contains("the same events as `total`"));
+}
+
+#[test]
 fn another_data_source_and_a_missing_reference_are_named() {
     let file =
         objective("a", "Datadog", "sum:ok{*}", "sum:all{*}") + &objective("b", "Mimir", "x", "y");

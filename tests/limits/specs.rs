@@ -25,7 +25,7 @@ fn built(keys: &str) -> Run {
 }
 
 fn ratio(query: String) -> Run {
-    built(&format!("sli: {{ratio: {{bad: '{query}', total: '{query}'}}}}"))
+    built(&format!("sli: {{ratio: {{bad: '{query}', total: 'rate(all[{{{{window}}}}])'}}}}"))
 }
 
 #[test]

@@ -82,6 +82,30 @@ fn shares_in_place_of_rates() {
 }
 
 #[test]
+fn the_same_query_on_both_sides() {
+    let total = r#"sum by (m, n) (rate(r{a="1", b="2"}[W]) * on (i, j) group_left (m, n) info)"#;
+    let never_fails = "error same-query…`good` is the same query as `total`…can never fail";
+    for (side, (old, new), expected) in [
+        ("good", ("", ""), never_fails),
+        ("bad", ("", ""), "error same-query…`bad` is the same…always fails"),
+        ("good", (r#"a="1", b="2""#, r#"b="2",a="1""#), never_fails),
+        ("good", (r#"a="1""#, "{{scope}}"), never_fails),
+        ("good", ("r{", r#"{__name__="r", "#), never_fails),
+        ("good", ("m, n", "n, m"), never_fails),
+        ("good", ("i, j", "j, i"), never_fails),
+        ("good", (r#"b="2""#, r#"b="2", s="ok""#), ""),
+        ("good", (r#"b="2""#, r#"b!="2""#), ""),
+        ("good", ("r{", "g{"), ""),
+        ("good", ("[W]", "[W] offset 1h"), ""),
+    ] {
+        let [query, total] =
+            [&total.replace(old, new), total].map(|query| query.replace("}[W", ", {{scope}}}[W"));
+        let sli = format!("sli:\n  ratio:\n    {side}: {query}\n    total: {total}");
+        check(&format!("scope: a=\"1\"\n{}", sli.replace("[W", "[{{window}}")), expected);
+    }
+}
+
+#[test]
 fn populations() {
     let exclude = |matchers: &str| format!("exclusions: [{{match: '{matchers}', reason: r}}]");
     for (keys, expected) in [

@@ -80,6 +80,23 @@ fn an_error_in_one_spec_leaves_all_as_they_are() {
 }
 
 #[test]
+fn a_baseline_that_a_lint_refuses_is_still_compared() {
+    let repo = Repo::empty();
+    let ratio = "{ratio: {good: 'sum(rate(r[{{window}}]))', total: 'sum(rate(r[{{window}}]))'}}";
+    let events = r#"{events: {metric: requests_total, bad: code=~"5.."}}"#;
+    repo.write("api.slo.yaml", SPEC.replace(events, ratio));
+    repo.commit();
+    repo.run("validate").exits(1).says("same-query").says("api.slo.yaml:9:");
+
+    repo.git("switch -qc work");
+    repo.edit("rate(r[", r#"rate(r{code="200"}["#);
+    let result = repo.run("diff --base main --format json").succeeds().json();
+    assert_eq!(result["services"][0]["least_version"], "1.1.0");
+    repo.run("bump --base main").succeeds().says("1.1.0");
+    assert!(repo.read("api.slo.yaml").contains("version: 1.1.0"));
+}
+
+#[test]
 fn a_linked_spec_stays_a_link() {
     let repo = Repo::new();
     std::fs::create_dir(repo.path("links")).unwrap();

@@ -16,6 +16,7 @@ mod population;
 mod preset_label;
 mod rate_of_sum;
 mod regex_as_text;
+mod same_query;
 mod sla_not_looser;
 mod summed_buckets;
 mod survivors_only;
@@ -74,6 +75,7 @@ registry![
     preset_label,
     rate_of_sum,
     regex_as_text,
+    same_query,
     sla_not_looser,
     summed_buckets,
     survivors_only,

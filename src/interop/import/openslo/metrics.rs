@@ -8,7 +8,7 @@ use crate::common::units::{Decimal, Duration, to_f64};
 use crate::interop::Notes;
 use crate::interop::import::indicator::Indicator;
 use crate::interop::import::item::{Item, Read};
-use crate::interop::import::{query, rangeless};
+use crate::interop::import::{lift, query, rangeless};
 use crate::spec::Split;
 
 /// Parts of the names of data sources that speak PromQL.
@@ -141,6 +141,13 @@ impl<'a> Reader<'_, 'a> {
         let [part, total] = rangeless::counts(queries, is_counter, notes);
         if matches!(method, Method::Occurrences) {
             return Ok(Indicator::of_counts(&side(part), &total, notes));
+        }
+        // The `same-query` lint would not see the two queries inside their quotient.
+        if lift::count_the_same(&part, &total) {
+            return Err(ratio.need(key)?.refusal(
+                format!("`{key}` counts the same events as `total`, so the SLO measures nothing"),
+                format!("narrow `{key}` with a matcher on the outcome"),
+            ));
         }
         Ok(by_method(&side(part.or(total.clone() * 0.0) / total), method, notes))
     }
