@@ -6,7 +6,7 @@ use super::project::{SpecArgs, checked};
 use super::server::ServerArgs;
 use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
-use super::terminal::{print, print_json};
+use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status, usage};
 use crate::common::diagnostic::quoted;
 use crate::common::units::time::{DAY, parse_instant};
@@ -96,6 +96,7 @@ pub fn run(args: Args) -> Outcome {
         progress.advance(1.0);
     }
     drop(progress);
+    show(&reader.warnings);
     for group in &mut groups {
         if waived.iter().any(|(service, slo)| group.is_of(service.spec, slo)) {
             group.waiver.clone_from(&args.reason);

@@ -6,6 +6,7 @@ pub mod support;
 mod browser;
 mod client;
 mod compare;
+mod gaps;
 mod incidents;
 mod mock;
 mod month;

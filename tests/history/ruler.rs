@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,27 @@ struct Rule {
     json: Value,
     /// In minutes.
     interval: i64,
+}
+
+/// When the rules are evaluated.
+#[derive(Clone, Copy)]
+pub struct Schedule<'a> {
+    /// The last minute.
+    pub last: i64,
+    /// The second of each minute.
+    pub second: i64,
+    /// The minutes in which the ruler is down.
+    pub holes: &'a [Range<i64>],
+}
+
+impl Schedule<'_> {
+    fn until(last: i64) -> Self {
+        Self { last, second: 0, holes: &[] }
+    }
+
+    fn is_up(self, time: i64) -> bool {
+        !self.holes.iter().any(|hole| hole.contains(&((time - START) / 60)))
+    }
 }
 
 pub struct Ruler {
@@ -31,12 +53,13 @@ impl Rule {
         &self,
         server: &Prometheus,
         first: i64,
-        last: i64,
+        schedule: Schedule<'_>,
     ) -> BTreeMap<String, Vec<(i64, String)>> {
+        let Schedule { last, second, .. } = schedule;
         let mut series: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for start in (first..=last).step_by(9000) {
             let [start, end] =
-                [start, last.min(start + 8999)].map(|at| (START + at * 60).to_string());
+                [start, last.min(start + 8999)].map(|at| (START + at * 60 + second).to_string());
             let step = format!("{}m", self.interval);
             let form = [("query", self.expr()), ("start", &start), ("end", &end), ("step", &step)];
             for found in server.api("query_range", &form)["result"].as_array().unwrap() {
@@ -44,8 +67,9 @@ impl Rule {
                     serde_json::from_value(found["metric"].clone()).unwrap();
                 labels.remove("__name__");
                 labels.extend(self.json["labels"].as_object().unwrap().clone());
-                let points: Vec<(i64, String)> =
+                let mut points: Vec<(i64, String)> =
                     serde_json::from_value(found["values"].clone()).unwrap();
+                points.retain(|(time, _)| schedule.is_up(*time));
                 series.entry(json!(labels).to_string()).or_default().extend(points);
             }
         }
@@ -54,12 +78,15 @@ impl Rule {
         series
     }
 
-    fn record(&self, server: &Prometheus, last: i64) -> String {
+    fn record(&self, server: &Prometheus, schedule: Schedule<'_>) -> String {
         let name = self.json["record"].as_str().unwrap();
         // No alert of these tests reads the other series' past.
-        let has_past = name.ends_with("5m") || name.starts_with("slo:burn_rate");
+        let has_past =
+            name.ends_with("5m") || name.starts_with("slo:burn_rate") || name == "slo:target:ratio";
         let mut text = String::new();
-        for (labels, points) in self.evaluate(server, if has_past { 0 } else { last }, last) {
+        for (labels, points) in
+            self.evaluate(server, if has_past { 0 } else { schedule.last }, schedule)
+        {
             let labels: BTreeMap<String, Value> = serde_json::from_str(&labels).unwrap();
             let labels =
                 Vec::from_iter(labels.iter().map(|(name, value)| format!("{name}={value}")));
@@ -75,6 +102,15 @@ impl Rule {
 impl Ruler {
     /// Builds the sandbox's spec, and records those of its rules that `wanted` names on its data.
     pub fn run(engine: Engine, sandbox: &Sandbox, last: i64, wanted: fn(&str) -> bool) -> Self {
+        Self::run_on(engine, sandbox, Schedule::until(last), wanted)
+    }
+
+    pub fn run_on(
+        engine: Engine,
+        sandbox: &Sandbox,
+        schedule: Schedule<'_>,
+        wanted: fn(&str) -> bool,
+    ) -> Self {
         sandbox.slocc(&["build", "--only", "rules"]).succeeds();
         let file = parse_yaml(&sandbox.read("generated/rules/api.yaml"));
         let rules = file["groups"].as_array().unwrap().iter().flat_map(|group| {
@@ -92,13 +128,15 @@ impl Ruler {
         loop {
             let server = Prometheus::start(engine, sandbox, "");
             if waiting.is_empty() {
-                return Self { server, alerts, last };
+                return Self { server, alerts, last: schedule.last };
             }
             let name = |rule: &Rule| format!("{}{{", rule.json["record"].as_str().unwrap());
             let missing = Vec::from_iter(waiting.iter().map(name));
             let is_ready = |rule: &mut Rule| !missing.iter().any(|name| rule.expr().contains(name));
-            let layer: String =
-                waiting.extract_if(.., is_ready).map(|rule| rule.record(&server, last)).collect();
+            let layer: String = waiting
+                .extract_if(.., is_ready)
+                .map(|rule| rule.record(&server, schedule))
+                .collect();
             drop(server);
             Prometheus::load(engine, sandbox, &layer);
         }
@@ -110,7 +148,7 @@ impl Ruler {
             rule.json["alert"] == "SLOBudgetBurn" && rule.json["labels"]["severity"] == severity
         };
         let rule = self.alerts.iter().find(is_it).unwrap();
-        let series = rule.evaluate(&self.server, 0, self.last).into_iter();
+        let series = rule.evaluate(&self.server, 0, Schedule::until(self.last)).into_iter();
         let points =
             series.filter(|(labels, _)| labels.contains(&format!("\"model\":\"{model}\"")));
         let mut spans: Vec<(i64, i64)> = Vec::new();

@@ -42,6 +42,7 @@ fn serve(sandbox: &Sandbox) -> Prometheus {
     {
         add(&format!(r#"slo:{name}{{{slo},model="a"}}"#), &|_| value);
     }
+    add(&format!("slo:target:ratio{{{slo}}}"), &|_| 1);
     add(&format!(r#"slo:info{{{slo},version="1.0.0",fingerprint="0"}}"#), &|_| 1);
     Prometheus::load(Engine::Prometheus2, sandbox, &samples);
     Prometheus::start(Engine::Prometheus2, sandbox, "")
@@ -88,7 +89,7 @@ fn no_key_of_a_result_disappears() {
         ("presets", "tgi"),
         ("export", ""),
         ("status", &format!("{server} --at 2025-11-01T02:00:00Z")),
-        ("status", &format!("{server} --at 2025-11-01T02:00:00Z --month 2025-11")),
+        ("status", &format!("{server} --at 2025-11-01T03:00:00Z --month 2025-11")),
         ("backtest", &evidence),
         ("backfill", &format!("{server} {HISTORY} --out history.om")),
         ("simulate", "--rate 10 --failing 100% --duration 1d"),

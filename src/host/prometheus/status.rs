@@ -1,12 +1,14 @@
 //! Fetching where each SLO stands from its recorded series.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::Client;
+use crate::common::diagnostic::{Diagnostic, Level};
 use crate::common::promql::Expr;
 use crate::host::Failure;
-use crate::measure::history::replay;
-use crate::measure::history::status::{self, Recorded, Span, Standing, Vector};
+use crate::measure::history::status::{self, GapSearch, Recorded, Span, Standing, Vector};
+use crate::measure::history::{Period, replay};
 use crate::rules::{Subject, names};
 
 /// Asks each question about a service once, for all of its SLOs.
@@ -14,12 +16,16 @@ pub struct StatusReader<'a> {
     client: &'a Client,
     at: Option<i64>,
     answers: HashMap<String, Vector>,
+    /// By service and SLO.
+    gaps: HashMap<(String, String), Option<Rc<[Period]>>>,
+    /// The searches for gaps that failed.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'c> StatusReader<'c> {
     /// As of `at`, or of the server's now.
     pub fn new(client: &'c Client, at: Option<i64>) -> Self {
-        Self { client, at, answers: HashMap::new() }
+        Self { client, at, answers: HashMap::new(), gaps: HashMap::new(), warnings: Vec::new() }
     }
 
     fn ask(&mut self, query: &Expr, subject: &Subject<'_>) -> Result<Vector, Failure> {
@@ -32,7 +38,40 @@ impl<'c> StatusReader<'c> {
         Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&subject.slo.name)).cloned().collect())
     }
 
+    /// Gaps have no say in the gate, so a failure to find them is only a warning.
+    fn gaps(&mut self, subject: &Subject<'_>, span: Span) -> Option<Rc<[Period]>> {
+        let service = subject.service.spec.service.as_str();
+        let key = |slo: &str| (service.to_owned(), slo.to_owned());
+        if !self.gaps.contains_key(&key(&subject.slo.name)) {
+            let search = GapSearch::including(subject, span);
+            match search.run(|query, from, to, step| self.client.query_range(query, from, to, step))
+            {
+                Ok(found) => self
+                    .gaps
+                    .extend(found.into_iter().map(|(slo, gaps)| (key(&slo), Some(gaps.into())))),
+                Err(failure) => {
+                    self.gaps.extend(search.slos().iter().map(|slo| (key(slo), None)));
+                    let message = format!("the gaps of {service} are unknown: {}", failure.message);
+                    self.warnings.push(Diagnostic { level: Level::Warning, message, ..*failure });
+                }
+            }
+        }
+        self.gaps.get(&key(&subject.slo.name))?.clone()
+    }
+
     pub fn standings<'a>(
+        &mut self,
+        subject: &Subject<'a>,
+        span: Span,
+        with_plots: bool,
+    ) -> Result<Vec<Standing<'a>>, Failure> {
+        let mut standings = self.figures(subject, span, with_plots)?;
+        let gaps = self.gaps(subject, span);
+        standings.iter_mut().for_each(|standing| standing.gaps.clone_from(&gaps));
+        Ok(standings)
+    }
+
+    fn figures<'a>(
         &mut self,
         subject: &Subject<'a>,
         span: Span,

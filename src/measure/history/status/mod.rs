@@ -1,9 +1,13 @@
 //! Where each SLO stands by its recorded series, and whether a release may go ahead.
 
+mod gap_list;
+mod gap_search;
 mod views;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
+pub use gap_search::GapSearch;
 pub use views::Status;
 
 use super::Period;
@@ -69,6 +73,8 @@ pub struct Standing<'a> {
     fingerprint: &'a str,
     /// Why it does not hold a release back.
     pub waiver: Option<String>,
+    /// When the SLO's rules were not evaluated. `None` if the server would not say.
+    pub gaps: Option<Rc<[Period]>>,
     history: Option<(Curves, Vec<Lane>)>,
 }
 
@@ -83,6 +89,7 @@ impl<'a> Standing<'a> {
             deployed: BTreeSet::new(),
             fingerprint: service.fingerprint,
             waiver: None,
+            gaps: Some(Rc::default()),
             history: None,
         }
     }

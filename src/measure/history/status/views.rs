@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::gap_list::GapList;
 use super::{Calendar, Span, Standing, State};
 use crate::common::display::{NO_FIGURE, or_none, roughly, share, single_line};
 use crate::common::table::Table;
@@ -9,7 +10,7 @@ use crate::common::units::time::format_instant;
 use crate::common::units::{Duration, percent};
 use crate::measure::figures::{Figures, Sla};
 use crate::measure::history::replay::recent;
-use crate::measure::history::{counted, gap, minute_of};
+use crate::measure::history::{Period, counted, gap, minute_of};
 use crate::measure::html::{Page, Tone};
 use crate::spec::PolicyStep;
 
@@ -51,10 +52,12 @@ impl Standing<'_> {
 
     fn json(&self) -> Value {
         let release = |(version, fingerprint): &(_, _)| json!({"version": version, "fingerprint": fingerprint});
+        let period = |gap: &Period| gap.json(json!({}));
         self.figures.json(json!({
             "state": self.word(),
             "unmeasured": gap(self.figures.slo),
             "coverage": self.coverage,
+            "gaps": self.gaps.as_ref().map(|gaps| Value::from_iter(gaps.iter().map(period))),
             "burn_rate": self.burn_rate,
             "burn_rate_window": recent(self.figures.slo).to_string(),
             "time_to_exhaustion_seconds": self.time_to_exhaustion().map(Duration::as_secs),
@@ -227,8 +230,13 @@ impl Status<'_> {
     pub fn text(&self) -> String {
         let lines = self.notes().into_iter().chain(self.verdict().map(|verdict| verdict.0));
         let lines: String = lines.map(|line| line + "\n").collect();
-        let gap = if lines.is_empty() { "" } else { "\n" };
-        format!("{}\n\n{}{gap}{lines}", self.heading(), self.table())
+        let mut parts = vec![self.heading() + "\n", self.table().to_string()];
+        if let Some(gaps) = GapList::of(self) {
+            parts.push(format!("{}\n{}\n", gaps.summary(), GapList::ADVICE));
+            parts.push(gaps.table().to_string());
+        }
+        parts.extend((!lines.is_empty()).then_some(lines));
+        parts.join("\n")
     }
 
     pub fn html(&self) -> String {
@@ -238,6 +246,11 @@ impl Status<'_> {
         }
         page.table(&self.table(), &Vec::from_iter(self.groups.iter().map(Standing::tone)));
         self.notes().iter().for_each(|note| page.paragraph(note));
+        if let Some(gaps) = GapList::of(self) {
+            page.heading("Gaps");
+            page.paragraph(&format!("{} {}", gaps.summary(), GapList::ADVICE));
+            page.table(&gaps.table(), &[]);
+        }
 
         let with_history =
             self.groups.iter().filter_map(|it| Some((&it.figures, it.history.as_ref()?)));
