@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use crate::mock::{Mock, answer};
+use crate::mock::{Mock, Request, answer};
 use crate::ruler::{Ruler, Schedule};
 use crate::support::{Engine, Prometheus, Run, Sandbox, entry, spec};
-use crate::{AVAILABILITY, DAY, HOUR, START, assert_near, minute, samples, serve, time};
+use crate::{AVAILABILITY, DAY, START, assert_near, minute, samples, serve, time};
 
 fn status(sandbox: &Sandbox, url: &str, at: i64, more: &[&str]) -> Run {
     sandbox.slocc(&[&["status", "--prometheus", url, "--at", &time(at)], more].concat())
@@ -23,8 +23,9 @@ fn gaps(entry: &Value) -> Vec<Range<i64>> {
     gaps.map(|gap| minute(&gap["start"])..minute(&gap["end"])).collect()
 }
 
-const END: i64 = 3 * HOUR;
-/// Requests come only in these minutes, so that the window's ends cut none off.
+const END: i64 = 200;
+/// Requests come only in these minutes, so that the window's ends cut none off. They are steady at
+/// both ends of each repair, where the backfill's minutes are not quite the ruler's.
 const BUSY: Range<i64> = 20..END - 20;
 const REQUESTS: i64 = 600;
 const BURST: i64 = 300;
@@ -51,31 +52,30 @@ fn times_counted(result: &Value) -> BTreeMap<i64, f64> {
     result["slos"].as_array().unwrap().iter().map(count).collect()
 }
 
-/// The ruler evaluates at `second` of each minute but those of `holes`. `lost` are bursts that it
-/// cannot have seen, and `nearby` are bursts that it may have.
-fn lose_and_repair(
-    engine: Engine,
-    second: i64,
-    holes: &[Range<i64>],
-    lost: &[i64],
-    nearby: &[i64],
-) {
+/// The ruler evaluates at `second` of each minute but those of `holes`.
+fn lose_and_repair(engine: Engine, second: i64, holes: &[Range<i64>], bursts: &[i64]) {
     let sandbox = Sandbox::with_spec(spec(&format!("{AVAILABILITY}\n    by: [model]")));
-    let bursts = [lost, nearby].concat();
-    Prometheus::load(engine, &sandbox, &traffic(&bursts));
+    Prometheus::load(engine, &sandbox, &traffic(bursts));
     let schedule = Schedule { last: END - 5, second, holes };
     let server = Ruler::run_on(engine, &sandbox, schedule, |_| true).server;
 
     // The rolling window is what the rules summed, and `status` itself sums a month.
     let spans = [&[][..], &["--month", "2025-11"]];
-    let late = i64::from(second > 0);
-    let listed = Vec::from_iter(holes.iter().map(|hole| hole.start + late..hole.end + late));
+    // An evaluation covers the whole minute that follows it.
+    let listed = Vec::from_iter(holes.iter().map(|hole| hole.start + 1..hole.end + 1));
+    let is_missed = |minute| holes.iter().any(|hole| hole.contains(&minute));
     for span in spans {
         let result = json(&sandbox, &server.url, END - 4, span);
         let counted = times_counted(&result);
-        println!("DEBUG {engine:?} {second} {span:?}: {counted:?} {}", result["slos"][0]["events"]);
-        assert!(counted.values().all(|times| *times <= 1.0), "{span:?}: {counted:?}");
-        assert!(lost.iter().all(|burst| counted[burst] == 0.0), "{span:?}: {counted:?}");
+        for burst in bursts {
+            // The next minute's evaluation counts a burst, and four more hold it in their sums.
+            let allowed = match (is_missed(burst + 1), (burst + 2..=burst + 5).any(is_missed)) {
+                (true, _) => 0.0..=0.0,
+                (false, true) => 0.0..=1.0,
+                (false, false) => 1.0..=1.0,
+            };
+            assert!(allowed.contains(&counted[burst]), "{burst} in {span:?}: {counted:?}");
+        }
         assert_eq!(gaps(&result["slos"][0]), listed, "{span:?}");
     }
 
@@ -92,11 +92,6 @@ fn lose_and_repair(
     let server = Ruler::run(engine, &sandbox, END - 3, is_of_window).server;
     for span in spans {
         let result = json(&sandbox, &server.url, END - 3, span);
-        println!(
-            "DEBUG after {engine:?} {second} {span:?}: {:?} {}",
-            times_counted(&result),
-            result["slos"][0]["events"]
-        );
         let once = BTreeMap::from_iter(bursts.iter().map(|burst| (*burst, 1.0)));
         assert_eq!(times_counted(&result), once, "{span:?}");
         for entry in result["slos"].as_array().unwrap() {
@@ -108,19 +103,21 @@ fn lose_and_repair(
 
 #[test]
 fn an_outage_of_the_ruler_is_listed_and_repaired() {
-    let (holes, just_before) = ([52..73, 110..150], [49, 50, 51, 107, 108, 109]);
-    lose_and_repair(Engine::Prometheus2, 37, &holes, &[60, 130], &just_before);
-    lose_and_repair(Engine::Prometheus3, 8, &holes, &[60, 130], &just_before);
+    // The second hole is longer than the rules remember a counter's value.
+    let holes = [52..73, 110..150];
+    let bursts = [30, 49, 50, 51, 60, 72, 107, 108, 109, 130, 149];
+    lose_and_repair(Engine::Prometheus2, 37, &holes, &bursts);
+    lose_and_repair(Engine::Prometheus3, 8, &holes, &bursts);
 }
 
 #[test]
 fn a_missed_evaluation_counts_no_burst_twice() {
-    // Between them they are at each minute of the five-minute grid.
+    // One is at each minute of the five-minute grid.
     let missed = [40, 61, 82, 103, 124];
     let holes = missed.map(|at| at..at + 1);
-    let nearby = Vec::from_iter(missed.iter().flat_map(|at| at - 3..=*at));
-    lose_and_repair(Engine::Prometheus2, 0, &holes, &[], &nearby);
-    lose_and_repair(Engine::Prometheus3, 37, &holes, &[], &nearby);
+    let bursts = Vec::from_iter(missed.iter().flat_map(|at| at - 3..=*at));
+    lose_and_repair(Engine::Prometheus2, 52, &holes, &bursts);
+    lose_and_repair(Engine::Prometheus3, 37, &holes, &bursts);
 }
 
 /// A project whose SLOs have these names, and a window of a day.
@@ -253,8 +250,7 @@ fn the_search_takes_few_requests_however_many_gaps_there_are() {
         let mock = mock_ruler(is_up);
         let found = gaps(entry(&json(&sandbox, &mock.url, 30 * DAY + 30, &[]), "b")).len();
         let ranges = mock.requests().into_iter().filter(|it| it.path.ends_with("query_range"));
-        let points =
-            |it: crate::mock::Request| (it.time("end") - it.time("start")) / it.time("step") + 1;
+        let points = |it: Request| (it.time("end") - it.time("start")) / it.time("step") + 1;
         (found, Vec::from_iter(ranges.map(points)))
     };
     // Each hour, then the minutes of those that fall short and of the unfinished one.

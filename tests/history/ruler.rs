@@ -80,9 +80,9 @@ impl Rule {
 
     fn record(&self, server: &Prometheus, schedule: Schedule<'_>) -> String {
         let name = self.json["record"].as_str().unwrap();
-        // No alert of these tests reads the other series' past.
-        let has_past =
-            name.ends_with("5m") || name.starts_with("slo:burn_rate") || name == "slo:target:ratio";
+        // Nothing in these tests reads the past of the window's figures, which are slow to compute.
+        let figures = [":increase", "compliance:ratio", "remaining:ratio", "coverage:ratio"];
+        let has_past = !figures.iter().any(|end| name.ends_with(end));
         let mut text = String::new();
         for (labels, points) in
             self.evaluate(server, if has_past { 0 } else { schedule.last }, schedule)

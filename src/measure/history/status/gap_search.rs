@@ -38,9 +38,7 @@ pub struct GapSearch<'a> {
 
 impl<'a> GapSearch<'a> {
     pub fn including(subject: &Subject<'a>, span: Span) -> Self {
-        let terms = |subject: &Subject<'_>| {
-            (searched_period(span, subject), subject.intervals().fast.max(STEP))
-        };
+        let terms = |subject: &Subject<'_>| (searched_period(span, subject), subject.span());
         let (service, (period, lookback)) = (subject.service, terms(subject));
         let alike = service.measured().filter(|other| terms(other) == (period, lookback));
         let slos = alike.map(|other| other.slo.name.as_str()).collect();
