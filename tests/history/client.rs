@@ -121,7 +121,7 @@ fn a_range_is_split_until_the_server_takes_it() {
 fn warnings_are_shown_once_and_nan_is_no_data() {
     let mock = Mock::start(|request| {
         let mut body = request.traffic(|minute| match minute {
-            1..=20 => f64::NAN,
+            ..=20 => f64::NAN,
             21..=30 => f64::INFINITY,
             _ => 1.0,
         });

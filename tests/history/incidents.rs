@@ -34,7 +34,7 @@ fn an_incident_that_began_before_the_period_explains_its_page_and_is_not_scored(
     assert_eq!(crate::alerts(&json["slos"][0], "page").len(), 2);
     let score = &json["incidents"];
     assert_eq!([&score["caught"], &score["missed"], &score["pages_without_incident"]], [1, 0, 0]);
-    assert_eq!(score["median_time_to_detect_seconds"], 60);
+    assert_eq!(score["median_time_to_detect_seconds"], 180);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn incidents_are_caught_or_missed_and_pages_are_explained_or_not() {
     let outcomes =
         Value::from_iter(outcomes.map(|it| json!([it["severity"], it["time_to_detect_seconds"]])));
     // Four times the allowed rate passes 3 over a day after 18 hours, and the next tile ends at 18:05.
-    assert_eq!(outcomes, json!([["page", 60], [null, null], ["ticket", 65_100]]));
+    assert_eq!(outcomes, json!([["page", 180], [null, null], ["ticket", 65_100]]));
     assert_eq!(json["slos"][0]["incidents"], *score);
 }
 

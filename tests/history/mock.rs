@@ -36,15 +36,14 @@ impl Request {
 
     /// A successful envelope with 10 events a second, of which `bad` tells the bad ones at a minute.
     pub fn traffic(&self, bad: impl Fn(i64) -> f64) -> Value {
-        let query = &self.form["query"];
-        let times = (self.time("start")..=self.time("end")).step_by(self.time("step") as usize);
-        let value =
-            |time| if query.contains("500") { bad((time - crate::START) / 60) } else { 10.0 };
-        let values = Value::from_iter(times.map(|time| json!([time, value(time).to_string()])));
-        let series = if query.contains("resets(") {
-            json!([])
-        } else {
-            json!([{"metric": {}, "values": values}])
+        let rises = |outcome: &str, rate: &dyn Fn(i64) -> f64| {
+            let times = (self.time("start")..=self.time("end")).step_by(self.time("step") as usize);
+            let point = |time| json!([time, (60.0 * rate((time - crate::START) / 60)).to_string()]);
+            json!({"metric": {"slo_outcome": outcome}, "values": Value::from_iter(times.map(point))})
+        };
+        let series = match self.form["query"].contains("resets(") {
+            true => json!([]),
+            false => json!([rises("good", &|minute| 10.0 - bad(minute)), rises("bad", &bad)]),
         };
         json!({"status": "success", "data": {"resultType": "matrix", "result": series}})
     }
