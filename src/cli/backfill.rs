@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::project::choice::ChoiceArgs;
 use super::project::{SpecArgs, checked};
-use super::server::period::{PeriodArgs, now};
+use super::server::period::{PeriodArgs, now, whole_minute};
 use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, print_json, show};
@@ -17,6 +17,7 @@ use crate::host::files::check_replaceable;
 use crate::host::origin::with_slashes;
 use crate::host::stream::deliver;
 use crate::host::unwritable;
+use crate::measure::history::backfill::History;
 use crate::measure::history::queries::Queries;
 use crate::measure::history::{Period, backfill, codes, no_history};
 
@@ -65,11 +66,16 @@ pub fn run(args: Args) -> Outcome {
     let progress = Progress::new(subjects.len());
     for subject in subjects {
         progress.begin(&subject.service.spec.service, &subject.slo.name);
-        let (queries, fetched) =
-            (Queries::of(&subject), period.starting_earlier(backfill::LEAD_IN));
+        // Otherwise the history and the ruler's own samples would overlap at one end, and not meet
+        // at the other.
+        let lead = server.ruler_lead(&subject, &[period.to, period.from, whole_minute(now())])?;
+        let queries = Queries::of(&subject).earlier(lead.unwrap_or_default());
+        let fetched = period.starting_earlier(backfill::LEAD_IN);
         let groups = server.raw_rates(&queries, fetched, |done| progress.advance(done))?;
         match groups.values().any(|rates| rates.samples(period) > 0) {
-            true => slos.push((subject, groups)),
+            true => {
+                slos.push(History { subject, groups, meets_ruler: lead == Some(Duration::ZERO) })
+            }
             false => warnings.push(no_history(&subject, period)),
         }
     }
@@ -94,7 +100,7 @@ pub fn run(args: Args) -> Outcome {
             "to": format_instant(period.to),
             "written": Vec::from_iter(samples.and(file).map(with_slashes)),
             "samples": samples.unwrap_or(0),
-            "slos": Vec::from_iter(slos.iter().map(|(subject, _)| {
+            "slos": Vec::from_iter(slos.iter().map(|History { subject, .. }| {
                 json!({"service": *subject.service.spec.service, "name": *subject.slo.name})
             })),
         }))?,

@@ -5,8 +5,7 @@ use super::counters::Counted;
 use super::timeslice::Slices;
 use super::{Count, Rule, Subject, names};
 use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, Lookback, Shift, call};
-use crate::common::units::Duration;
+use crate::common::promql::{Expr, Lookback};
 use crate::spec::{Ratio, Sli};
 
 enum Source<'a> {
@@ -75,13 +74,7 @@ impl Subject<'_> {
 
     /// `tile` as it was at the last multiple of five minutes before now.
     pub(super) fn aligned(&self, tile: Expr) -> Expr {
-        let steps = Expr::Subquery {
-            inner: Box::new(tile),
-            range: BASE_WINDOW.into(),
-            step: Some(BASE_WINDOW.into()),
-            shift: Shift { offset: Some(Duration::millis(1).into()), ..Shift::default() },
-        };
-        call("last_over_time", [steps])
+        tile.over_earlier_steps("last_over_time", BASE_WINDOW, BASE_WINDOW)
     }
 
     /// A `rate` of raw metrics, without excluded time and as long ago as `deploy.delay` asks.

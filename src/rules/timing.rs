@@ -2,7 +2,7 @@
 
 use super::{Rule, Subject};
 use crate::common::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
-use crate::common::promql::{Expr, Lookback, Selector};
+use crate::common::promql::{Expr, Selector};
 use crate::common::units::Duration;
 use crate::deploy::Target;
 
@@ -78,7 +78,7 @@ impl Subject<'_> {
     /// A recorded series, for a subquery to add up. A plain selector looks back five minutes, and
     /// would repeat the last sample in place of every evaluation that was missed.
     pub fn latest(&self, series: Selector) -> Expr {
-        series.over("last_over_time", Lookback::left_open(self.span()))
+        series.over_newest("last_over_time", self.span())
     }
 
     /// `function` of the steps of `recorded` in `range`, once the newest of them is stored.

@@ -1,11 +1,12 @@
 //! The first minutes after these rules replace those of a release that counted with `rate`.
 //!
 //! The new rules need five minutes to count five minutes, and a burn rate of a single minute could
-//! end a page or start one. So meanwhile the five-minute burn rate includes the old rules' last rates.
+//! end a page or start one. So meanwhile the five-minute burn rate falls back on the old rules'
+//! last rates.
 
 use super::{Count, Rule, Subject, names};
 use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::Expr;
+use crate::common::promql::{Expr, aggregate};
 use crate::common::units::Duration;
 
 /// These rules record no base rate so long after the last change of a counter.
@@ -28,11 +29,13 @@ impl Subject<'_> {
         Count::BOTH.into_iter().filter(|_| is_recorded).map(|it| self.old_rate_rule(it)).collect()
     }
 
-    /// The series whose sum the five-minute burn rate takes for a base rate.
+    /// A base rate for the five-minute burn rate: the old rules' last one, until the new one is higher.
     pub(super) fn bridged_rate(&self, count: Count) -> Expr {
-        let rate = self.recorded(count.rate()).instant();
+        let rate = self.recorded(count.rate()).instant().sum_by(&self.by);
         match self.slo.sli.counters() {
-            Some(_) => rate.or(self.result_of(&self.old_rate_rule(count))),
+            Some(_) => {
+                aggregate("max", &self.by, rate.or(self.result_of(&self.old_rate_rule(count))))
+            }
             None => rate,
         }
     }

@@ -93,8 +93,7 @@ impl Subject<'_> {
         let has_masks = self.is_ratio() || !self.slo.excluded_times().is_empty();
         let [events, bad] = match window {
             BASE_WINDOW => {
-                let [events, bad] =
-                    Count::BOTH.map(|count| self.bridged_rate(count).sum_by(&self.by));
+                let [events, bad] = Count::BOTH.map(|count| self.bridged_rate(count));
                 [events, self.shown(bad)]
             }
             // The interval cancels out of a ratio, so the cheaper range selector will do.

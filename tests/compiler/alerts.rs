@@ -37,9 +37,9 @@ fn the_documents_detection_and_reset_times_are_what_the_rules_do() {
         let [detection, reset] =
             [row[7], row[8]].map(|cell| cell.strip_suffix('m').unwrap().parse::<u32>().unwrap());
         assert_eq!(document.contains("capped"), target == "90%");
-        // Prometheus 3's `rate` sees a change half a scrape sooner; 2's ranges hold one more sample.
+        // Prometheus 2's ranges hold one more sample.
         outage(&mut test)
-            .never_fires(PAGE, 420 + detection - 2)
+            .never_fires(PAGE, 420 + detection - 1)
             .fires(PAGE, 420 + detection)
             .fires(PAGE, 510 + reset - 2)
             .is_silent(PAGE, 510 + reset + 1)
@@ -145,11 +145,11 @@ slos:
     let fingerprint = test.sandbox.slocc(&["fingerprint"]).stdout;
     let model = "a\"b";
     let series = |status: &str| format!("requests_total{{model={model:?},status=\"{status}\"}}");
-    // History of 988,000 good events. By 02:05 the rules have counted 11,850 more, of which 2,370 are
-    // bad: 23.7% of the budget. The rest lasts 76.3% of 30 days at a twentieth of the pace.
+    // History of 988,100 good events. By 02:05 the rules have counted 11,900 more, of which 2,380 are
+    // bad: 23.8% of the budget. The rest lasts 76.2% of 30 days at a twentieth of the pace.
     test.series(
         &format!(r#"slo:events:increase5m{{slo_service="api",slo_name="slo",model={model:?}}}"#),
-        "988000 stale",
+        "988100 stale",
     )
     .series(&series("ok"), "_x5 1000+80x130")
     .series(&series("error"), "_x5 1000+20x130");
@@ -159,7 +159,7 @@ slos:
     );
     test.alerts("ApiBurn", 127, json!([{"exp_labels": labels, "exp_annotations": {
         "summary": "api slo (model a\"b) is burning its error budget at 20.0 times the sustainable rate",
-        "description": format!("{description}76.3%. At this rate it runs out in 1d 3h 29m 0s."),
+        "description": format!("{description}76.2%. At this rate it runs out in 1d 3h 26m 0s."),
         "now": "20 times",
         "runbook_url": "https://example.com/?a={{b}}",
         "owner": "platform",

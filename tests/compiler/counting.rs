@@ -137,15 +137,25 @@ fn first_values_can_be_tied_to_other_labels_or_turned_off() {
 }
 
 #[test]
-fn steady_counts_do_not_depend_on_the_evaluation_interval() {
-    for interval in ["15s", "30s", "2m", "5m"] {
+fn counts_stay_exact_on_a_ruler_that_evaluates_more_often_than_asked() {
+    for interval in ["15s", "30s"] {
         success("")
             .intervals("15s", interval)
             .series(OK, "0x40 25+25x239 6000x79")
-            .series(ERROR, "0x40 1+1x239 240x79")
-            .counts(90, 6240.0, 240.0)
+            .series(ERROR, "_x101 7x20 12x50 stale")
+            .near("slo:events:increase", 90, 6012.0, 0.0)
+            .near("slo:bad_events:increase", 90, 12.0, 0.0)
             .passes();
     }
+}
+
+#[test]
+fn a_ruler_that_evaluates_less_often_than_asked_shows_in_the_coverage() {
+    success("window: 1d")
+        .intervals("15s", "2m")
+        .series(OK, "0+25x480")
+        .near("slo:coverage:ratio", 120, 60.0 / 1440.0, 0.004)
+        .passes();
 }
 
 #[test]

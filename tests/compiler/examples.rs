@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::recording::record;
+use crate::recording::{is_counting, record};
 use crate::support::{Engine, Prometheus, Sandbox, parse_yaml, repository};
 
 const START: i64 = 1_767_571_200;
@@ -60,7 +60,9 @@ fn serve(engine: Engine, sandbox: &Sandbox) -> Prometheus {
         });
     }
     Prometheus::load(engine, sandbox, &samples);
-    record(engine, sandbox, |name| if name.ends_with("5m") { START..=END } else { END..=END })
+    record(engine, sandbox, |name| {
+        if is_counting(name) || name.ends_with("5m") { START..=END } else { END..=END }
+    })
 }
 
 fn check_dashboard(server: &Prometheus, dashboard: &Value) -> usize {

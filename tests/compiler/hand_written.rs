@@ -23,18 +23,77 @@ fn three_models(test: &mut RuleTest) -> &mut RuleTest {
     test.series(r#"all_total{env="dev",model="some"}"#, &hour_of(99))
         .series(r#"part_total{env="prod",model="some"}"#, &hour_of(1))
         .series(r#"part_total{env="prod",model="more"}"#, &hour_of(15))
-        .near("slo:events:increase", 90, 1800.0, 1.0)
+}
+
+const PART: &str = "sum by (model) (rate(part_total{{{scope}}}[{{window}}]))";
+const INVALID: &str = r#"alertname="SLOInvalidRatio""#;
+
+fn bad_of(model: &str) -> String {
+    format!("slo:bad_events:increase{{model=\"{model}\"}}")
 }
 
 #[test]
-fn a_missing_side_and_an_oversized_one_stay_within_the_total() {
-    for (side, bad) in [("bad", [60.0, 0.0, 600.0]), ("good", [540.0, 600.0, 0.0])] {
-        let mut test = ratio(side, "sum by (model) (rate(part_total{{{scope}}}[{{window}}]))");
-        for (model, bad) in ["some", "none", "more"].into_iter().zip(bad) {
-            test.near(&format!("slo:bad_events:increase{{model=\"{model}\"}}"), 90, bad, 1.0);
-        }
-        three_models(&mut test).passes();
+fn a_missing_side_is_zero_and_bad_events_stay_within_the_total() {
+    let mut test = ratio("bad", PART);
+    for (model, bad) in [("some", 60.0), ("none", 0.0), ("more", 600.0)] {
+        test.near(&bad_of(model), 90, bad, 1.0);
     }
+    three_models(&mut test).near("slo:events:increase", 90, 1800.0, 1.0).passes();
+    let mut test = ratio("good", PART);
+    test.near(&bad_of("some"), 90, 540.0, 1.0).near(&bad_of("none"), 90, 600.0, 1.0);
+    three_models(&mut test).passes();
+}
+
+#[test]
+fn a_late_scrape_of_either_side_makes_no_errors() {
+    // Bursts of 600 requests, of which 3 fail, every eight minutes.
+    let counter = |burst: u32, is_late: bool| {
+        let bursts = |scrape: u32| (scrape + 1 - u32::from(is_late)).min(330) / 32;
+        Vec::from_iter((0..480).map(|scrape| (9000 + burst * bursts(scrape)).to_string())).join(" ")
+    };
+    for good_is_late in [true, false] {
+        ratio("good", PART)
+            .intervals("15s", "1m")
+            .series(r#"all_total{env="prod",model="m"}"#, &counter(600, !good_is_late))
+            .series(r#"part_total{env="prod",model="m"}"#, &counter(597, good_is_late))
+            .near("slo:events:increase", 119, 6000.0, 400.0)
+            .near("slo:compliance:ratio", 119, 0.995, 0.0005)
+            .never_fires(INVALID, 119)
+            .passes();
+    }
+}
+
+#[test]
+fn sides_that_keep_disagreeing_raise_an_alert_and_hide_no_failure() {
+    let negated = format!("-1 * {PART}");
+    // For an hour the side is wrong. Then, of 1,000 events a minute, 100 fail or none does.
+    for (side, query, part, bad) in [
+        ("good", PART, "0+1010x60 61500+900x89", 100.0),
+        ("good", PART, "0+2000x60 120900+900x89", 100.0),
+        ("bad", &negated, "0+5x60 300x89", 0.0),
+    ] {
+        ratio(side, query)
+            .series(r#"all_total{env="prod",model="m"}"#, "0+1000x150")
+            .series(r#"part_total{env="prod",model="m"}"#, part)
+            .fires(&format!(r#"{INVALID}, model="m", severity="ticket""#), 20)
+            .nothing("slo:compliance:ratio or slo:budget_remaining:ratio or slo:burn_rate:1h", 20)
+            .nothing("slo:compliance:ratio or slo:burn_rate:5m", 60)
+            .is_silent(INVALID, 70)
+            .near("slo:compliance:ratio", 150, 1.0 - bad / 1000.0, 0.002)
+            .passes();
+    }
+}
+
+#[test]
+fn a_delay_moves_hand_written_queries_back() {
+    let mut test = slices("", "5m", "min_over_time(up[{{window}}]) == 1", "skip");
+    test.sandbox.write("slocc.yaml", "deploy: {delay: 10m}");
+    test.sandbox.slocc(&["build", "--only", "rules"]).succeeds();
+    test.series("up", "1x30 0x9 1x40")
+        .near("slo:bad_events:rate5m", 44, 0.0, 0.0)
+        .near("slo:bad_events:rate5m", 45, 1.0 / 300.0, 0.0)
+        .near("slo:bad_events:increase", 80, 2.0, 0.001)
+        .passes();
 }
 
 #[test]

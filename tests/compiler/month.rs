@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::recording::record;
+use crate::recording::{is_counting, record};
 use crate::support::{Engine, Prometheus, Sandbox};
 use crate::{SUCCESS, one_slo};
 
@@ -52,13 +52,8 @@ fn figures_are_right_on(engine: Engine) {
     Prometheus::load(engine, &sandbox, &samples);
 
     let end = START + END * 60;
-    let server = record(engine, &sandbox, |name| {
-        if name.ends_with(":rate5m") || name.ends_with(":increase5m") {
-            START..=end
-        } else {
-            end..=end
-        }
-    });
+    let server =
+        record(engine, &sandbox, |name| if is_counting(name) { START..=end } else { end..=end });
     let (events, bad) = truth;
     for (name, truth) in [
         ("slo:events:increase", events),

@@ -10,6 +10,12 @@ use crate::support::{Engine, Prometheus, Sandbox, parse_yaml};
 /// Under the API's limit of 11,000 points.
 const CHUNK_SECONDS: i64 = 10_000 * 60;
 
+/// Whether a series leads up to the base series or is one, so that the windows need its past.
+pub fn is_counting(name: &str) -> bool {
+    let steps = ["slo:counters:", "slo:processes:", "slo:events:", "slo:bad_events:"];
+    steps.iter().any(|start| name.starts_with(start)) && !name.ends_with(":increase")
+}
+
 /// Evaluates each rule every minute of `times(name)`, a layer at a time, and stores the results.
 pub fn record(
     engine: Engine,

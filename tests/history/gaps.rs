@@ -24,8 +24,7 @@ fn gaps(entry: &Value) -> Vec<Range<i64>> {
 }
 
 const END: i64 = 200;
-/// Requests come only in these minutes, so that the window's ends cut none off. They are steady at
-/// both ends of each repair, where the backfill's minutes are not quite the ruler's.
+/// Requests come only in these minutes, so that the window's ends cut none off.
 const BUSY: Range<i64> = 20..END - 20;
 const REQUESTS: i64 = 600;
 const BURST: i64 = 300;
@@ -62,7 +61,8 @@ fn lose_and_repair(engine: Engine, second: i64, holes: &[Range<i64>], bursts: &[
     // The rolling window is what the rules summed, and `status` itself sums a month.
     let spans = [&[][..], &["--month", "2025-11"]];
     // An evaluation covers the whole minute that follows it.
-    let listed = Vec::from_iter(holes.iter().map(|hole| hole.start + 1..hole.end + 1));
+    let later = i64::from(second > 0);
+    let listed = Vec::from_iter(holes.iter().map(|hole| hole.start + later..hole.end + later));
     let is_missed = |minute| holes.iter().any(|hole| hole.contains(&minute));
     for span in spans {
         let result = json(&sandbox, &server.url, END - 4, span);
@@ -105,7 +105,8 @@ fn lose_and_repair(engine: Engine, second: i64, holes: &[Range<i64>], bursts: &[
 fn an_outage_of_the_ruler_is_listed_and_repaired() {
     // The second hole is longer than the rules remember a counter's value.
     let holes = [52..73, 110..150];
-    let bursts = [30, 49, 50, 51, 60, 72, 107, 108, 109, 130, 149];
+    // Some are at the ends of a repair, where the backfill's minutes must meet the ruler's.
+    let bursts = [30, 43, 44, 45, 49, 50, 51, 60, 72, 78, 79, 80, 107, 108, 109, 130, 149];
     lose_and_repair(Engine::Prometheus2, 37, &holes, &bursts);
     lose_and_repair(Engine::Prometheus3, 8, &holes, &bursts);
 }
@@ -118,6 +119,14 @@ fn a_missed_evaluation_counts_no_burst_twice() {
     let bursts = Vec::from_iter(missed.iter().flat_map(|at| at - 3..=*at));
     lose_and_repair(Engine::Prometheus2, 52, &holes, &bursts);
     lose_and_repair(Engine::Prometheus3, 37, &holes, &bursts);
+}
+
+/// vmalert does so by default. Its samples then have the times that a backfill's would.
+#[test]
+fn a_ruler_that_evaluates_on_the_minute_is_repaired_too() {
+    for engine in Engine::BOTH {
+        lose_and_repair(engine, 0, &[40..41, 61..73], &[37, 38, 39, 40, 58, 60, 71, 72]);
+    }
 }
 
 /// A project whose SLOs have these names, and a window of a day.

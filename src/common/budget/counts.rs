@@ -14,9 +14,9 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// `None` while there are no events.
+    /// `None` while there are no events. A `ratio`'s bad events may add up to a little under 0.
     pub fn error_ratio(self) -> Option<f64> {
-        (self.events > 0.0).then(|| self.bad / self.events)
+        (self.events > 0.0).then(|| self.bad.max(0.0) / self.events)
     }
 
     pub fn compliance(self) -> Option<f64> {

@@ -64,6 +64,14 @@ impl Selector {
         Expr::Instant(self, Shift { offset: Some(offset.into()), ..Shift::default() })
     }
 
+    /// `function` of the samples that are less than `range` old. Prometheus 2 includes a range's older end and
+    /// 3 does not. A range that is a millisecond shorter would hide from 3, for good, a series that is
+    /// recorded a millisecond after each minute. So the whole range moves a millisecond instead.
+    pub fn over_newest(self, function: &'static str, range: Duration) -> Expr {
+        let ahead = Shift { offset: Some(Duration::millis(1).into()), forward: true, at: None };
+        call(function, [Expr::Range(self, range.into(), ahead)])
+    }
+
     /// `function(self[range])`.
     pub fn over(self, function: &'static str, range: impl Into<Lookback>) -> Expr {
         call(function, [Expr::Range(self, range.into(), Shift::default())])
@@ -178,6 +186,19 @@ impl Expr {
     pub fn joined(self, label: &str, separator: &str, sources: &[impl AsRef<str>]) -> Self {
         let texts = [label, separator].into_iter().chain(sources.iter().map(AsRef::as_ref));
         call("label_join", [self].into_iter().chain(texts.map(|text| Self::Text(text.to_owned()))))
+    }
+
+    /// `function` of the steps of `self` in the `range` before now. A step at this very moment, or
+    /// one that [`Selector::over_newest`] would let see this moment, is left out.
+    pub fn over_earlier_steps(
+        self,
+        function: &'static str,
+        range: Duration,
+        step: Duration,
+    ) -> Self {
+        let shift = Shift { offset: Some(Duration::millis(2).into()), ..Shift::default() };
+        let (range, step) = (range.into(), Some(step.into()));
+        call(function, [Self::Subquery { inner: Box::new(self), range, step, shift }])
     }
 
     /// `function(self[range:step])` with exactly `range / step` steps.

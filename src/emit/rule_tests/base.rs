@@ -1,8 +1,8 @@
 //! Giving the base series in a test. promtool fails when a rule records over a given sample, so
 //! these carry a label of their own, and the later rules add them to whatever is recorded.
 
-use super::{CASE, of_test_group};
-use crate::common::promql::{Expr, Matcher, Selector};
+use super::in_case;
+use crate::common::promql::{Expr, Selector};
 use crate::common::units::{Decimal, rounded};
 use crate::rules::{Count, Subject, names};
 use crate::spec::{Missing, Ratio, Sli, Split};
@@ -10,14 +10,14 @@ use crate::spec::{Missing, Ratio, Sli, Split};
 /// The series of events and of bad events.
 pub fn series(subject: &Subject<'_>) -> [Selector; 2] {
     [(names::EVENTS_RATE, "given events"), (names::BAD_RATE, "given failures")]
-        .map(|(name, case)| of_test_group(subject, name).with(&[Matcher::equal(CASE, case)]))
+        .map(|(name, case)| in_case(subject, name, case))
 }
 
 /// Where the rules make the five-minute counts from counters and not from the base rates, a test
 /// must give those too.
 pub fn tiles(subject: &Subject<'_>) -> Option<[Selector; 2]> {
-    let given = [Matcher::equal(CASE, "given counts")];
-    subject.counted().map(|_| Count::BOTH.map(|it| of_test_group(subject, it.tile()).with(&given)))
+    let given = [(Count::Events, "counted events"), (Count::Bad, "counted failures")];
+    subject.counted().map(|_| given.map(|(count, case)| in_case(subject, count.tile(), case)))
 }
 
 /// Whether the rules add a 300th of each given count to the base rates.

@@ -111,11 +111,10 @@ fn labelled(series: &Selector, labels: &Labels) -> Selector {
     series.with(&labels.map(|(name, value)| Matcher::equal(name, value)).collect::<Vec<_>>())
 }
 
-/// A recorded series of the one group that the tests make up.
-fn of_test_group(subject: &Subject<'_>, name: &str) -> Selector {
-    let group: Vec<Matcher> =
-        subject.by.iter().map(|label| Matcher::equal(*label, "test")).collect();
-    subject.recorded(name).with(&group)
+/// A recorded series of the one group that the tests make up, told apart by the label [`CASE`].
+fn in_case(subject: &Subject<'_>, name: &str, case: &str) -> Selector {
+    let group = subject.by.iter().map(|label| Matcher::equal(*label, "test"));
+    subject.recorded(name).with(&Vec::from_iter(group.chain([Matcher::equal(CASE, case)])))
 }
 
 fn alerts_named(subject: &Subject<'_>, name: &str) -> Selector {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     CASE, LONGEST_WAIT, PLENTY, Sample, Test, alerts_named, base, burn_alerts, clear_start, firing,
-    lag, of_test_group, whole_minutes,
+    in_case, lag, whole_minutes,
 };
 use crate::common::budget::{BASE_WINDOW, Tier};
 use crate::common::promql::{Matcher, Selector};
@@ -114,10 +114,6 @@ impl Bench<'_> {
         self.test.input(series, format!("{gap}{}{repeat}", value.normalize()));
     }
 
-    fn in_case(&self, name: &str, case: &str) -> Selector {
-        of_test_group(self.subject, name).with(&[Matcher::equal(CASE, case)])
-    }
-
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
         let share = Decimal::new(if base::has_rates_from_tiles(self.subject) { 8 } else { 10 }, 1);
         let rates = base::rates(self.subject, events * share, bad * share);
@@ -139,7 +135,7 @@ impl Bench<'_> {
 
     fn give_case(&mut self, case: &Case, more: u64) {
         for (window, rate) in &case.rates {
-            let series = self.in_case(&names::burn_rate(*window), &case.name);
+            let series = in_case(self.subject, &names::burn_rate(*window), &case.name);
             self.give_from(self.start - case.age, &series, *rate, case.age + more);
         }
     }
@@ -239,8 +235,8 @@ impl Bench<'_> {
         });
         let cases: Vec<_> = cases.collect();
         for (name, left, coverage) in &cases {
-            self.give(&self.in_case(names::BUDGET_REMAINING, name), *left, 0);
-            self.give(&self.in_case(names::COVERAGE, name), *coverage, 0);
+            self.give(&in_case(self.subject, names::BUDGET_REMAINING, name), *left, 0);
+            self.give(&in_case(self.subject, names::COVERAGE, name), *coverage, 0);
         }
         let expected = cases.iter().map(|(name, left, coverage)| {
             let reached =

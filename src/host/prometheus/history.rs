@@ -104,6 +104,24 @@ impl Client {
         Ok(changes.into_rates(period))
     }
 
+    /// How long before each whole minute the ruler evaluates the SLO's rules, at the first of `times`
+    /// at which it ran. A ruler keeps to one second of the minute.
+    pub fn ruler_lead(
+        &self,
+        subject: &Subject<'_>,
+        times: &[i64],
+    ) -> Result<Option<Duration>, Failure> {
+        let recorded_at = subject.recorded(names::TARGET).instant().then("timestamp");
+        for time in times {
+            let samples = self.query(&recorded_at, Some(*time))?.into_iter();
+            if let Some(last) = samples.map(|sample| sample.value).reduce(f64::max) {
+                let lead = (-last).rem_euclid(STEP.as_secs_f64());
+                return Ok(Some(Duration::millis((lead * 1000.0).round() as u64)));
+            }
+        }
+        Ok(None)
+    }
+
     pub fn recorded_rates(&self, subject: &Subject<'_>, period: Period) -> Result<Groups, Failure> {
         let fetch = |count: Count| {
             self.each_minute(&subject.latest(subject.recorded(count.rate())), period)

@@ -15,14 +15,18 @@ pub const OPENING: &str = "# TYPE slo:";
 /// The most time before a tile that it depends on.
 pub const LEAD_IN: Duration = Duration::minutes(15);
 
+/// The base rates of one SLO.
+pub struct History<'a> {
+    pub subject: Subject<'a>,
+    pub groups: Groups,
+    /// Whether the ruler records at whole minutes too.
+    pub meets_ruler: bool,
+}
+
 type Samples = Vec<(i64, Counts)>;
 
 /// `slos` must also have the [`LEAD_IN`] before `period`. Gives the number of samples.
-pub fn write(
-    out: &mut impl Write,
-    slos: &[(Subject<'_>, Groups)],
-    period: Period,
-) -> Result<usize> {
+pub fn write(out: &mut impl Write, slos: &[History<'_>], period: Period) -> Result<usize> {
     let mut written = 0;
     // The format wants all the series of one metric together.
     for (count, is_tile) in
@@ -30,7 +34,10 @@ pub fn write(
     {
         let name = if is_tile { count.tile() } else { count.rate() };
         writeln!(out, "# TYPE {name} gauge")?;
-        for (subject, groups) in slos {
+        for History { subject, groups, meets_ruler } in slos {
+            // Of two samples at one time, a server keeps either. The rules see one that is a
+            // millisecond later, and promtool rounds down.
+            let fraction = if *meets_ruler { ".0015" } else { "" };
             for (labels, rates) in groups {
                 let series = series_name(subject, name, labels);
                 let samples =
@@ -38,7 +45,7 @@ pub fn write(
                 written += samples.len();
                 for (time, counts) in samples {
                     let value = if count == Count::Events { counts.events } else { counts.bad };
-                    writeln!(out, "{series} {value} {time}")?;
+                    writeln!(out, "{series} {value} {time}{fraction}")?;
                 }
             }
         }

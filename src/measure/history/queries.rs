@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
 use crate::common::promql::{Expr, number};
+use crate::common::units::Duration;
 use crate::rules::{SCOUT_STEP, Service, Subject};
 
 #[derive(PartialEq)]
@@ -51,6 +52,20 @@ impl Queries {
             whole: counted.change_queries(),
             shortcut: counted.scout().map(|scout| (counted.rise_queries(), scout)),
         })
+    }
+
+    /// The queries that give at each minute what these gave `by` before it.
+    pub fn earlier(mut self, by: Duration) -> Self {
+        let queries: Vec<&mut Expr> = match &mut self {
+            Self::Rates(rates) => vec![&mut rates.events, &mut rates.bad],
+            Self::Changes(changes) => {
+                let shortcut = changes.shortcut.iter_mut();
+                let shortcut = shortcut.flat_map(|(rises, scout)| rises.iter_mut().chain([scout]));
+                shortcut.chain(&mut changes.whole).chain([&mut changes.origins]).collect()
+            }
+        };
+        queries.into_iter().for_each(|query| *query = query.clone().earlier(by));
+        self
     }
 }
 

@@ -122,7 +122,7 @@ impl<'a> Sums<'a> {
     pub fn burn_rate(&self, window: Duration, time: i64) -> Option<f64> {
         let counts =
             if window == BASE_WINDOW { self.rates.at(time) } else { self.over(window, time) };
-        self.slo.burn_rate(counts?).map(|rate| rate.max(0.0))
+        self.slo.burn_rate(counts?)
     }
 
     /// What `Subject::if_reporting` asks.

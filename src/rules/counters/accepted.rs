@@ -7,7 +7,7 @@ use super::outcome::{BAD, GOOD, OUTCOME};
 use super::processes::PROCESS;
 use super::{BUCKET, Counted, Kind};
 use crate::common::budget::{BASE_WINDOW, Counts, STEP};
-use crate::common::promql::{Expr, Lookback, MatchOp, Matcher, Selector, Shift, aggregate, call};
+use crate::common::promql::{Expr, Lookback, MatchOp, Matcher, Selector, aggregate};
 use crate::common::units::{Duration, to_f64};
 use crate::rules::timing::just_recorded;
 use crate::rules::{Count, Rule, names};
@@ -158,8 +158,8 @@ impl Counted<'_> {
     /// One evaluation's events or bad events, in several series for each group.
     fn minute(&self, count: Count) -> Expr {
         let subject = self.subject;
-        let interval = Lookback::left_open(subject.intervals().fast);
-        let stored = &|series: Selector| series.over("last_over_time", interval);
+        let stored =
+            &|series: Selector| series.over_newest("last_over_time", subject.intervals().fast);
         let read = |matchers: &[Matcher]| match subject.chains_rules() {
             true => subject.latest(subject.recorded(names::ACCEPTED).with(matchers)),
             false => self.accepted(matchers, self.believed(stored), stored),
@@ -183,10 +183,13 @@ impl Counted<'_> {
     /// The five minutes up to the last whole minute of the clock.
     fn stored_minutes(&self, count: Count) -> Expr {
         let subject = self.subject;
-        let sum = subject.over_stored_steps("sum_over_time", self.minute(count), BASE_WINDOW, STEP);
-        // All evaluations of a minute then agree, even if the last is exactly on the minute.
-        let is_frequent = subject.intervals().fast < STEP;
-        sum.earlier(Duration::millis(is_frequent.into())).scaled(self.share_of_step())
+        let minute = self.minute(count);
+        let sum = match subject.intervals().fast < STEP {
+            // All evaluations of a minute then agree, even if the last is exactly on the minute.
+            true => minute.over_earlier_steps("sum_over_time", BASE_WINDOW, STEP),
+            false => minute.over_steps("sum_over_time", BASE_WINDOW, STEP),
+        };
+        sum.earlier(subject.lateness()).scaled(self.share_of_step())
     }
 
     /// The five minutes up to this evaluation's. A subquery's steps are whole minutes of the clock
@@ -195,13 +198,9 @@ impl Counted<'_> {
         if !self.subject.chains_rules() {
             return self.stored_minutes(count);
         }
-        let steps = Expr::Subquery {
-            inner: Box::new(self.minute(count)),
-            range: BASE_WINDOW.saturating_sub(self.subject.span()).into(),
-            step: Some(STEP.into()),
-            shift: Shift { offset: Some(Duration::millis(1).into()), ..Shift::default() },
-        };
-        let earlier = call("sum_over_time", [steps]).scaled(self.share_of_step());
+        let range = BASE_WINDOW.saturating_sub(self.subject.span());
+        let earlier = self.minute(count).over_earlier_steps("sum_over_time", range, STEP);
+        let earlier = earlier.scaled(self.share_of_step());
         self.minute(count).labelled("slo_minute", "latest").or(earlier)
     }
 

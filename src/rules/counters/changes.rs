@@ -62,7 +62,7 @@ impl Counted<'_> {
             let failures = failures.map(|it| it.overtaken(restarted).labelled(SOURCE, it.name));
             rules.push(subject.record(
                 names::OVERTAKEN,
-                "The previous value of each series that is higher after its process restarted, and so may hide a reset.",
+                "The previous values of the series that a restart may have reset without making them fall.",
                 failures.fold(self.main_source().overtaken(restarted), Expr::or),
             ));
             overtaken = Overtaken::Recorded;
@@ -126,6 +126,10 @@ impl Source<'_> {
         self.histogram().filter(|latency| latency.native)
     }
 
+    fn is_classic(&self) -> bool {
+        self.histogram().is_some_and(|latency| !latency.native)
+    }
+
     /// The label by which a histogram's count and bucket differ.
     fn bucket_label(&self) -> &'static [&'static str] {
         if self.histogram().is_some() { &[BUCKET] } else { &[] }
@@ -164,7 +168,7 @@ impl Source<'_> {
         let tagged = |values: Expr, change: Change| {
             counted.with_process(values).labelled(Change::LABEL, change.word())
         };
-        let is_classic = self.histogram().is_some_and(|latency| !latency.native);
+        let is_classic = self.is_classic();
         // A count and its bucket must agree on a reset, or the difference would look late.
         let rose = || if is_classic { pair_sizes(self.rose()).equal_to(2.0) } else { self.rose() };
         let mut continued = self.rises().or(tagged(overtaken, Change::Overtaken));
@@ -172,7 +176,8 @@ impl Source<'_> {
             continued = continued.and(rose()).ignoring(added_labels);
         }
         let all = if counted.subject.target().keeps_labels_through_or() {
-            continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&TAGS)
+            let tags = [self.bucket_label(), &TAGS].concat();
+            continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&tags)
         } else {
             let fresh = self.fresh().unless(rose()).ignoring(self.bucket_label());
             continued.or(tagged(fresh, Change::Fresh))
@@ -235,14 +240,17 @@ impl Source<'_> {
     }
 
     /// The previous value of a series that may have been reset and have passed that value again.
-    /// Either its process restarted in this minute, or it did so a little earlier and has only now
-    /// brought the series back.
+    /// Either it outlived a restart of its process in this minute, or it has come back after one.
     fn overtaken(&self, restarted: &Expr) -> Expr {
         let (counted, process) = (self.counted, &self.counted.process_labels);
-        let was_there = self.series.read(|series| series.offset(counted.minute_start()));
-        let lived_on = was_there.unless(restarted.clone()).on(process);
+        let alive = |ago| self.series.read(|series| series.offset(ago));
+        let outlived = alive(counted.subject.delay()).and(restarted.clone()).on(process);
+        let undisturbed = alive(counted.minute_start()).unless(outlived);
+        // `all` checks that a classic histogram's series rose.
+        let previous =
+            if self.is_classic() { self.series.read(|it| self.before(&it)) } else { self.rose() };
         let suspects = restarted.clone().or(counted.recently_started());
-        let events = self.rose().above(0.0).and(suspects).on(process).unless(lived_on);
+        let events = previous.above(0.0).and(suspects).on(process).unless(undisturbed);
         self.with_bucket(events, || self.series.read(|series| self.before(&series)))
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::Span;
 use crate::common::budget::STEP;
-use crate::common::promql::{Expr, Lookback, aggregate};
+use crate::common::promql::{Expr, aggregate};
 use crate::common::units::Duration;
 use crate::measure::history::{MINUTE, Matrix, Period, floor_to, seconds, stretches};
 use crate::rules::{Service, Subject, names};
@@ -56,20 +56,20 @@ impl<'a> GapSearch<'a> {
     ) -> Result<Gaps, E> {
         let Period { from, to } = self.period;
         // The target is recorded even while the service has no series.
-        let evaluated = self.samples(names::TARGET, Lookback::left_open(self.lookback));
+        let evaluated = self.samples(names::TARGET, self.lookback);
         // Some stores move a range query to multiples of its step, so the hours are the clock's.
         let [start, end] = [from, to].map(|time| floor_to(time, seconds(HOUR)));
         let hourly = evaluated.clone().over_steps("count_over_time", HOUR, STEP);
         let hours = self.by_slo([ask(&hourly, start + seconds(HOUR), end, HOUR)?]);
 
         let starts_short = hours.values().any(|hours| !is_full(hours, start + seconds(HOUR)));
-        let earlier = self.samples(names::TARGET, EARLIER.into());
+        let earlier = self.samples(names::TARGET, EARLIER);
         let earlier = starts_short.then(|| ask(&earlier, from, from, STEP)).transpose()?;
         let earlier = self.by_slo(earlier);
         let short = |slo| self.short_hours(&hours[slo], !earlier[slo].is_empty());
 
         // A backfill writes no target. Its minutes are 0 here, and the ruler's are more.
-        let backfilled = self.samples(names::EVENTS_RATE, Lookback::left_open(self.lookback));
+        let backfilled = self.samples(names::EVENTS_RATE, self.lookback);
         let covered = evaluated.or(backfilled * 0.0);
         let ranges = at_most(MOST_RANGES, joined(self.slos.iter().flat_map(short).collect()));
         let answers = ranges.iter().map(|range| ask(&covered, range.from + MINUTE, range.to, STEP));
@@ -88,8 +88,8 @@ impl<'a> GapSearch<'a> {
     }
 
     /// For each SLO, a positive number if any replica or group has a sample in `range`.
-    fn samples(&self, metric: &str, range: Lookback) -> Expr {
-        let samples = self.service.recorded(metric).over("count_over_time", range);
+    fn samples(&self, metric: &str, range: Duration) -> Expr {
+        let samples = self.service.recorded(metric).over_newest("count_over_time", range);
         aggregate("max", &[names::SLO], samples)
     }
 

@@ -29,7 +29,14 @@ pub type Vector = Vec<(Labels, f64)>;
 
 /// Everything in one query, so that the figures are of one evaluation.
 pub fn snapshot_query(service: Service<'_>) -> Expr {
-    let metrics = [names::EVENTS, names::BAD_EVENTS, names::COVERAGE, names::TARGET, names::INFO];
+    let metrics = [
+        names::EVENTS,
+        names::BAD_EVENTS,
+        names::COVERAGE,
+        names::TARGET,
+        names::INFO,
+        names::INVALID_RATIO,
+    ];
     let name = Matcher { op: MatchOp::Regex, ..Matcher::equal(NAME, metrics.join("|")) };
     Selector { metric: None, ..service.recorded("").with(&[name]) }.instant()
 }
@@ -71,6 +78,8 @@ pub struct Standing<'a> {
     /// The versions and fingerprints that the running rules record.
     deployed: BTreeSet<(String, String)>,
     fingerprint: &'a str,
+    /// Its `ratio`'s queries disagree, so it has no figures.
+    is_invalid: bool,
     /// Why it does not hold a release back.
     pub waiver: Option<String>,
     /// When the SLO's rules were not evaluated. `None` if the server would not say.
@@ -88,6 +97,7 @@ impl<'a> Standing<'a> {
             calendar: None,
             deployed: BTreeSet::new(),
             fingerprint: service.fingerprint,
+            is_invalid: false,
             waiver: None,
             gaps: Some(Rc::default()),
             history: None,
@@ -175,15 +185,22 @@ impl Recorded {
     pub fn as_of_now<'a>(
         &self,
         subject: &Subject<'a>,
-        groups: Vec<Standing<'a>>,
+        mut groups: Vec<Standing<'a>>,
     ) -> Vec<Standing<'a>> {
         let replicas = Replicas::new(subject, self.targets());
+        let invalid = replicas.sort(self.named(names::INVALID_RATIO).cloned());
+        groups.retain(|group| !invalid.contains_key(&group.figures.labels));
+        groups.extend(invalid.into_keys().map(|labels| {
+            let mut standing = Standing::blank(subject.service, subject.slo);
+            (standing.figures.labels, standing.is_invalid) = (labels, true);
+            standing
+        }));
         let reporting = replicas.sort(self.reporting.iter().cloned());
         let [events, bad] = self.recent.clone();
         let recent = fullest(&replicas, [events, bad, Vec::new()]);
         let is_live = groups.iter().any(|group| reporting.contains_key(&group.figures.labels));
         let mut groups = self.or_blank(subject, None, groups);
-        for group in &mut groups {
+        for group in groups.iter_mut().filter(|group| !group.is_invalid) {
             let labels = &group.figures.labels;
             group.burn_rate = recent.get(labels).and_then(|(sums, _)| subject.slo.burn_rate(*sums));
             group.state = match is_live {

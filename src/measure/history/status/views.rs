@@ -114,6 +114,9 @@ impl Standing<'_> {
             Vec::from_iter(gap(slo).map(|gap| format!("{name} is unmeasured: it {gap}")));
         if self.state == State::NoData {
             notes.push(match counts {
+                _ if self.is_invalid => format!(
+                    "{title} has no figures while its `ratio` gives a negative number of bad events: check its queries"
+                ),
                 Some(_) => format!(
                     "{name} has had no data for {}, so its figures are stale",
                     slo.sli.usual_silence(slo.window)
