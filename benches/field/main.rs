@@ -5,19 +5,20 @@ pub mod support;
 
 mod compile_speed;
 mod rule_cost;
+mod rule_file;
 mod store;
 
 use std::path::PathBuf;
 
-use store::{Layout, Size};
+use store::Store;
 
 fn peer(name: &str) -> PathBuf {
     support::tools_folder().join("peers/bin").join(name)
 }
 
-/// The optimised binary, which `benches/run` builds.
+/// The binary that `benches/run` built or was given. It runs in other folders, so the path is absolute.
 fn slocc() -> PathBuf {
-    std::env::var_os("SLOCC").expect("run this with benches/run").into()
+    std::path::absolute(std::env::var_os("SLOCC").expect("run this with benches/run")).unwrap()
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -69,14 +70,23 @@ fn main() {
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let is_chosen =
         |name: &str| chosen.is_empty() || chosen.iter().any(|word| name.contains(word.as_str()));
-    for (name, layout, series, groups) in [
-        ("rules-small", Layout::Running, 200, 1),
-        ("rules-backfilled", Layout::Backfilled, 200, 1),
-        ("rules-large", Layout::Running, 2000, 1),
-        ("rules-grouped", Layout::Running, 200, 100),
+    let small = Store {
+        series: 200,
+        groups: 1,
+        scrape_seconds: 60,
+        other_targets: 0,
+        minutes_in_memory: 120,
+    };
+    for (name, store) in [
+        ("rules-small", small),
+        ("rules-backfilled", Store { minutes_in_memory: 0, ..small }),
+        ("rules-large", Store { series: 2000, ..small }),
+        ("rules-grouped", Store { groups: 100, ..small }),
+        ("rules-15s", Store { scrape_seconds: 15, ..small }),
+        ("rules-crowded", Store { other_targets: 5000, ..small }),
     ] {
         if is_chosen(name) {
-            rule_cost::measure(layout, Size { series, groups });
+            rule_cost::measure(name, store);
         }
     }
     if is_chosen("compile") {

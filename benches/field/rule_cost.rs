@@ -1,120 +1,132 @@
 //! What one SLO's rules cost a Prometheus per minute, once every window is full.
 
-use serde_json::Value;
+use crate::rule_file::{self, Rule};
+use crate::store::{self, NOW, Store};
+use crate::support::{Engine, Prometheus, Run, Sandbox, tool};
+use crate::{median, slocc, slocc_slo, slocc_spec, sloth_slo, sloth_spec};
 
-use crate::store::{self, Layout, Size};
-use crate::support::{Engine, Prometheus, Run, Sandbox, parse_yaml};
-use crate::{median, peer, slocc, slocc_slo, slocc_spec, sloth_slo, sloth_spec};
+const ROUNDS: usize = 15;
 
-/// Off the five-minute grid, as real evaluations are.
-pub const NOW: i64 = 1_770_163_200 + 40 * 60 + 137;
-const REPEATS: usize = 15;
-
-pub struct Rule {
-    pub record: Option<String>,
-    pub expr: String,
-    pub labels: String,
-    pub interval_minutes: i64,
+struct RuleSet {
+    name: &'static str,
+    rules: Vec<Rule>,
 }
 
-fn rules_of(file: &str) -> Vec<Rule> {
-    let mut rules = Vec::new();
-    for group in parse_yaml(file)["groups"].as_array().unwrap() {
-        // Prometheus's default is one minute.
-        let interval_minutes = group["interval"]
-            .as_str()
-            .map_or(1, |text| text.strip_suffix('m').unwrap().parse().unwrap());
-        rules.extend(group["rules"].as_array().unwrap().iter().map(|rule| {
-            Rule {
-                record: rule["record"].as_str().map(String::from),
-                expr: rule["expr"].as_str().unwrap().into(),
-                labels: rule["labels"]
-                    .as_object()
-                    .unwrap()
-                    .iter()
-                    .map(|(name, value)| format!("{name}={value}"))
-                    .collect::<Vec<_>>()
-                    .join(","),
-                interval_minutes,
-            }
-        }));
+/// Per minute.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    samples: f64,
+    millis: f64,
+}
+
+fn evaluate(server: &Prometheus, rule: &Rule) -> Cost {
+    let form = [("query", rule.expr.as_str()), ("time", &NOW.to_string()), ("stats", "all")];
+    let stats = server.api("query", &form)["stats"].take();
+    let minutes = rule.interval_minutes as f64;
+    Cost {
+        samples: stats["samples"]["totalQueryableSamples"].as_f64().unwrap() / minutes,
+        millis: stats["timings"]["evalTotalTime"].as_f64().unwrap() * 1000.0 / minutes,
     }
-    rules
 }
 
-/// Samples read and engine milliseconds, for one evaluation.
-fn cost(server: &Prometheus, expr: &str) -> (f64, f64) {
-    let evaluate = |_| {
-        server.api("query", &[("query", expr), ("time", &NOW.to_string()), ("stats", "all")])["stats"].take()
+/// The sum of each set's median costs. The sets take turns, so that a busy spell slows them alike.
+fn costs(server: &Prometheus, sets: &[RuleSet]) -> Vec<Cost> {
+    let evaluate_set = |set: &RuleSet| -> Vec<Cost> {
+        set.rules.iter().map(|rule| evaluate(server, rule)).collect()
     };
-    let runs: Vec<Value> = (0..REPEATS).map(evaluate).collect();
-    let seconds = median(
-        runs.iter().map(|stats| stats["timings"]["evalTotalTime"].as_f64().unwrap()).collect(),
-    );
-    (runs[0]["samples"]["totalQueryableSamples"].as_f64().unwrap(), seconds * 1000.0)
+    let rounds: Vec<Vec<Vec<Cost>>> =
+        (0..ROUNDS).map(|_| sets.iter().map(evaluate_set).collect()).collect();
+
+    let mut totals = vec![Cost::default(); sets.len()];
+    for (set_index, set) in sets.iter().enumerate() {
+        for (rule_index, rule) in set.rules.iter().enumerate() {
+            let runs = rounds.iter().map(|round| round[set_index][rule_index]);
+            let millis = median(runs.map(|run| run.millis).collect());
+            let samples = rounds[0][set_index][rule_index].samples;
+            if std::env::var_os("EACH_RULE").is_some() {
+                let name = rule.record.as_deref().unwrap_or("alert");
+                println!("    {:16} {name:36} {samples:9.0} {millis:8.3}", set.name);
+            }
+            totals[set_index].samples += samples;
+            totals[set_index].millis += millis;
+        }
+    }
+    totals
 }
 
-/// Samples and milliseconds per minute.
-fn total(server: &Prometheus, tool: &str, rules: &[Rule]) -> (f64, f64) {
-    rules.iter().fold((0.0, 0.0), |total, rule| {
-        let (samples, millis) = cost(server, &rule.expr);
-        let [samples, millis] = [samples, millis].map(|each| each / rule.interval_minutes as f64);
-        if std::env::var_os("EACH_RULE").is_some() {
-            let name = rule.record.as_deref().unwrap_or("alert");
-            println!("    {tool} {name:32} {samples:9.0} {millis:8.3}");
-        }
-        (total.0 + samples, total.1 + millis)
-    })
+fn slokit_rules(by: &str) -> Vec<Rule> {
+    let sandbox = Sandbox::default();
+    sandbox.write("sloth.yaml", sloth_spec("api", &sloth_slo("success", "requests_total", by)));
+    let run = Run::of(sandbox.command(tool("slokit")).args(["generate", "-i", "sloth.yaml"]));
+    rule_file::parse(&run.succeeds().stdout)
 }
 
 fn slocc_rules(slo: &str) -> Vec<Rule> {
     let sandbox = Sandbox::with_spec(slocc_spec("api", slo));
     Run::of(sandbox.command(slocc()).args(["build", "--only", "rules"])).succeeds();
-    rules_of(&sandbox.read("generated/rules/api.yaml"))
+    rule_file::parse(&sandbox.read("generated/rules/api.yaml"))
+}
+
+/// slokit's come first.
+fn rule_sets(store: Store) -> Vec<RuleSet> {
+    let (by, label) = if store.groups > 1 { ("by (model)", "model") } else { ("", "") };
+    let slo = |name| slocc_slo(name, "requests_total", label);
+    let mut sets = vec![
+        RuleSet { name: "slokit", rules: slokit_rules(by) },
+        RuleSet { name: "slocc", rules: slocc_rules(&slo("success")) },
+    ];
+    if store.other_targets > 0 {
+        let unscoped = slo("unscoped").replace("    scope: job=\"api\"\n", "");
+        sets.push(RuleSet { name: "slocc, no scope", rules: slocc_rules(&unscoped) });
+    }
+    sets
 }
 
 /// Rules that find no data would look cheap.
-fn assert_full(server: &Prometheus, size: Size) {
+fn assert_full(server: &Prometheus, store: Store, sets: &[RuleSet]) {
+    let scrapes_a_minute = 60 / store.scrape_seconds;
+    let targets = store.series / 2 + store.other_targets;
     for (range, samples, series) in [
-        (r#"requests_total{job="api"}[3d]"#, 3 * 1440, size.series),
-        ("slo:sli_error:ratio_rate5m[30d]", 30 * 1440, size.groups),
-        ("slo:events:increase5m[30d]", 30 * 1440, size.groups),
+        ("requests_total[3d]", 3 * 1440 * scrapes_a_minute, store.series),
+        ("process_start_time_seconds[2h]", 120 * scrapes_a_minute, targets),
+        ("slo:sli_error:ratio_rate5m[30d]", 30 * 1440, store.groups),
+        ("slo:events:increase5m[30d]", 30 * 1440, store.groups * (sets.len() - 1)),
     ] {
         let full =
             server.query(&format!("count(count_over_time({range}) == {samples})"), Some(NOW));
         assert_eq!(full.first().map(|found| found.1), Some(series as f64), "{range}");
     }
+    for rule in sets[1..].iter().flat_map(|set| &set.rules) {
+        let Some(name) = &rule.record else { continue };
+        let results = server.query(&rule.expr, Some(NOW));
+        let stored = server.query(&format!("{name}{{{}}}", rule.labels), Some(NOW));
+        assert_eq!(stored.len(), results.len(), "the store must hold what {name} records");
+        if name == "slo:coverage:ratio" {
+            assert_eq!(results[0].1, 1.0, "the window's rules must find every step");
+        }
+    }
 }
 
-pub fn measure(layout: Layout, size: Size) {
+pub fn measure(row: &str, store: Store) {
     let sandbox = Sandbox::default();
-    let (by, label) = if size.groups > 1 { ("by (model)", "model") } else { ("", "") };
-    sandbox.write("sloth.yaml", sloth_spec("api", &sloth_slo("success", "requests_total", by)));
-    let slokit = Run::of(sandbox.command(peer("slokit")).args(["generate", "-i", "sloth.yaml"]));
-    let theirs = rules_of(&slokit.succeeds().stdout);
-    let slo = slocc_slo("success", "requests_total", label);
-    let ours = [
-        ("slocc", slocc_rules(&slo)),
-        ("slocc, first_values: off", slocc_rules(&format!("{slo}        first_values: off\n"))),
-    ];
-    store::fill(&sandbox, layout, size, &[&theirs, &ours[0].1]);
+    let sets = rule_sets(store);
+    let rules: Vec<&[Rule]> = sets.iter().map(|set| &set.rules[..]).collect();
+    store::prepare(&sandbox, row, store, &rules);
 
+    println!("{store:?}");
     for engine in Engine::BOTH {
         let server = Prometheus::start(engine, &sandbox, "");
-        assert_full(&server, size);
-        println!(
-            "{} series, {} groups, {layout:?}, {engine:?}, per minute:",
-            size.series, size.groups
-        );
-        let (their_samples, their_time) = total(&server, "slokit", &theirs);
-        println!("  {:26} {their_samples:9.0} samples {their_time:7.1} ms", "slokit");
-        for (tool, rules) in &ours {
-            let (samples, time) = total(&server, tool, rules);
-            println!(
-                "  {tool:26} {samples:9.0} samples {time:7.1} ms; {:.0} and {:.1} times less",
-                their_samples / samples,
-                their_time / time,
-            );
+        assert_full(&server, store, &sets);
+        println!("{engine:?}, per minute:");
+        let costs = costs(&server, &sets);
+        for (index, (set, cost)) in sets.iter().zip(&costs).enumerate() {
+            print!("  {:16} {:9.0} samples {:7.1} ms", set.name, cost.samples, cost.millis);
+            if index > 0 {
+                let (samples, time) =
+                    (costs[0].samples / cost.samples, costs[0].millis / cost.millis);
+                print!("; {samples:.0} and {time:.1} times less");
+            }
+            println!();
         }
     }
 }
