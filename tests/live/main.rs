@@ -1,128 +1,48 @@
-//! The FlexInfer example's rules, unchanged, on a Prometheus that scrapes a live endpoint. The
-//! rules keep their real intervals, so this takes about four minutes, nearly all of it waiting.
+//! Generated rules, unchanged, on a Prometheus that scrapes a live endpoint and evaluates them
+//! itself. The rules keep their real intervals, so this takes about eight minutes.
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
-use std::fmt::Write as _;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+mod endpoint;
+mod flexinfer;
+mod page_delay;
+mod released;
+mod ruler;
+mod slow_target;
+mod swap;
 
-use serde_json::Value;
-use support::server::wait_for;
-use support::{Engine, Prometheus, Sandbox, repository};
+use std::thread;
 
-fn metrics(succeeded: u64, failed: u64) -> String {
-    let mut text = format!(
-        "flexinfer_proxy_requests_total{{model=\"m\",status=\"success\"}} {succeeded}\n\
-         flexinfer_proxy_requests_total{{model=\"m\",status=\"error\"}} {failed}\n\
-         flexinfer_proxy_queue_rejected_total{{model=\"m\"}} 0\n\
-         model_min_replicas{{model=\"m\"}} 0\n\
-         model_evaluations_total{{result=\"pass\"}} {succeeded}\n"
-    );
-    for (name, labels, le) in
-        [("request", "model=\"m\"", 5), ("activation", "model=\"m\",result=\"success\"", 120)]
-    {
-        let name = format!("flexinfer_proxy_{name}_duration_seconds");
-        writeln!(
-            text,
-            "# TYPE {name} histogram\n{name}_bucket{{{labels},le=\"{le}\"}} {succeeded}"
-        )
-        .unwrap();
-        writeln!(text, "{name}_bucket{{{labels},le=\"+Inf\"}} {succeeded}\n{name}_sum{{{labels}}} 1\n{name}_count{{{labels}}} {succeeded}").unwrap();
-    }
-    text
-}
+use support::Engine;
 
-/// Serves a hundred more requests at each scrape, and returns its address.
-fn start_endpoint(is_failing: Arc<AtomicBool>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    std::thread::spawn(move || {
-        let mut counts = [0, 0];
-        for mut stream in listener.incoming().flatten() {
-            BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .for_each(drop);
-            counts[usize::from(is_failing.load(Ordering::Relaxed))] += 100;
-            let body = metrics(counts[0], counts[1]);
-            let _ = write!(
-                stream,
-                "HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
-                body.len()
-            );
-        }
+type Scenario = (&'static str, fn(Engine));
+
+const SCENARIOS: [Scenario; 4] = [
+    ("flexinfer", flexinfer::failures_page),
+    ("page_delay", page_delay::is_at_most_one_interval),
+    ("slow_target", slow_target::is_counted_exactly),
+    ("swap", swap::keeps_figures_and_pages),
+];
+
+/// The scenarios mostly wait, and cargo would run only as many at once as there are cores.
+fn run_together(engine: Engine) {
+    let threads = SCENARIOS.map(|(name, scenario)| {
+        (name, thread::Builder::new().name(name.into()).spawn(move || scenario(engine)).unwrap())
     });
-    address
-}
-
-fn pages(server: &Prometheus) -> Vec<Value> {
-    let alerts = server.api("alerts", &[])["alerts"].as_array().unwrap().clone();
-    alerts
+    let failed: Vec<&str> = threads
         .into_iter()
-        .filter(|alert| alert["state"] == "firing" && alert["labels"]["severity"] == "page")
-        .collect()
-}
-
-fn failing_pages_on(engine: Engine) {
-    let sandbox =
-        Sandbox::with_spec(std::fs::read(repository("examples/flexinfer.slo.yaml")).unwrap());
-    sandbox.slocc(&["build"]).succeeds();
-    let is_failing = Arc::new(AtomicBool::new(false));
-    let endpoint = start_endpoint(is_failing.clone());
-    let scrape = format!(
-        "{{job_name: proxy, scrape_interval: 2s, static_configs: [{{targets: ['{endpoint}']}}]}}"
-    );
-    let server = Prometheus::start(
-        engine,
-        &sandbox,
-        &format!("rule_files: [generated/rules/*.yaml]\nscrape_configs: [{scrape}]\n"),
-    );
-
-    wait_for("all four measured SLOs to report", || {
-        Some(()).filter(|()| server.query("slo:burn_rate:5m == 0", None).len() == 4)
-    });
-    assert_eq!(pages(&server), [(); 0].map(|()| Value::Null));
-
-    is_failing.store(true, Ordering::Relaxed);
-    let fired = wait_for("the page", || Some(pages(&server)).filter(|pages| !pages.is_empty()));
-    let [page] = &fired[..] else { panic!("{fired:?}") };
-    assert_eq!(
-        (&page["labels"]["slo_name"], &page["labels"]["model"]),
-        (&"request-success".into(), &"m".into())
-    );
-    assert!(
-        page["annotations"]["summary"]
-            .as_str()
-            .unwrap()
-            .starts_with("flexinfer request-success (model m) is burning")
-    );
-    assert!(!page["annotations"].to_string().contains("error expanding"));
-
-    let rules = wait_for("every rule to be evaluated", || {
-        let groups = server.api("rules", &[]);
-        let rules: Vec<Value> = groups["groups"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .flat_map(|group| group["rules"].as_array().unwrap().clone())
-            .collect();
-        Some(rules).filter(|rules| rules.iter().all(|rule| rule["health"] != "unknown"))
-    });
-    assert!(rules.len() > 80);
-    rules.iter().for_each(|rule| assert_eq!(rule["health"], "ok", "{rule}"));
+        .filter_map(|(name, thread)| thread.join().err().map(|_| name))
+        .collect();
+    assert!(failed.is_empty(), "failed on {engine:?}: {failed:?}");
 }
 
 #[test]
 fn on_prometheus_2() {
-    failing_pages_on(Engine::Prometheus2);
+    run_together(Engine::Prometheus2);
 }
 
 #[test]
 fn on_prometheus_3() {
-    failing_pages_on(Engine::Prometheus3);
+    run_together(Engine::Prometheus3);
 }

@@ -1,0 +1,72 @@
+//! A Prometheus that evaluates a sandbox's generated rules, and what it has stored.
+
+use serde_json::Value;
+
+use crate::support::server::http;
+use crate::support::{Engine, Prometheus, Sandbox};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    /// Unix seconds. For a recorded series, this is the evaluation's time.
+    pub time: f64,
+    pub value: f64,
+}
+
+pub struct Ruler(pub Prometheus);
+
+impl Ruler {
+    pub fn start(engine: Engine, sandbox: &Sandbox, scrape_configs: &str) -> Self {
+        let configuration = format!("rule_files: [generated/rules/*.yaml]\n{scrape_configs}\n");
+        Self(Prometheus::start_with(engine, sandbox, &configuration, &["--web.enable-lifecycle"]))
+    }
+
+    /// Returns once the rule files have been read again.
+    pub fn reload(&self) {
+        let answer = http().post(format!("{}/-/reload", self.0.url)).send_empty().unwrap();
+        assert_eq!(answer.status(), 200);
+    }
+
+    /// The last half hour's samples of the one series that matches, if any does.
+    #[track_caller]
+    pub fn points(&self, selector: &str) -> Vec<Point> {
+        let data = self.0.api("query", &[("query", &format!("{selector}[30m]"))]);
+        let series = data["result"].as_array().unwrap();
+        assert!(series.len() <= 1, "{selector} matches several series: {data}");
+        let point = |pair: &Value| Point {
+            time: pair[0].as_f64().unwrap(),
+            value: pair[1].as_str().unwrap().parse().unwrap(),
+        };
+        series.iter().flat_map(|series| series["values"].as_array().unwrap()).map(point).collect()
+    }
+
+    #[track_caller]
+    pub fn times(&self, selector: &str) -> Vec<f64> {
+        self.points(selector).iter().map(|point| point.time).collect()
+    }
+
+    /// When an SLO's `fast` or `slow` group was evaluated. An evaluation is left out until all of
+    /// its rules have run, alerts included.
+    #[track_caller]
+    pub fn evaluations(&self, service: &str, slo: &str, pace: &str) -> Vec<f64> {
+        let groups = self.0.api("rules", &[])["groups"].take();
+        let name = format!("slo:{service}:{slo}:{pace}");
+        let group = groups.as_array().unwrap().iter().find(|group| group["name"] == name).unwrap();
+        // The clock's time at the start of the last complete evaluation.
+        let began: jiff::Timestamp = group["lastEvaluation"].as_str().unwrap().parse().unwrap();
+        let began = began.as_duration().as_secs_f64();
+        let recorded = if pace == "fast" { "slo:info" } else { "slo:coverage:ratio" };
+        let selector = format!(r#"{recorded}{{slo_service="{service}",slo_name="{slo}"}}"#);
+        self.times(&selector).into_iter().filter(|&time| time < began + 1.0).collect()
+    }
+
+    pub fn rules(&self) -> Vec<Value> {
+        let groups = self.0.api("rules", &[])["groups"].take();
+        let rules = |group: &Value| group["rules"].as_array().unwrap().clone();
+        groups.as_array().unwrap().iter().flat_map(rules).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_rules_are_healthy(&self) {
+        self.rules().iter().for_each(|rule| assert_eq!(rule["health"], "ok", "{rule}"));
+    }
+}
