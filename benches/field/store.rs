@@ -119,16 +119,14 @@ impl Samples {
 
 /// For each series that a rule records in a steady fleet, the labels that its query gives it.
 fn result_labels(name: &str, rule: &Rule, groups: usize) -> Vec<String> {
-    let is_any_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let groups: Vec<String> = if groups == 1 || rule.expr.starts_with("vector(") {
         vec![String::new()]
     } else {
         (0..groups).map(|group| format!(r#",model="{group}""#)).collect()
     };
-    if is_any_of(&["slo:target_", "slo:upgrade"]) {
+    if name.starts_with("slo:processes:") {
         Vec::new()
-    } else if is_any_of(&["slo:changes:", "slo:accepted:"]) && !rule.labels.contains("slo_outcome")
-    {
+    } else if name.starts_with("slo:counters:") {
         let outcomes =
             |group| ["good", "bad"].map(|outcome| format!(r#"{group},slo_outcome="{outcome}""#));
         groups.iter().flat_map(outcomes).collect()

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::Value;
 
 use crate::endpoint;
-use crate::ruler::Ruler;
-use crate::support::server::wait_for;
+use crate::ruler::{Ruler, wait_for};
 use crate::support::{Engine, Prometheus, Sandbox, repository};
 
 fn metrics(succeeded: u64, failed: u64) -> String {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::released::{self, REQUESTS_A_SECOND, Traffic};
-use crate::support::server::wait_for;
+use crate::ruler::wait_for;
 use crate::support::{Engine, Sandbox};
 
 const INTERVAL: f64 = 60.0;

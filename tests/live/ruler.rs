@@ -1,8 +1,10 @@
 //! A Prometheus that evaluates a sandbox's generated rules, and what it has stored.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
-use crate::support::server::http;
+use crate::support::server::{self, http};
 use crate::support::{Engine, Prometheus, Sandbox};
 
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +12,15 @@ pub struct Point {
     /// Unix seconds. For a recorded series, this is the evaluation's time.
     pub time: f64,
     pub value: f64,
+}
+
+/// Polls gently, since many scenarios wait at once and for minutes.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    server::wait_for(what, || {
+        std::thread::sleep(Duration::from_secs(1));
+        probe()
+    })
 }
 
 pub struct Ruler(pub Prometheus);
@@ -26,22 +37,35 @@ impl Ruler {
         assert_eq!(answer.status(), 200);
     }
 
-    /// The last half hour's samples of the one series that matches, if any does.
+    /// The last half hour's samples of each series that matches.
     #[track_caller]
-    pub fn points(&self, selector: &str) -> Vec<Point> {
+    fn series(&self, selector: &str) -> Vec<Vec<Point>> {
         let data = self.0.api("query", &[("query", &format!("{selector}[30m]"))]);
-        let series = data["result"].as_array().unwrap();
-        assert!(series.len() <= 1, "{selector} matches several series: {data}");
         let point = |pair: &Value| Point {
             time: pair[0].as_f64().unwrap(),
             value: pair[1].as_str().unwrap().parse().unwrap(),
         };
-        series.iter().flat_map(|series| series["values"].as_array().unwrap()).map(point).collect()
+        let points =
+            |series: &Value| series["values"].as_array().unwrap().iter().map(point).collect();
+        data["result"].as_array().unwrap().iter().map(points).collect()
     }
 
+    /// The same for a selector that matches one series at most.
+    #[track_caller]
+    pub fn points(&self, selector: &str) -> Vec<Point> {
+        let mut series = self.series(selector);
+        assert!(series.len() <= 1, "{selector} matches several series: {series:?}");
+        series.pop().unwrap_or_default()
+    }
+
+    /// When any series that matches has a sample, oldest first.
     #[track_caller]
     pub fn times(&self, selector: &str) -> Vec<f64> {
-        self.points(selector).iter().map(|point| point.time).collect()
+        let mut times: Vec<f64> =
+            self.series(selector).concat().iter().map(|point| point.time).collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        times
     }
 
     /// When an SLO's `fast` or `slow` group was evaluated. An evaluation is left out until all of

@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::endpoint::{self, now};
-use crate::ruler::Ruler;
-use crate::support::server::wait_for;
+use crate::ruler::{Ruler, wait_for};
 use crate::support::{Engine, Sandbox, spec};
 
 /// Scrapes shift by four seconds against each minute, and leave only three seconds idle.

@@ -3,16 +3,12 @@
 
 use crate::endpoint::now;
 use crate::released::{self, Failures, REQUESTS_A_SECOND, Traffic, uptime};
-use crate::ruler::Ruler;
-use crate::support::server::wait_for;
+use crate::ruler::{Ruler, wait_for};
 use crate::support::{Engine, Sandbox};
 
 const SLOS: [&str; 2] = ["checkout", "routes"];
-const FIRING: [&str; 3] = [
-    r#"slo_name="checkout""#,
-    r#"slo_name="routes",route="checkout""#,
-    r#"slo_name="routes",route="outage""#,
-];
+/// SLOs and their `route` labels.
+const FIRING: [(&str, &str); 3] = [("checkout", ""), ("routes", "checkout"), ("routes", "outage")];
 const QUIET: [&str; 4] = ["healthy", "recovered", "flickering-even", "flickering-odd"];
 /// After these, no five-minute series holds anything that the released rules counted.
 const NEW_EVALUATIONS: usize = 6;
@@ -72,7 +68,8 @@ fn wait_for_evaluations(ruler: &Ruler, since: f64, fast: usize, slow: usize) {
 }
 
 fn assert_pages_stay_firing(ruler: &Ruler) {
-    for (labels, slo) in FIRING.into_iter().zip(["checkout", "routes", "routes"]) {
+    for (slo, route) in FIRING {
+        let labels = format!(r#"slo_name="{slo}",route="{route}""#);
         let evaluations = ruler.evaluations("api", slo, "fast");
         let firing =
             ruler.times(&format!(r#"ALERTS{{severity="page",alertstate="firing",{labels}}}"#));
@@ -124,8 +121,8 @@ fn assert_count_carries_on(ruler: &Ruler, name: &str, labels: &str, share: f64) 
 }
 
 fn assert_figures_carry_on(ruler: &Ruler) {
-    let outage = r#"route="outage""#;
-    assert_count_carries_on(ruler, "events", r#"slo_name="checkout""#, 1.0);
+    let (checkout, outage) = (r#"slo_name="checkout""#, r#"route="outage""#);
+    assert_count_carries_on(ruler, "events", checkout, 1.0);
     assert_count_carries_on(ruler, "events", outage, 1.0);
     assert_count_carries_on(ruler, "bad_events", outage, 0.5);
 
@@ -141,15 +138,15 @@ fn assert_figures_carry_on(ruler: &Ruler) {
             "{selector}: {points:?}"
         );
     }
-    for slo in SLOS {
-        let coverage = ruler.points(&format!(r#"slo:coverage:ratio{{slo_name="{slo}"}}"#));
+    for labels in [checkout, outage] {
+        let coverage = ruler.points(&format!("slo:coverage:ratio{{{labels}}}"));
         let missed_steps: Vec<f64> = coverage
             .iter()
             .map(|point| (point.time / 300.0).floor() - (point.value * 8640.0).round())
             .collect();
         assert!(
             missed_steps.iter().all(|&missed| missed == missed_steps[0]),
-            "{slo}: {coverage:?}"
+            "{labels}: {coverage:?}"
         );
     }
 }
