@@ -27,8 +27,13 @@ pub struct Ruler(pub Prometheus);
 
 impl Ruler {
     pub fn start(engine: Engine, sandbox: &Sandbox, scrape_configs: &str) -> Self {
+        let flags = ["--web.enable-lifecycle"];
+        let ruler = Self(Prometheus::start_with(engine, sandbox, scrape_configs, &flags));
+        // Rules that are loaded at the start record no `ALERTS` in their first two evaluations.
         let configuration = format!("rule_files: [generated/rules/*.yaml]\n{scrape_configs}\n");
-        Self(Prometheus::start_with(engine, sandbox, &configuration, &["--web.enable-lifecycle"]))
+        sandbox.write("prometheus.yml", configuration);
+        ruler.reload();
+        ruler
     }
 
     /// Returns once the rule files have been read again.
