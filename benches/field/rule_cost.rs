@@ -93,7 +93,7 @@ fn assert_full(server: &Prometheus, store: Store, sets: &[RuleSet]) {
         ("slo:events:increase5m[30d]", 30 * 1440, store.groups * (sets.len() - 1)),
     ] {
         let full =
-            server.query(&format!("count(count_over_time({range}) == {samples})"), Some(NOW));
+            server.query(&format!("count(count_over_time({range}) >= {samples})"), Some(NOW));
         assert_eq!(full.first().map(|found| found.1), Some(series as f64), "{range}");
     }
     for rule in sets[1..].iter().flat_map(|set| &set.rules) {

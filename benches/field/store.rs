@@ -15,6 +15,8 @@ const RAW_MINUTES: i64 = 3 * MINUTES_A_DAY + 10;
 /// A server takes samples up to an hour older than its newest.
 const MINUTES_A_PUSH: i64 = 30;
 const OTHER_JOBS: usize = 10;
+/// Parts of the names of helper series that only a restart, a new process or an upgrade gives.
+const EMPTY_WHEN_STEADY: [&str; 3] = [":processes:", ":overtaken", "_before_upgrade:"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Store {
@@ -38,6 +40,7 @@ struct Samples {
 
 impl Samples {
     /// `series` lacks the `job` label: promtool renames one that is in the text it pushes.
+    /// A recorded series has an empty `job`.
     fn add(
         &mut self,
         job: &str,
@@ -50,8 +53,10 @@ impl Samples {
             "" => series.into(),
             _ => series.replacen('{', &format!(r#"{{job="{job}","#), 1),
         };
+        // A rule reads what the rules above it recorded at the evaluation's own time.
+        let newest = if job.is_empty() { NOW } else { NOW - 11 };
         for ago in (0..=minutes * 60 / step_seconds).rev().map(|steps| steps * step_seconds) {
-            let (value, time) = (value(&mut self.rng), NOW - ago - 11);
+            let (value, time) = (value(&mut self.rng), newest - ago);
             match self.pushes.get_mut((ago / 60 / MINUTES_A_PUSH) as usize) {
                 Some(push) => {
                     writeln!(push.entry(job.into()).or_default(), "{series} {value} {time}000")
@@ -124,7 +129,7 @@ fn result_labels(name: &str, rule: &Rule, groups: usize) -> Vec<String> {
     } else {
         (0..groups).map(|group| format!(r#",model="{group}""#)).collect()
     };
-    if name.starts_with("slo:processes:") {
+    if EMPTY_WHEN_STEADY.iter().any(|part| name.contains(part)) {
         Vec::new()
     } else if name.starts_with("slo:counters:") {
         let outcomes =
