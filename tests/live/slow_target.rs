@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::iter::repeat_n;
+use std::iter::{Peekable, repeat_n};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ fn script() -> impl Iterator<Item = Step> {
         (1, Restart),
         (1, ServeUnscraped(&[(200, 13)])),
         // 200 comes back lower, and 503 is new. 500 comes back higher than it was, so that only the
-        // start time shows its reset.
+        // start time shows its reset. 504 never comes back.
         (1, Serve(&[(200, 19), (500, 7), (503, 1)])),
         (7, Serve(&[(200, 23), (500, 1)])),
         // This one comes back over a minute after the restart.
@@ -66,6 +66,8 @@ struct Target {
     failed: u32,
     /// When a scrape first found the script at its end.
     finished: Option<f64>,
+    /// When the rules were first evaluated. Every counted minute begins at that second.
+    evaluated: Option<f64>,
 }
 
 impl Target {
@@ -77,9 +79,16 @@ impl Target {
         }
     }
 
-    /// Takes the step, and returns what the scrape gets.
-    fn advance(&mut self, step: Option<Step>) -> Option<String> {
-        match step {
+    /// A restart waits for the middle of a counted minute. That minute then holds samples of both
+    /// processes, which is the hardest case.
+    fn is_ready_for(&self, step: Step) -> bool {
+        let is_mid_minute = |evaluated: f64| (12.0..40.0).contains(&((now() - evaluated) % 60.0));
+        !matches!(step, Step::Restart) || self.evaluated.is_some_and(is_mid_minute)
+    }
+
+    /// Takes the next step, and returns what the scrape gets.
+    fn advance(&mut self, steps: &mut Peekable<impl Iterator<Item = Step>>) -> Option<String> {
+        match steps.next_if(|&step| self.is_ready_for(step)) {
             Some(Step::Serve(requests)) => self.serve(requests),
             Some(Step::ServeUnscraped(requests)) => {
                 self.serve(requests);
@@ -89,6 +98,7 @@ impl Target {
                 (self.started, self.counters) = (now(), BTreeMap::new());
                 return None;
             }
+            None if steps.peek().is_some() => {}
             None => _ = self.finished.get_or_insert_with(now),
         }
         let mut text = format!("process_start_time_seconds {}\n", self.started);
@@ -124,14 +134,16 @@ pub fn is_counted_exactly(engine: Engine) {
     let sandbox = Sandbox::with_spec(spec(SLO));
     sandbox.slocc(&["build", "--only", "rules"]).succeeds();
     let target = Arc::new(Mutex::new(Target { started: now(), ..Target::default() }));
-    let (scraped, mut steps) = (target.clone(), script());
+    let (scraped, mut steps) = (target.clone(), script().peekable());
     let scrape_configs = endpoint::serve(SCRAPE_SECONDS, move || {
-        let text = scraped.lock().unwrap().advance(steps.next());
+        let text = scraped.lock().unwrap().advance(&mut steps);
         std::thread::sleep(ANSWER_TIME);
         text
     });
     let ruler = Ruler::start(engine, &sandbox, &scrape_configs);
 
+    let first = wait_for("an evaluation", || ruler.evaluations("api", "success", "fast").pop());
+    target.lock().unwrap().evaluated = Some(first);
     let finished = wait_for("the script to end", || target.lock().unwrap().finished);
     let last_counter = wait_for("the last counter to be stored", || {
         let samples = ruler.points(r#"requests_total{code="502"}"#);

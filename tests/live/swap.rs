@@ -41,11 +41,11 @@ fn routes() -> Vec<(&'static str, Failures)> {
     };
     vec![
         // Any five minutes hold a burst, and the minute that the new rules count first holds none.
-        // Only the first tier fires, since the bursts began under an hour ago.
+        // One burst is a burn rate of 16. They began an hour ago, so only the first tier fires.
         (
             "checkout",
             Box::new(|time| {
-                bursts(96.0, 240.0, -85.0, time.max(-2400.0)) - bursts(96.0, 240.0, -85.0, -2400.0)
+                bursts(48.0, 240.0, -85.0, time.max(-3900.0)) - bursts(48.0, 240.0, -85.0, -3900.0)
             }),
         ),
         ("outage", Box::new(|time| steadily(0.5, time))),
