@@ -14,7 +14,7 @@ use crate::spec::{Ratio, Routing, Severity, Sli, Split};
 /// How long the bad rate must stay negative for the ratio to be invalid.
 pub const INVALID_AFTER: Duration = Duration::minutes(15);
 /// So much time before and after a ratio is seen to be invalid is not counted either.
-pub const INVALID_MARGINS: [Duration; 2] = [Duration::minutes(20), BASE_WINDOW];
+pub const INVALID_MARGINS: [Duration; 2] = [Duration::minutes(20), Duration::minutes(10)];
 
 /// The most by which one side may lag the other: the longest scrape interval that slocc supports.
 const LONGEST_SKEW: Duration = Duration::minutes(2);

@@ -78,7 +78,7 @@ impl Probe<'_> {
             health.interval.clone().filter(|(interval, _)| *interval > LONGEST_INTERVAL)
         {
             let message = format!(
-                "the scrape interval of the job {} is {interval}, too long for a rate over {BASE_WINDOW}",
+                "the scrape interval of the job {} is {interval}, too long for a burn rate over {BASE_WINDOW}",
                 quoted(&job)
             );
             health.warn(

@@ -65,8 +65,8 @@ r#"At the last day's traffic, one bad event is enough to exceed the burn rate of
 
 Lower the target, merge groups, or add synthetic traffic.
 "#;
-    SLOW_SCRAPE "slow-scrape" "A rate needs two samples in its five minutes, so events would go uncounted."
-r#"The metric is scraped less often than every 100 seconds. One failed scrape then leaves a rate window with a single sample, and from five minutes there is never a rate.
+    SLOW_SCRAPE "slow-scrape" "Pages would come late, and a hand-written query could leave events uncounted."
+r#"The metric is scraped less often than every 100 seconds. One failed scrape then leaves five minutes with a single sample, which is too few for `rate`. An `events` or `latency` SLI still counts every event, but only once it is scraped.
 
 ```yaml
 scrape_interval: 1m

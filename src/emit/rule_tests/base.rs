@@ -20,11 +20,6 @@ pub fn tiles(subject: &Subject<'_>) -> Option<[Selector; 2]> {
     subject.counted().map(|_| given.map(|(count, case)| in_case(subject, count.tile(), case)))
 }
 
-/// Whether the rules add a 300th of each given count to the base rates.
-pub fn has_rates_from_tiles(subject: &Subject<'_>) -> bool {
-    subject.counted().is_some_and(|counted| counted.has_rates_from_tiles())
-}
-
 /// The base rates' values for so many events in a minute. A `ratio` with `good` finds no good event in a
 /// test, and so records all as bad; a negative value takes that back.
 pub fn rates(subject: &Subject<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {

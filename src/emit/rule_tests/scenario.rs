@@ -121,18 +121,14 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
         Err(reason) => {
             remarks.push(format!("tested from the base series on, since {reason}"));
             test.name += " (from the base series on)";
-            let tiles = base::tiles(subject);
-            if let Some([events, bad]) = &tiles {
-                let plenty = Decimal::from(PLENTY * 5);
-                test.input(events, timeline.rate(plenty, plenty));
-                test.input(bad, timeline.rate(Decimal::ZERO, plenty));
+            let [healthy, failing] =
+                [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
+            for (index, series) in base::series(subject).iter().enumerate() {
+                test.input(series, timeline.rate(healthy[index], failing[index]));
             }
-            if !base::has_rates_from_tiles(subject) {
-                let [healthy, failing] =
-                    [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
-                for (index, series) in base::series(subject).iter().enumerate() {
-                    test.input(series, timeline.rate(healthy[index], failing[index]));
-                }
+            for (index, series) in base::tiles(subject).iter().flatten().enumerate() {
+                let count = |rate: Decimal| rate * Decimal::from(BASE_WINDOW.as_secs());
+                test.input(series, timeline.rate(count(healthy[index]), count(failing[index])));
             }
             // In millions, so that what the rules record of their own is rounded away.
             (PLENTY / 1_000_000, 60.0 / 1e6, 1, alerts_named(subject, &alerts.name))

@@ -115,8 +115,7 @@ impl Bench<'_> {
     }
 
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
-        let share = Decimal::new(if base::has_rates_from_tiles(self.subject) { 8 } else { 10 }, 1);
-        let rates = base::rates(self.subject, events * share, bad * share);
+        let rates = base::rates(self.subject, events, bad);
         for (series, count) in base::tiles(self.subject).iter().flatten().zip([events, bad]) {
             self.give(series, count, more);
         }

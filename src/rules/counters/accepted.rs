@@ -204,37 +204,34 @@ impl Counted<'_> {
         self.minute(count).labelled("slo_minute", "latest").or(earlier)
     }
 
-    /// The sum of `minutes` for each group that has `events`.
-    fn total(&self, count: Count, minutes: Expr, events: &str) -> Expr {
-        let (subject, by) = (self.subject, &self.subject.by);
+    /// The sum of `minutes` for each group.
+    fn total(&self, count: Count, minutes: Expr) -> Expr {
+        let (subject, sum) = (self.subject, minutes.sum_by(&self.subject.by));
         match (count, self.kind) {
-            (Count::Events, _) => minutes.sum_by(by),
+            (Count::Events, _) => sum,
+            // A group that has no series of bad events has none.
             (Count::Bad, Kind::Events(_)) => {
-                minutes.sum_by(by).or(subject.recorded(events).instant() * 0.0).on(by)
+                let counted =
+                    BASE_WINDOW + subject.span() + subject.lateness() + subject.tile_lag();
+                let groups =
+                    subject.recorded(names::CHANGES).over_newest("present_over_time", counted);
+                sum.or(groups.sum_by(&subject.by) * 0.0)
             }
             // Some clients raise a bucket a moment before the count.
-            (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => minutes.sum_by(by).clamp_min(0.0),
+            (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => sum.clamp_min(0.0),
         }
     }
 
     pub(super) fn tile(&self, count: Count) -> Expr {
-        let minutes = match self.subject.has_aligned_tiles() {
-            true => self.subject.aligned(self.stored_minutes(count)),
-            false => self.latest_minutes(count),
-        };
-        self.total(count, minutes, names::EVENTS_TILE)
-    }
-
-    /// Whether the base rates are read from the five-minute counts.
-    pub fn has_rates_from_tiles(&self) -> bool {
-        self.subject.chains_rules() && !self.subject.has_aligned_tiles()
-    }
-
-    pub(super) fn rate(&self, count: Count) -> Expr {
-        let seconds = BASE_WINDOW.as_secs_f64();
-        match self.has_rates_from_tiles() {
-            true => self.subject.recorded(count.tile()).instant() / seconds,
-            false => self.total(count, self.latest_minutes(count) / seconds, names::EVENTS_RATE),
+        match self.subject.has_aligned_tiles() {
+            true => self.total(count, self.subject.aligned(self.stored_minutes(count))),
+            false => self.total(count, self.latest_minutes(count)),
         }
+    }
+
+    /// It does not read the tile, so that no series is made from another in one SLO and the other
+    /// way round in the next. Tools that replay rules order them by name.
+    pub(super) fn rate(&self, count: Count) -> Expr {
+        self.total(count, self.latest_minutes(count)) / BASE_WINDOW.as_secs_f64()
     }
 }

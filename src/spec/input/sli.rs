@@ -115,7 +115,7 @@ record! {
         optional first_values: Switch<FirstValues>,
     }
 
-    /// Counting the value that a series is born with, which `rate` misses.
+    /// Counting the value that a series is born with.
     pub struct FirstValues {
         /// The labels that identify one process. The default is `[job, instance]`.
         optional target_labels: OneOrMany<LabelName>,
