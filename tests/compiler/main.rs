@@ -14,7 +14,6 @@ mod mishaps;
 mod month;
 mod outputs;
 mod promql;
-mod random_traffic;
 mod reading;
 mod recording;
 mod time_exclusions;

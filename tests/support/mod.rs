@@ -1,15 +1,20 @@
 //! What the test programs share. Each includes it with `#[path = "../support/mod.rs"] pub mod support;`.
 
 pub mod engine;
+pub mod ruler;
 pub mod sandbox;
+pub mod scenario;
 pub mod server;
+pub mod victoriametrics;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 pub use engine::{Engine, RuleTest};
+pub use ruler::Ruler;
 pub use sandbox::{Run, Sandbox};
+pub use scenario::Scenario;
 pub use server::Prometheus;
 
 /// A path in this repository.
@@ -56,6 +61,15 @@ pub fn assert_committed(path: &str, text: &str) {
 
 pub fn parse_yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
+}
+
+/// The groups of the plain rule file of the service `api`.
+pub fn groups(sandbox: &Sandbox) -> Vec<Value> {
+    items(&parse_yaml(&sandbox.read("generated/rules/api.yaml"))["groups"]).to_vec()
 }
 
 /// The first entry of that SLO in a result.

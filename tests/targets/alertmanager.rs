@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::scenario::Series;
-use crate::servers::{Server, VictoriaMetrics};
+use crate::support::scenario::Series;
 use crate::support::server::wait_for;
+use crate::support::victoriametrics::{Server, VictoriaMetrics};
 use crate::support::{Sandbox, parse_yaml, spec};
 use crate::{groups, items};
 
@@ -88,7 +88,7 @@ fn an_outage_goes_through_vmalert_to_one_page() {
     sandbox.slocc(&["build", "--target", "victoriametrics"]).succeeds();
     let store = VictoriaMetrics::start(jiff::Timestamp::now().as_second() - 60 * 60);
     // The samples run on into the future, for as long as the test may take.
-    store.write([Series::new(r#"requests_total{model="big",code="500"}"#, "1000+600x90")]);
+    store.write([Series::new(r#"requests_total{model="big",code="500"}"#, "1000+600x90", 60)]);
 
     // An hour of history, one rule at a time; then the same rules live, only more often.
     let mut groups = groups(&sandbox);

@@ -1,32 +1,14 @@
-//! vmalert and Thanos store a rule's result after the next rule has run. Prometheus does the same
-//! to a file whose rules are in reverse order.
+//! vmalert and Thanos store a rule's result after the next rule has run.
 
 use serde_json::{Value, json};
 
-use crate::scenario::Scenario;
-use crate::support::{Engine, Run, Sandbox};
-use crate::{groups, items};
-
-fn evaluate_late(scenario: &Scenario, target: &str) -> Run {
-    let sandbox = Sandbox::with_spec(&scenario.spec);
-    sandbox.slocc(&["build", "--only", "rules", "--target", target]).succeeds();
-    let groups = groups(&sandbox);
-    let rules: Vec<&Value> = groups.iter().flat_map(|group| items(&group["rules"])).rev().collect();
-    sandbox.write("late.yaml", json!({"groups": [{"name": "late", "rules": rules}]}).to_string());
-    let file =
-        json!({"rule_files": ["late.yaml"], "evaluation_interval": "1m", "tests": [scenario.test]});
-    sandbox.write("test.yaml", file.to_string());
-    Engine::Prometheus3.promtool(&sandbox, &["test", "rules", "test.yaml"])
-}
+use crate::groups;
+use crate::support::ruler::evaluate_late;
+use crate::support::{Ruler, Sandbox, Scenario};
 
 #[test]
 fn the_cases_hold_when_results_are_stored_late() {
-    let failure = |case: &Scenario| {
-        let run = evaluate_late(case, "thanos");
-        (run.code != 0).then(|| format!("{}:\n{}{}", case.name, run.stdout, run.stderr))
-    };
-    let failures: Vec<String> = Scenario::cases().iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    Ruler::Thanos.assert_all_hold(&Scenario::cases());
 }
 
 #[test]

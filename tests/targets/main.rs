@@ -9,12 +9,9 @@ mod late_rulers;
 mod metricsql;
 mod mimir;
 mod refusals;
-mod scenario;
-mod servers;
 mod victoriametrics;
 
-use serde_json::Value;
-use support::{Sandbox, parse_yaml, spec};
+use support::{groups, items, spec};
 
 /// A spec with this many SLOs, named `s0`, `s1` and so on.
 fn many_slos(count: usize) -> String {
@@ -24,13 +21,4 @@ fn many_slos(count: usize) -> String {
         )
     };
     spec(&format!("slos:\n{}", (0..count).map(slo).collect::<String>()))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
-}
-
-/// The groups of the plain rule file of the service `api`.
-fn groups(sandbox: &Sandbox) -> Vec<Value> {
-    items(&parse_yaml(&sandbox.read("generated/rules/api.yaml"))["groups"]).to_vec()
 }

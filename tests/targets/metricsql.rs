@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use crate::groups;
-use crate::scenario::Scenario;
-use crate::support::{Engine, Run, Sandbox, spec, tool};
-use crate::victoriametrics::assert_all_hold;
+use crate::support::{Engine, Ruler, Run, Sandbox, Scenario, spec, tool};
 
 fn with_total(query: &serde_json::Value) -> Sandbox {
     let sli = json!({"ratio": {"bad": "sum(rate(errors_total[{{window}}]))", "total": query}});
@@ -24,7 +22,7 @@ fn it_counts_on_victoriametrics_within_the_scope() {
         (r#"wait_seconds_bucket{env="test",vmrange="2...4"}"#, "0+50x60"),
     ];
     let keys = format!("scope: 'env=\"prod\"', sli: {sli}");
-    assert_all_hold(&[Scenario::counting("share", &keys, &series, 2000.0, 200.0)]);
+    Ruler::Vmalert.assert_all_hold(&[Scenario::counting("share", &keys, &series, 2000.0, 200.0)]);
 }
 
 #[test]

@@ -1,65 +1,10 @@
 //! The scenarios on real VictoriaMetrics, evaluated by vmalert.
 
-use serde_json::{Value, json};
-
-use crate::scenario::Scenario;
-use crate::servers::VictoriaMetrics;
-use crate::support::{Run, Sandbox, repository, spec, tool};
-use crate::{groups, items};
-
-/// The scenarios are moved here from the epoch, before which no window can start.
-const START: (&str, i64) = ("2024-01-01", 1_704_067_200);
-
-/// All share one server, each as an environment of its own.
-pub fn assert_all_hold(scenarios: &[Scenario]) {
-    let server = VictoriaMetrics::start(START.1);
-    // A replay does not wait for its results to be readable, so each pass takes one rule of each file.
-    let mut passes: Vec<Vec<Value>> = Vec::new();
-    for scenario in scenarios {
-        let name = &scenario.name;
-        let sandbox = Sandbox::with_spec(scenario.spec.replace("1970-01-01", START.0));
-        let settings = format!("series_labels: {{case: {name}}}\nselector: case=\"{name}\"\n");
-        sandbox.write("slocc.yaml", settings);
-        sandbox.slocc(&["build", "--only", "rules", "--target", "victoriametrics"]).succeeds();
-        let groups = groups(&sandbox);
-        let alone = groups.iter().flat_map(|group| {
-            let alone =
-                |rule| json!({"name": name, "interval": group["interval"], "rules": [rule]});
-            items(&group["rules"]).iter().map(alone)
-        });
-        for (index, group) in alone.enumerate() {
-            passes.resize(passes.len().max(index + 1), Vec::new());
-            passes[index].push(group);
-        }
-        server.write(scenario.series().map(|mut series| {
-            series.labels.push(("case".into(), name.clone()));
-            series
-        }));
-    }
-    let end = scenarios.iter().flat_map(Scenario::checks).map(|(_, minute)| minute).max().unwrap();
-    for groups in passes {
-        server.replay(&json!({"groups": groups}), end + 1);
-    }
-    let mut failures = Vec::new();
-    for scenario in scenarios {
-        for (check, minute) in scenario.checks() {
-            // VictoriaMetrics drops NaN, which would make a missing figure pass.
-            let check = check.replace("vector(NaN)", "vector(-1e18)");
-            // It also adds series up in no fixed order, so a sum may differ from itself in its last bit.
-            let all = r#"sum({__name__=~"slo:.+"})"#;
-            let check = check.replace(all, &format!("round({all}, 0.001)"));
-            let found = server.query(&check, minute, &format!("case={}", scenario.name));
-            if !found.is_empty() {
-                failures.push(format!("{} at {minute}m: {check} gave {found:?}", scenario.name));
-            }
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
+use crate::support::{Ruler, Run, Sandbox, Scenario, repository, spec, tool};
 
 #[test]
 fn the_cases_give_their_figures_and_alerts() {
-    assert_all_hold(&Scenario::cases());
+    Ruler::Vmalert.assert_all_hold(&Scenario::cases());
 }
 
 /// Each of these is miscounted by VictoriaMetrics's own `rate` or `increase`.
@@ -70,7 +15,7 @@ fn series_that_begin_and_end_are_counted_once() {
     let steady = (r#"requests_total{instance="a",code="200"}"#, "500+0x10 600+100x19 2500+0x30");
     let errors = r#"requests_total{instance="a",code="500"}"#;
     let elsewhere = r#"requests_total{instance="b",code="500"}"#;
-    assert_all_hold(&[
+    Ruler::Vmalert.assert_all_hold(&[
         Scenario::counting("small-first", events, &[steady, (errors, "_x22 3+0x38")], 2003.0, 3.0),
         Scenario::counting(
             "growing",

@@ -1,15 +1,16 @@
-//! Traffic and its known answers, in the format of promtool's tests, with one-minute scrapes.
+//! Traffic and its known answers, in the format of promtool's tests.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::items;
-use crate::support::{parse_yaml, repository, spec};
+use super::{items, parse_yaml, repository, spec};
 
 pub struct Scenario {
     pub name: String,
     pub spec: String,
+    /// The content of `slocc.yaml`.
+    pub settings: Value,
     /// One of a test file's `tests`. Each of its expressions gives nothing when it holds.
     pub test: Value,
 }
@@ -17,17 +18,25 @@ pub struct Scenario {
 impl Scenario {
     /// All of tests/cases.
     pub fn cases() -> Vec<Self> {
-        let read = |folder: fs::DirEntry| {
-            let text = |name| fs::read_to_string(folder.path().join(name)).unwrap();
-            let test = parse_yaml(&text("test.yaml"))["tests"][0].clone();
-            assert_eq!(test["interval"], "1m");
-            let name = folder.file_name().into_string().unwrap();
-            Self { name, spec: text("api.slo.yaml"), test }
-        };
-        let cases: Vec<Self> =
-            fs::read_dir(repository("tests/cases")).unwrap().flatten().map(read).collect();
+        let cases = Self::read_all("tests/cases");
         assert!(cases.len() >= 30);
         cases
+    }
+
+    /// One scenario for each folder in `path`, from its `api.slo.yaml` and `test.yaml`.
+    pub fn read_all(path: &str) -> Vec<Self> {
+        let read = |folder: fs::DirEntry| {
+            let text = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+            let file = parse_yaml(&text("test.yaml"));
+            assert_eq!(file["evaluation_interval"], "1m");
+            let [test] = items(&file["tests"]) else { panic!("{folder:?} must hold one test") };
+            let name = folder.file_name().into_string().unwrap();
+            Self { name, spec: text("api.slo.yaml"), settings: json!({}), test: test.clone() }
+        };
+        let mut all: Vec<Self> =
+            fs::read_dir(repository(path)).unwrap().flatten().map(read).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
     }
 
     /// One SLO with these keys, whose window holds `events` and `bad` after an hour, to within 0.1%.
@@ -50,13 +59,19 @@ impl Scenario {
         Self {
             name: name.into(),
             spec: spec(&format!("slos:\n  - {{name: one, target: 99%, {keys}}}")),
+            settings: json!({}),
             test: json!({"interval": "1m", "input_series": series.collect::<Value>(), "promql_expr_test": checks}),
         }
     }
 
     pub fn series(&self) -> impl Iterator<Item = Series> {
-        items(&self.test["input_series"]).iter().map(|input| {
-            Series::new(input["series"].as_str().unwrap(), input["values"].as_str().unwrap())
+        let interval = seconds(self.test["interval"].as_str().unwrap());
+        items(&self.test["input_series"]).iter().map(move |input| {
+            Series::new(
+                input["series"].as_str().unwrap(),
+                input["values"].as_str().unwrap(),
+                interval,
+            )
         })
     }
 
@@ -70,9 +85,17 @@ impl Scenario {
     }
 }
 
+/// Reads a duration such as `15s` or `2m`.
+pub fn seconds(duration: &str) -> i64 {
+    match duration.strip_suffix('m') {
+        Some(minutes) => 60 * minutes.parse::<i64>().unwrap(),
+        None => duration.trim_end_matches('s').parse().unwrap(),
+    }
+}
+
 pub struct Series {
     pub labels: Vec<(String, String)>,
-    /// Minutes and values.
+    /// Seconds and values.
     pub samples: Vec<(i64, f64)>,
 }
 
@@ -80,8 +103,8 @@ pub struct Series {
 const STALE: f64 = f64::from_bits(0x7ff0_0000_0000_0002);
 
 impl Series {
-    /// Reads promtool's notation. No label's value may hold a comma.
-    pub fn new(selector: &str, values: &str) -> Self {
+    /// Reads promtool's notation, whose values are `interval` seconds apart. No label's value may hold a comma.
+    pub fn new(selector: &str, values: &str, interval: i64) -> Self {
         let (name, pairs) = selector.trim_end_matches('}').split_once('{').unwrap();
         let pairs = pairs.split(',').map(|pair| pair.trim().split_once('=').unwrap());
         let labels = [("__name__", name)].into_iter().chain(pairs);
@@ -102,7 +125,7 @@ impl Series {
             labels: labels
                 .map(|(name, value)| (name.into(), value.trim_matches('"').into()))
                 .collect(),
-            samples: samples.filter_map(|(minute, value)| Some((minute, value?))).collect(),
+            samples: samples.filter_map(|(step, value)| Some((step * interval, value?))).collect(),
         }
     }
 }

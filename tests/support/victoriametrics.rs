@@ -5,10 +5,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::items;
-use crate::scenario::Series;
-use crate::support::server::{Process, free_port, http, wait_for};
-use crate::support::{Run, Sandbox, tool};
+use super::scenario::Series;
+use super::server::{Process, free_port, http, wait_for};
+use super::{Run, Sandbox, items, tool};
 
 pub struct Server {
     pub url: String,
@@ -93,8 +92,8 @@ impl VictoriaMetrics {
                     &[field(1, name.as_bytes()), field(2, value.as_bytes())].concat(),
                 ));
             }
-            for (minute, value) in series.samples {
-                let time = varint((self.start + minute * 60) as usize * 1000);
+            for (second, value) in series.samples {
+                let time = varint((self.start + second) as usize * 1000);
                 message.extend(field(
                     2,
                     &[&[0x09][..], &value.to_le_bytes(), &[0x10], &time].concat(),
