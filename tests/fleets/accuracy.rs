@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::MINUTE;
 use crate::notation::{Exposition, Samples, between};
 use crate::plan::{BUSY, END};
-use crate::slos::PLAIN;
+use crate::slos::{OBJECTIVE, PLAIN};
 use crate::support::{Ruler, Scenario, spec};
 
 const TRUTH: Counts = Counts { events: 36_000, bad: 360 };
@@ -40,7 +40,7 @@ struct Process {
 
 const POD: &str = r#"job="api",instance="a""#;
 const RELABELLED_POD: &str = r#"job="api",instance="a",zone="west""#;
-const READDRESSED_POD: &str = r#"job="api",instance="b""#;
+const OTHER_POD: &str = r#"job="api",instance="b""#;
 
 impl Process {
     fn started_at(start: i64, now: i64) -> Self {
@@ -80,15 +80,15 @@ impl Process {
 
 /// Asserts that the rules report `truth` plus the two errors, for an SLO with these further keys.
 #[track_caller]
-fn assert_error_with(
+fn assert_error_with<Found: IntoIterator<Item = Process>>(
     keys: &str,
     truth: Counts,
     (events, bad): (i64, i64),
-    scrape: impl Fn(i64) -> Option<Process>,
+    scrape: impl Fn(i64) -> Found,
 ) {
     let (mut samples, mut previous) = (Samples::default(), Exposition::new());
     for time in (0..END).step_by(15) {
-        let current = scrape(time).map(Process::exposition).unwrap_or_default();
+        let current = scrape(time).into_iter().flat_map(Process::exposition).collect();
         samples.store(time, &previous, &current);
         previous = current;
     }
@@ -98,7 +98,7 @@ fn assert_error_with(
     let checks = [check("events", truth.events, events), check("bad_events", truth.bad, bad)];
     let scenario = [Scenario {
         name: "the error".into(),
-        spec: spec(&format!("slos:\n  - {{name: slo, target: 99%, {}, {keys}}}", PLAIN.keys)),
+        spec: spec(&format!("slos:\n  - {{{OBJECTIVE}, {}, {keys}}}", PLAIN.keys)),
         settings: json!({}),
         test: samples.test(&checks, END / MINUTE),
     }];
@@ -107,7 +107,11 @@ fn assert_error_with(
 }
 
 #[track_caller]
-fn assert_error(truth: Counts, error: (i64, i64), scrape: impl Fn(i64) -> Option<Process>) {
+fn assert_error<Found: IntoIterator<Item = Process>>(
+    truth: Counts,
+    error: (i64, i64),
+    scrape: impl Fn(i64) -> Found,
+) {
     assert_error_with("", truth, error, scrape);
 }
 
@@ -134,7 +138,7 @@ fn a_restart_in_place_without_start_times() {
 
 #[test]
 fn a_relabelling_of_an_old_process() {
-    for labels in [RELABELLED_POD, READDRESSED_POD] {
+    for labels in [RELABELLED_POD, OTHER_POD] {
         assert_error(TRUTH, (-600, -6), |now| {
             Some(Process::old(now).labelled_if(now >= EARLY_IN_A_MINUTE, labels))
         });
@@ -167,12 +171,26 @@ fn a_relabelling_without_start_times_of_a_lifetime_under_100() {
 }
 
 #[test]
-fn a_relabelling_without_start_times_of_a_lifetime_under_five_minutes_of_traffic() {
-    // The process slows to nothing a minute before the change, so its whole life was recent traffic.
-    let (start, stop) = (36 * MINUTE, 39 * MINUTE);
-    assert_error(served(start, stop), (0, 0), |now| {
-        let process = Process::started_at(start, now.min(stop)).without_start_time();
-        (now > start).then(|| process.labelled_if(now >= EARLY_IN_A_MINUTE, RELABELLED_POD))
+fn a_relabelling_without_start_times_of_a_lifetime_under_the_recent_traffic() {
+    // An idle process is relabelled. Its neighbour served 3,600 requests in that minute and the five before.
+    for (lifetime, error) in [(3600, (3600, 36)), (3601, (0, 0))] {
+        assert_error(TRUTH, error, |now| {
+            let idle = Process {
+                labels: POD,
+                started: None,
+                counts: Counts { events: lifetime, bad: 36 },
+            };
+            let busy = Process { labels: OTHER_POD, ..Process::old(now).without_start_time() };
+            [idle.labelled_if(now >= EARLY_IN_A_MINUTE, RELABELLED_POD), busy]
+        });
+    }
+}
+
+#[test]
+fn a_lone_new_process_without_start_times() {
+    // Its first minute is over 100, and there is no other traffic to raise the bound.
+    assert_error(TRUTH, (-600, -6), |now| {
+        (now > BUSY.start).then(|| Process::started_at(BUSY.start, now).without_start_time())
     });
 }
 
@@ -197,10 +215,11 @@ fn a_process_that_is_first_scraped_over_five_minutes_after_its_start() {
 #[test]
 fn a_first_error_series_that_is_born_in_a_gap_of_ten_minutes() {
     let gap = 30 * MINUTE + 1..40 * MINUTE;
-    for (failures, error) in [(100, (0, 0)), (101, (-101, -101))] {
-        assert_error(Counts { events: TRUTH.events + failures, bad: failures }, error, |now| {
+    // The gap holds 6,000 requests. Its failures count only if its successes are as many.
+    for (failures, error) in [(3000, (0, 0)), (3001, (-3001, -3001)), (6000, (-6000, -6000))] {
+        assert_error(Counts { bad: failures, ..TRUTH }, error, |now| {
             let (process, bad) = (Process::old(now), if now < gap.start { 0 } else { failures });
-            let counts = Counts { events: process.counts.events + bad, bad };
+            let counts = Counts { bad, ..process.counts };
             (!gap.contains(&now)).then_some(Process { counts, ..process })
         });
     }
@@ -218,7 +237,7 @@ fn an_exporter_that_restarts_while_its_counters_carry_on() {
     assert_error(TRUTH, (0, 0), |now| restarting(Process::old(now), now));
     // Counters within the bound cannot be told from those of a process that began again.
     let start = 36 * MINUTE;
-    assert_error(served(start, END), (0, 0), |now| {
+    assert_error(served(start, END), (2400, 24), |now| {
         restarting(Process::started_at(start, now), now).filter(|_| now > start)
     });
 }
@@ -226,7 +245,9 @@ fn an_exporter_that_restarts_while_its_counters_carry_on() {
 #[test]
 fn steady_traffic_across_a_time_exclusion() {
     // An SLO loses 600 events for each minute that is left out besides the exclusion's own.
-    for (from, to, error) in [(30, 40, (0, 0)), (32, 43, (0, 0))] {
+    for (from, to, error) in
+        [(30, 40, (-3000, -30)), (32, 43, (-4200, -42)), (31, 39, (-4200, -42)), (34, 41, (0, 0))]
+    {
         let keys = format!(
             "exclusions: [{{during: {{from: 1970-01-01T00:{from}:00Z, to: 1970-01-01T00:{to}:00Z}}, reason: Announced.}}]"
         );

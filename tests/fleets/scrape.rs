@@ -84,7 +84,7 @@ fn scrape(
                 earlier.restart_seen_at.get_or_insert(time);
             }
         }
-        let served = process.requests.partition_point(|request| request.time <= time);
+        let served = process.requests.partition_point(|request| request.time < time);
         let news = &process.requests[std::mem::replace(&mut counted, served)..served];
         news.iter().for_each(|request| counters.add(request, 1));
         for key in counters.series() {

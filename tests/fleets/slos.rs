@@ -2,10 +2,16 @@
 
 use crate::traffic::{Metric, Request, Service};
 
+/// The keys that all of them share. A short window and no tickets make the rules four times quicker
+/// to evaluate. This target then pages at about the same bad shares as 99% does over 30 days.
+pub const OBJECTIVE: &str = "name: slo, target: 95%, window: 1d, alerts: {ticket: off}";
+/// The share of events that may be bad.
+pub const BUDGET: f64 = 0.05;
+
 #[derive(Clone, Copy)]
 pub struct Slo {
     pub name: &'static str,
-    /// Its keys other than `name` and `target`, as a YAML flow mapping's content.
+    /// Its keys besides `OBJECTIVE`, as a YAML flow mapping's content.
     pub keys: &'static str,
     pub service: Service,
     pub is_eligible: fn(&Request) -> bool,

@@ -11,6 +11,7 @@ use crate::plan::{BUSY, MAINTENANCE};
 
 #[derive(Clone, Copy)]
 pub struct Request {
+    /// The second in which it is served. A scrape at the start of that second does not see it.
     pub time: i64,
     pub is_production: bool,
     pub model: &'static str,
@@ -22,7 +23,7 @@ pub struct Request {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Health {
-    /// Failures stay well within a target of 99%.
+    /// Failures stay well within the target.
     Healthy,
     /// New processes fail for their first seconds, and all fail during `OUTAGE`.
     Outage,

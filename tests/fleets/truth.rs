@@ -7,7 +7,7 @@ use crate::MINUTE;
 use crate::notation::{Exposition, Samples, between};
 use crate::plan::{self, END, MAINTENANCE, Story};
 use crate::scrape::{self, Seen};
-use crate::slos::{MIN_REPLICAS, Slo};
+use crate::slos::{BUDGET, MIN_REPLICAS, OBJECTIVE, Slo};
 use crate::support::scenario::seconds;
 use crate::support::{Scenario, spec};
 use crate::traffic::Health;
@@ -69,7 +69,7 @@ impl Fleet {
     }
 
     fn spec(&self) -> String {
-        let mut text = format!("slos:\n  - {{name: slo, target: 99%, {}}}\n", self.slo.keys);
+        let mut text = format!("slos:\n  - {{{OBJECTIVE}, {}}}\n", self.slo.keys);
         if self.health == Health::Maintenance {
             let [from, to] = [MAINTENANCE.start, MAINTENANCE.end]
                 .map(|time| jiff::Timestamp::from_second(time).unwrap());
@@ -110,7 +110,7 @@ impl Fleet {
         let share = (bad_events.0 / events.1, bad_events.1 / events.0);
         let mut checks = vec![
             within(format!("(1 - {})", sum("compliance:ratio")), share),
-            within(format!("((1 - {}) / 100)", sum("budget_remaining:ratio")), share),
+            within(format!("((1 - {}) * {BUDGET})", sum("budget_remaining:ratio")), share),
         ];
         if !self.is_scraped_twice {
             checks.push(within(sum("events:increase"), events));

@@ -64,6 +64,17 @@ impl Scenario {
         }
     }
 
+    /// Puts off each check that an alert is firing.
+    pub fn expect_alerts_later(&mut self, minutes: i64) {
+        for check in self.test["promql_expr_test"].as_array_mut().unwrap() {
+            let expr = check["expr"].as_str().unwrap();
+            if expr.starts_with("absent") && expr.contains("ALERTS") {
+                let minute = seconds(check["eval_time"].as_str().unwrap()) / 60;
+                check["eval_time"] = json!(format!("{}m", minute + minutes));
+            }
+        }
+    }
+
     pub fn series(&self) -> impl Iterator<Item = Series> {
         let interval = seconds(self.test["interval"].as_str().unwrap());
         items(&self.test["input_series"]).iter().map(move |input| {
