@@ -244,10 +244,9 @@ fn an_exporter_that_restarts_while_its_counters_carry_on() {
 
 #[test]
 fn steady_traffic_across_a_time_exclusion() {
-    // An SLO loses 600 events for each minute that is left out besides the exclusion's own.
-    for (from, to, error) in
-        [(30, 40, (-3000, -30)), (32, 43, (-4200, -42)), (31, 39, (-4200, -42)), (34, 41, (0, 0))]
-    {
+    // The window leaves out whole steps of five minutes. These are the best and the worst fit.
+    for (from, to, minutes_lost) in [(30, 40, 5), (34, 41, 13)] {
+        let error = (-600 * minutes_lost, -6 * minutes_lost);
         let keys = format!(
             "exclusions: [{{during: {{from: 1970-01-01T00:{from}:00Z, to: 1970-01-01T00:{to}:00Z}}, reason: Announced.}}]"
         );

@@ -135,7 +135,8 @@ fn gap(story: Story, life: &Range<i64>, interval: i64, rng: &mut Rng) -> Option<
             Some(start..start + length)
         }
         Story::GapAfterMaintenance => {
-            Some(rng.i64(MAINTENANCE)..MAINTENANCE.end + rng.i64(MINUTE..10 * MINUTE))
+            // A shorter gap would end in minutes that the window leaves out in any case.
+            Some(rng.i64(MAINTENANCE)..MAINTENANCE.end + rng.i64(5 * MINUTE..14 * MINUTE))
         }
         Story::Steady | Story::RollingDeploys => {
             let start = life.start.max(BUSY.start) + interval + rng.i64(0..8 * MINUTE);

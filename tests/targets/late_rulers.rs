@@ -8,7 +8,10 @@ use crate::support::{Ruler, Sandbox, Scenario};
 
 #[test]
 fn the_cases_hold_when_results_are_stored_late() {
-    Ruler::Thanos.assert_all_hold(&Scenario::cases());
+    let mut cases = Scenario::cases();
+    // It asks for a page within five minutes, and these rulers' rules wait two more for results.
+    cases.iter_mut().find(|case| case.name == "outage").unwrap().expect_alerts_later(2);
+    Ruler::Thanos.assert_all_hold(&cases);
 }
 
 #[test]

@@ -15,6 +15,8 @@ fn series_that_begin_and_end_are_counted_once() {
     let steady = (r#"requests_total{instance="a",code="200"}"#, "500+0x10 600+100x19 2500+0x30");
     let errors = r#"requests_total{instance="a",code="500"}"#;
     let elsewhere = r#"requests_total{instance="b",code="500"}"#;
+    // Only its start time tells a small lifetime from a new process's first events.
+    let started = r#"process_start_time_seconds{instance="b"}"#;
     Ruler::Vmalert.assert_all_hold(&[
         Scenario::counting("small-first", events, &[steady, (errors, "_x22 3+0x38")], 2003.0, 3.0),
         Scenario::counting(
@@ -34,7 +36,7 @@ fn series_that_begin_and_end_are_counted_once() {
         Scenario::counting(
             "discovered",
             events,
-            &[steady, (elsewhere, "_x22 4+0x38")],
+            &[steady, (elsewhere, "_x22 4+0x38"), (started, "_x22 -3600+0x38")],
             2000.0,
             0.0,
         ),
@@ -46,11 +48,12 @@ fn series_that_begin_and_end_are_counted_once() {
             0.0,
         ),
         Scenario::counting(
-            "young-histogram",
+            "discovered-histogram",
             latency,
             &[
-                (r#"wait_seconds_count{instance="a"}"#, "_x12 100+10x10 200+0x37"),
-                (r#"wait_seconds_bucket{instance="a",le="1"}"#, "_x12 100+8x10 180+0x37"),
+                (r#"wait_seconds_count{instance="b"}"#, "_x12 100+10x10 200+0x37"),
+                (r#"wait_seconds_bucket{instance="b",le="1"}"#, "_x12 100+8x10 180+0x37"),
+                (started, "_x12 -3600+0x48"),
             ],
             100.0,
             20.0,
