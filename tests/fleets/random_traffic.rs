@@ -125,7 +125,7 @@ fn a_restart_in_place_loses_at_most_a_minute() {
 }
 
 #[test]
-fn a_relabelling_loses_at_most_one_scrape_interval() {
+fn a_relabelling_loses_at_most_a_minute() {
     holds(fleet(PLAIN, RELABELLING), 100..103);
     holds(fleet(LATENCY, RELABELLING), 105..107);
 }

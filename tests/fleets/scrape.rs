@@ -20,8 +20,8 @@ pub struct Seen {
     pub series_born_at: i64,
     /// The first scrape of the process that took the place of the request's own.
     pub restart_seen_at: Option<i64>,
-    /// Whether the scrape was the first one with the target's new labels.
-    pub is_at_relabelling: bool,
+    /// The first scrape with the target's new labels, if it has them yet.
+    pub relabelling_seen_at: Option<i64>,
 }
 
 struct Process {
@@ -70,6 +70,7 @@ fn scrape(
     let (mut running, mut counters, mut counted) = (None, Counters::default(), 0);
     // When each series was born, and when it was last scraped.
     let mut series: BTreeMap<SeriesKey, (i64, i64)> = BTreeMap::new();
+    let mut relabelling_seen_at = None;
     for time in (scraper.phase..END).step_by(scraper.interval as usize) {
         let is_failing = scraper.gaps.iter().any(|gap| gap.contains(&time));
         let alive = pod.processes.iter().position(|life| life.contains(&time));
@@ -91,17 +92,19 @@ fn scrape(
             let remembered = series.get(&key).filter(|(_, last)| time - last <= 30 * MINUTE);
             series.insert(key, (remembered.map_or(time, |&(born, _)| born), time));
         }
-        let is_relabelled = |time| pod.relabelled_at.is_some_and(|change| change <= time);
+        if pod.relabelled_at.is_some_and(|change| change <= time) {
+            relabelling_seen_at.get_or_insert(time);
+        }
         seen.extend(news.iter().map(|&request| Seen {
             request,
             scraped_at: time,
             previous_scrape,
             series_born_at: series[&request.series()].0,
             restart_seen_at: None,
-            is_at_relabelling: is_relabelled(time) && !is_relabelled(previous_scrape),
+            relabelling_seen_at,
         }));
 
-        let target = target_labels(pod, scraper, is_relabelled(time));
+        let target = target_labels(pod, scraper, relabelling_seen_at.is_some());
         let mut current = service.expose(&counters, process.number, &target);
         let started = pod.processes[index].start.to_string();
         current.insert(format!("process_start_time_seconds{{{target}}}"), started);

@@ -140,12 +140,14 @@ impl Fleet {
             && seen.previous_scrape < MAINTENANCE.end + MARGIN;
         let is_before_restart =
             seen.restart_seen_at.is_some_and(|restart| restart - seen.scraped_at < span);
+        let is_after_relabelling =
+            seen.relabelling_seen_at.is_some_and(|change| seen.scraped_at - change < span);
 
         if is_excluded || drops_first_values && series_age == 0 {
             Verdict::Forbidden
         } else if is_near_exclusion
             || is_before_restart
-            || seen.is_at_relabelling
+            || is_after_relabelling
             || drops_first_values && series_age < span
         {
             Verdict::Optional
