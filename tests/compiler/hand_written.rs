@@ -86,10 +86,9 @@ fn sides_that_keep_disagreeing_raise_an_alert_and_hide_no_failure() {
 
 #[test]
 fn a_delay_moves_hand_written_queries_back() {
-    let mut test = slices("", "5m", "min_over_time(up[{{window}}]) == 1", "skip");
-    test.sandbox.write("slocc.yaml", "deploy: {delay: 10m}");
-    test.sandbox.slocc(&["build", "--only", "rules"]).succeeds();
-    test.series("up", "1x30 0x9 1x40")
+    slices("", "5m", "min_over_time(up[{{window}}]) == 1", "skip")
+        .settings("deploy: {delay: 10m}")
+        .series("up", "1x30 0x9 1x40")
         .near("slo:bad_events:rate5m", 44, 0.0, 0.0)
         .near("slo:bad_events:rate5m", 45, 1.0 / 300.0, 0.0)
         .near("slo:bad_events:increase", 80, 2.0, 0.001)

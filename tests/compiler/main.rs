@@ -14,6 +14,7 @@ mod mishaps;
 mod month;
 mod outputs;
 mod promql;
+mod readable;
 mod reading;
 mod recording;
 mod time_exclusions;

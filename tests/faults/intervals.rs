@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{RuleTest, Sandbox, parse_yaml, spec};
+use crate::support::{Engine, RuleTest, Sandbox, parse_yaml, spec};
 use crate::{ERROR, OK, SUCCESS, one_slo};
 
 fn two_slos(intervals: &str) -> Sandbox {
@@ -45,16 +45,47 @@ fn what_would_spoil_the_numbers_is_refused_or_warned_of() {
 
 /// promtool ignores a group's interval, so the test's own stands in for it.
 #[test]
-fn a_burst_counts_in_full_up_to_a_minute_and_within_40_percent_at_two() {
-    for (interval, tolerance) in [("20s", 6.0), ("30s", 6.0), ("2m", 240.0)] {
+fn a_burst_counts_in_full_at_every_interval() {
+    for interval in ["20s", "30s", "2m"] {
         for minute in [10, 15] {
             let rise = format!("1000x{} 1150+150x3 1600x120", minute * 4);
             RuleTest::new(&one_slo(&format!("target: 99%\n{SUCCESS}")))
+                .settings(&format!("deploy: {{intervals: {{fast: {interval}}}}}"))
                 .intervals("15s", interval)
                 .series(OK, "1000x200")
                 .series(ERROR, &rise)
-                .near("slo:bad_events:increase", 30, 600.0, tolerance)
+                .near("slo:bad_events:increase", 30, 600.0, 0.0)
                 .passes();
         }
+    }
+}
+
+#[test]
+fn a_delay_is_whole_minutes_up_to_an_hour() {
+    let with_delay = |delay: &str| {
+        let sandbox = Sandbox::with_spec(one_slo(&format!("target: 99.9%\n{SUCCESS}")));
+        sandbox.write("slocc.yaml", format!("deploy: {{delay: {delay}}}"));
+        sandbox
+    };
+    for delay in ["30s", "90s", "61m"] {
+        with_delay(delay).run("validate").exits(1).says("slocc.yaml:1:").says("from `1m` to `1h`");
+    }
+    let sandbox = with_delay("10m");
+    sandbox.run("build").succeeds();
+    assert!(sandbox.read("generated/docs/api.md").contains("| 5 bad | 13m |"));
+    sandbox.run("simulate --rate 10 --failing 100% --duration 1h").says("fires at 13m");
+}
+
+#[test]
+fn the_generated_tests_pass_at_any_interval_and_delay() {
+    for (settings, engine) in [
+        ("deploy: {intervals: {fast: 15s}, delay: 10m}", Engine::Prometheus2),
+        ("deploy: {intervals: {fast: 2m}}", Engine::Prometheus3),
+        ("{target: thanos, deploy: {intervals: {fast: 30s}}}", Engine::Prometheus3),
+    ] {
+        let sandbox = Sandbox::with_spec(one_slo(&format!("target: 99%\nwindow: 7d\n{SUCCESS}")));
+        sandbox.write("slocc.yaml", settings);
+        sandbox.run("build --only rules,tests").succeeds();
+        engine.promtool(&sandbox, &["test", "rules", "generated/tests/api.yaml"]).succeeds();
     }
 }

@@ -131,7 +131,10 @@ fn raw_series_are_read_over_minutes_and_no_figure_has_float_noise() {
         .flat_map(|group| group["rules"].as_array().unwrap())
         .filter(|rule| rule["expr"].as_str().unwrap().contains("requests_total"));
     let names = Vec::from_iter(raw.map(|rule| rule["record"].as_str().or(rule["alert"].as_str())));
-    assert_eq!(names, ["slo:events:rate5m", "slo:bad_events:rate5m", "SLOMetricAbsent"].map(Some));
+    assert_eq!(
+        names,
+        ["slo:counters:overtaken", "slo:counters:changes", "SLOMetricAbsent"].map(Some)
+    );
 
     let noise = regex::Regex::new(r"\.\d*(0{9}|9{9})").unwrap();
     for (name, text) in sandbox.files("generated") {

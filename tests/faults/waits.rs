@@ -20,15 +20,15 @@ fn a_tier_waits_as_prometheus_does_and_a_gap_starts_it_anew() {
     let rest = with_alerts(&format!("page: {{for: 8m}}, tiers: [{{{QUICK}}}]"));
     let both = with_alerts(&format!("page: {{for: 3m}}, tiers: [{{{QUICK}, for: 5m}}]"));
     for spec in [with_wait("8m"), rest, both] {
-        // Errors from minute 11. Without any traffic from 26 to 35, no burn rate exists for a while.
+        // Errors from minute 11, counted a minute later. Without any traffic from 26 to 35, no burn rate exists for a while.
         RuleTest::new(&spec)
             .series(OK, "1000+100x10 2000x40")
             .series(ERROR, "1000x10 1100+100x14 2500x9 2600+100x14")
-            .never_fires(PAGE, 18)
-            .fires(PAGE, 19)
-            .is_silent(PAGE, 32)
-            .is_silent(PAGE, 43)
-            .fires(PAGE, 44)
+            .never_fires(PAGE, 19)
+            .fires(PAGE, 20)
+            .is_silent(PAGE, 33)
+            .is_silent(PAGE, 44)
+            .fires(PAGE, 45)
             .passes();
     }
 }
@@ -54,15 +54,15 @@ fn the_simulation_and_the_document_know_the_wait() {
         Value::from_iter(alerts.map(|alert| alert["fires_after_seconds"].clone()))
     };
     let without = spec.replace(", for: 15m", "").replace(", for: 30m", "");
-    assert_eq!(pages(&without, "6m"), json!([180]));
+    assert_eq!(pages(&without, "6m"), json!([240]));
     assert_eq!(pages(&spec, "6m"), json!([]));
-    assert_eq!(pages(&spec, "30m"), json!([180 + 15 * 60]));
+    assert_eq!(pages(&spec, "30m"), json!([240 + 15 * 60]));
 
     let sandbox = Sandbox::with_spec(spec);
     sandbox.slocc(&["build", "--only", "docs"]).succeeds();
     let document = sandbox.read("generated/docs/api.md");
     let row = document.lines().find(|line| line.contains("| 1h and 5m, for 15m |")).unwrap();
-    assert!(row.contains("| 18m |"), "{row}");
+    assert!(row.contains("| 19m |"), "{row}");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_wait_is_a_change_and_none_is_not() {
     sandbox.slocc(&["build"]).succeeds();
     sandbox.write("api.slo.yaml", with_wait("8m"));
     sandbox.slocc(&["validate"]).exits(1).says("1.1.0");
-    sandbox.slocc(&["diff"]).says("a full outage pages after about 9 minutes, not 1");
+    sandbox.slocc(&["diff"]).says("a full outage pages after about 10 minutes, not 2");
     sandbox.slocc(&["bump"]).succeeds();
     sandbox.slocc(&["validate", "--locked"]).succeeds();
 

@@ -36,6 +36,9 @@ impl Request {
 
     /// A successful envelope with 10 events a second, of which `bad` tells the bad ones at a minute.
     pub fn traffic(&self, bad: impl Fn(i64) -> f64) -> Value {
+        if !self.path.ends_with("query_range") {
+            return json!({"status": "success", "data": {"resultType": "vector", "result": []}});
+        }
         let rises = |outcome: &str, rate: &dyn Fn(i64) -> f64| {
             let times = (self.time("start")..=self.time("end")).step_by(self.time("step") as usize);
             let point = |time| json!([time, (60.0 * rate((time - crate::START) / 60)).to_string()]);

@@ -46,6 +46,34 @@ fn status(sandbox: &Sandbox, server: &Prometheus, at: i64, more: &[&str]) -> Run
 }
 
 #[test]
+fn a_group_whose_ratio_is_invalid_fails_the_gate() {
+    let side = |name| format!("'sum by (model) (rate({name}_total[{{{{window}}}}]))'");
+    let sli = format!("{{ratio: {{good: {}, total: {}}}}}", side("good"), side("all"));
+    let slos = format!("slos: [{{name: a, target: 99%, by: [model], sli: {sli}}}]");
+    let sandbox = Sandbox::with_spec(spec(&format!("window: 1d\n{slos}")));
+    let counter = |series, step: fn(i64) -> i64| crate::counter(series, 120, step);
+    let data = counter(r#"all_total{model="broken"}"#, |_| 100)
+        + &counter(r#"good_total{model="broken"}"#, |minute| if minute < 60 { 99 } else { 110 })
+        + &counter(r#"all_total{model="sound"}"#, |_| 100)
+        + &counter(r#"good_total{model="sound"}"#, |_| 100);
+    crate::support::Prometheus::load(Engine::Prometheus3, &sandbox, &data);
+    let server = crate::ruler::Ruler::run(Engine::Prometheus3, &sandbox, 120, |_| true).server;
+    let status = format!("status --prometheus {} --at {}", server.url, time(120));
+    sandbox.run(&status).exits(1).says("negative number of bad events");
+    let result = sandbox.run(&format!("{status} --format json")).json();
+    let of = |model: &str| {
+        let mut entries = result["slos"].as_array().unwrap().iter();
+        let entry = entries.find(|entry| entry["labels"]["model"] == model).unwrap();
+        (entry["state"].as_str().unwrap(), entry["compliance"].as_f64())
+    };
+    assert_eq!([of("broken"), of("sound")], [("no_data", None), ("ok", Some(1.0))]);
+
+    // A backtest leaves the same time out, and keeps the failures from before it.
+    let replay = crate::over(&sandbox, "backtest", &server.url, 120, &["--format", "json"]).json();
+    crate::assert_near(&replay["slos"][0]["compliance"], 0.99, 1e-6);
+}
+
+#[test]
 fn the_gate_fails_at_a_blocking_step_or_without_data() {
     let sandbox =
         project(&["low", "exact", "spent", "young", "retiring", "stale", "absent", "nan"]);

@@ -126,11 +126,12 @@ fn parts_that_multiply() {
     };
     refused(build(20, 100).0, &message);
     refused(build(20, 6).0, &message);
-    // The estimate is near enough to mean something.
+    // The estimate is near enough to mean something. It is frozen, and allows for a selector per
+    // `good` matcher that the rules do not need.
     let (run, sandbox) = build(20, 4);
     run.succeeds();
     let bytes = sandbox.read("generated/rules/api.yaml").len();
-    assert!((rules / 4..rules * 2).contains(&bytes), "{bytes}");
+    assert!((rules / 8..rules).contains(&bytes), "{bytes}");
 }
 
 #[test]

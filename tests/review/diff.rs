@@ -16,7 +16,7 @@ fn meaning_comes_first_and_then_the_files() {
     // 14.4 times the budget is 1.44% or 7.2% of an hour: 0.9 or 4.3 minutes of failures, which the
     // five-minute rate trails by two.
     let start = "api 1.0.0
-  minor: availability: target 99.9% -> 99.5%: the budget is 5 times larger; a full outage pages after about 7 minutes, not 3
+  minor: availability: target 99.9% -> 99.5%: the budget is 5 times larger; a full outage pages after about 8 minutes, not 4
   This needs a minor bump, to 1.1.0: run slocc bump.
   No recorded event would be counted differently, so history stays comparable.
 
@@ -40,7 +40,7 @@ fn each_change_is_told_with_its_effect_on_history() {
             false,
         ),
         ("99.9%", key("alerts: {page: off}"), "a full outage no longer pages", false),
-        ("99.9%", key("alerts: {page: {for: 10m}}"), "pages after about 13 minutes, not 3", false),
+        ("99.9%", key("alerts: {page: {for: 10m}}"), "pages after about 14 minutes, not 4", false),
         ("99.9%", key("by: [route]"), "each new group starts with an empty window", false),
         ("99.9%", key(during), "exclusion added: {during:", false),
         ("99.9%", key("exclusions: [{match: a=\"b\", reason: No.}]"), "exclusion added", true),

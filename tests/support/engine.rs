@@ -58,6 +58,13 @@ impl RuleTest {
         }
     }
 
+    /// Builds the rules again with this slocc.yaml.
+    pub fn settings(&mut self, settings: &str) -> &mut Self {
+        self.sandbox.write("slocc.yaml", settings);
+        self.sandbox.slocc(&["build", "--only", "rules"]).succeeds();
+        self
+    }
+
     pub fn intervals(&mut self, scrape: &str, evaluation: &str) -> &mut Self {
         (self.scrape_interval, self.evaluation_interval) = (scrape.into(), evaluation.into());
         self

@@ -63,12 +63,16 @@ fn series_name(subject: &Subject<'_>, name: &str, group: &Labels) -> String {
     format!("{name}{{{}}}", Vec::from_iter(pairs).join(","))
 }
 
+/// The format cannot mark a series as ended, so a zero keeps a plain selector from repeating its
+/// last rate.
 fn steps(rates: &Rates, period: Period) -> Samples {
-    period.minutes().filter_map(|time| Some((time, rates.at(time)?))).collect()
+    let rate = |time: i64| rates.at(time).or(rates.at(time - MINUTE).map(|_| Counts::default()));
+    period.minutes().filter_map(|time| Some((time, rate(time)?))).collect()
 }
 
 /// The rules read a tile only every five minutes. Each holds the time that the ruler's would, so
-/// that the history meets what the ruler recorded without an overlap.
+/// that the history meets what the ruler recorded without an overlap. The last before a gap is
+/// written a second early, or a plain selector on Prometheus 2 would find it five minutes later too.
 fn tiles(subject: &Subject<'_>, rates: &Rates, period: Period) -> Samples {
     let lag = seconds(subject.lateness() + subject.tile_lag());
     let tile = |end: i64| {
@@ -79,5 +83,6 @@ fn tiles(subject: &Subject<'_>, rates: &Rates, period: Period) -> Samples {
         Some(Counts { events: sum.events * seconds, bad: sum.bad * seconds })
     };
     let times = period.minutes().filter(|time| time % TILE == 0);
-    times.filter_map(|time| Some((time, tile(time - lag)?))).collect()
+    let is_last = |time: i64| time + TILE <= period.to && tile(time + TILE - lag).is_none();
+    times.filter_map(|time| Some((time - i64::from(is_last(time)), tile(time - lag)?))).collect()
 }

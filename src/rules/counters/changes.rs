@@ -217,8 +217,9 @@ impl Source<'_> {
     /// Each name is compared with itself, since a restart may bring a new name and a new count.
     fn rises(&self) -> Expr {
         self.series.read(|series| {
-            let rise = || self.now(&series) - self.before(&series);
-            self.with_bucket(self.events(rise()).at_least(0.0), rise)
+            // Prometheus can give no `histogram_count` of a difference that follows a reset.
+            let rise = self.events(self.now(&series)) - self.events(self.before(&series));
+            self.with_bucket(rise.at_least(0.0), || self.now(&series) - self.before(&series))
         })
     }
 
