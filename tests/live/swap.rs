@@ -100,23 +100,25 @@ fn assert_no_page_starts(ruler: &Ruler) {
 }
 
 /// Steady traffic adds the same to the window at each five-minute step, whichever rules count it.
+/// The new rules start with one counted minute, so one step may be up to four minutes short.
 fn assert_count_carries_on(ruler: &Ruler, name: &str, labels: &str, share: f64) {
-    let per_step = 300.0 * REQUESTS_A_SECOND * share;
-    // A scrape that is answered late moves some requests from one step to the next.
-    let is_near = |value: f64, expected: f64| (value - expected).abs() < per_step / 20.0;
+    let per_minute = 60.0 * REQUESTS_A_SECOND * share;
+    // Rounded, since a scrape that is answered late moves some requests to another minute.
+    let minutes = |events: f64| (events / per_minute).round();
 
     let steps = ruler.points(&format!("slo:{name}:increase5m{{{labels}}}"));
-    assert!(steps.iter().all(|point| is_near(point.value, per_step)), "{name} {labels}: {steps:?}");
+    let lengths = steps.iter().map(|point| minutes(point.value));
+    let short: Vec<f64> = lengths.filter(|&length| length != 5.0).collect();
+    assert_eq!(short, [1.0, 2.0, 3.0, 4.0], "{name} {labels}: {steps:?}");
 
     let window = ruler.points(&format!("slo:{name}:increase{{{labels}}}"));
     let first = window[0];
-    assert!(first.value > 80.0 * per_step, "{name} {labels} lacks the history: {first:?}");
+    assert!(minutes(first.value) > 400.0, "{name} {labels} lacks the history: {first:?}");
     for point in &window {
         let steps = (point.time / 300.0).floor() - (first.time / 300.0).floor();
-        assert!(
-            is_near(point.value, first.value + steps * per_step),
-            "{name} {labels}: {window:?}"
-        );
+        let lost = steps * 5.0 - minutes(point.value - first.value);
+        let allowed = if steps > 0.0 { 4.0 } else { 0.0 };
+        assert!((0.0..=allowed).contains(&lost), "{name} {labels}: {window:?}");
     }
 }
 
