@@ -106,10 +106,7 @@ impl Counted<'_> {
         let main = self.main_source();
         kept.extend(main.bucket_label());
         let main = main.changes(&self.population, overtaken);
-        (
-            self.subject.masked_minute(self.sum_by_outcome(main, &kept, overtaken.is_none())),
-            failures,
-        )
+        (self.subject.masked_minute(self.sum_by_outcome(main, &kept)), failures)
     }
 }
 

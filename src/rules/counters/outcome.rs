@@ -14,9 +14,8 @@ const TIMED: &str = "timed";
 const MET: &str = "slo_met";
 
 impl Counted<'_> {
-    /// Sums `values` by the `kept` labels and by outcome. Summing before the labelling as well makes
-    /// the query longer, and cheaper over a long range.
-    pub(super) fn sum_by_outcome(&self, values: Expr, kept: &[&str], sums_first: bool) -> Expr {
+    /// Sums `values` by the `kept` labels and by outcome.
+    pub(super) fn sum_by_outcome(&self, values: Expr, kept: &[&str]) -> Expr {
         let (matchers, met, unmet): (&[Matcher], _, _) = match self.kind {
             Kind::Events(events) => match &events.split {
                 Some(Split::Good(good)) => (good, GOOD, BAD),
@@ -32,8 +31,9 @@ impl Counted<'_> {
         needed.extend(matchers.iter().map(|matcher| matcher.label.as_str()));
         needed.sort_unstable();
         needed.dedup();
-        let values = if sums_first { values.sum_by(&needed) } else { values };
-        labelled_by(values, matchers, met, unmet).sum_by(&[kept, &[OUTCOME]].concat())
+        // Labelling a few sums is cheaper than labelling every series.
+        labelled_by(values.sum_by(&needed), matchers, met, unmet)
+            .sum_by(&[kept, &[OUTCOME]].concat())
     }
 }
 
