@@ -5,19 +5,23 @@
 //!
 //! 1. `changes` records how every raw series changed in the minute.
 //! 2. `processes` records which processes have just started, and which were only just discovered.
-//! 3. `accepted` decides which values of new and reset series are events, and adds up five minutes.
+//! 3. `accepted` decides which values of new and reset series are events.
+//! 4. `minutes` adds five minutes up.
 
 mod accepted;
 mod bucket;
 mod changes;
+mod doubt;
 mod estimate;
+mod minutes;
 mod outcome;
 mod population;
 mod processes;
 mod scout;
+mod source;
 
-pub use accepted::{Change, Origin, TRAFFIC_WINDOW, counts_of_change, is_accepted, is_plausible};
 pub use bucket::bucket_matcher;
+pub use doubt::{Change, Origin, TRAFFIC_WINDOW, counts_of_change, is_accepted, is_plausible};
 use population::{Alternatives, Population};
 pub use scout::SCOUT_STEP;
 

@@ -1,6 +1,6 @@
 //! What `process_start_time_seconds` tells of the processes behind the raw series.
 
-use super::accepted::Origin;
+use super::doubt::Origin;
 use super::{Counted, MEMORY};
 use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
 use crate::common::units::Duration;

@@ -1,0 +1,216 @@
+//! How each raw series of one metric changed in the counted minute.
+//!
+//! A series that rose gives its rise, which is certainly events. A series can also give a value
+//! that may be events or may be old, and that value is labelled with its process and its [`Change`]
+//! for `accepted` to judge.
+
+use super::doubt::Change;
+use super::population::{Alternatives, Population, View};
+use super::processes::PROCESS;
+use super::{BUCKET, Counted, Kind, MEMORY, SOURCE, pair_sizes};
+use crate::common::budget::STEP;
+use crate::common::promql::{Expr, Matcher, Selector, aggregate, call, number};
+use crate::common::units::to_f64;
+use crate::rules::names;
+use crate::rules::timing::just_recorded;
+use crate::spec::Latency;
+
+/// The labels that only the doubtful values have.
+pub const TAGS: [&str; 2] = [Change::LABEL, PROCESS];
+
+/// The raw series of one metric, under all of its names.
+pub struct Source<'a> {
+    counted: &'a Counted<'a>,
+    series: Alternatives,
+    /// The name of a counter of `also_bad`, and `""` for the main metric.
+    pub name: &'a str,
+}
+
+/// Where a query finds the values that [`Source::overtaken`] gives.
+#[derive(Clone, Copy)]
+pub enum Overtaken<'a> {
+    Recorded,
+    /// It works them out, from this query for the processes that restarted.
+    Inline(&'a Expr),
+}
+
+impl Counted<'_> {
+    pub(super) fn main_source(&self) -> Source<'_> {
+        Source { counted: self, series: self.main_series(), name: "" }
+    }
+
+    pub(super) fn failure_sources(&self) -> Vec<Source<'_>> {
+        let matchers = Population::lenient(self.subject).matchers;
+        let metrics = self.counters.also_bad.chunk_by(|a, b| a.metric == b.metric);
+        let sources = metrics.map(|counters| Source {
+            counted: self,
+            series: Alternatives(counters.iter().map(|counter| counter.with(&matchers)).collect()),
+            name: counters[0].metric.as_deref().unwrap_or(""),
+        });
+        sources.collect()
+    }
+}
+
+impl Source<'_> {
+    /// `None` for a counter.
+    fn histogram(&self) -> Option<&Latency> {
+        match self.counted.kind {
+            Kind::Classic(latency) | Kind::Native(latency) if self.name.is_empty() => Some(latency),
+            Kind::Classic(_) | Kind::Native(_) | Kind::Events(_) => None,
+        }
+    }
+
+    fn native(&self) -> Option<&Latency> {
+        self.histogram().filter(|latency| latency.native)
+    }
+
+    fn is_classic(&self) -> bool {
+        self.histogram().is_some_and(|latency| !latency.native)
+    }
+
+    /// The label by which a histogram's count and bucket differ.
+    pub fn bucket_label(&self) -> &'static [&'static str] {
+        if self.histogram().is_some() { &[BUCKET] } else { &[] }
+    }
+
+    /// Without `overtaken`, only the rises.
+    pub fn changes(&self, population: &Population, overtaken: Option<Overtaken<'_>>) -> Expr {
+        let (counted, subject) = (self.counted, self.counted.subject);
+        let mut added_labels = [self.bucket_label(), &TAGS].concat();
+        let overtaken = overtaken.map(|overtaken| match overtaken {
+            Overtaken::Inline(restarted) => self.overtaken(restarted),
+            Overtaken::Recorded => {
+                added_labels.extend(subject.labels.keys().map(String::as_str));
+                added_labels.extend((!self.name.is_empty()).then_some(SOURCE));
+                let is_shared = !counted.counters.also_bad.is_empty();
+                let own = Vec::from_iter(is_shared.then(|| Matcher::equal(SOURCE, self.name)));
+                just_recorded(subject.recorded(names::OVERTAKEN).with(&own))
+            }
+        });
+        let changes = match overtaken {
+            Some(overtaken) => self.unless_across_exclusion(self.all(overtaken, &added_labels)),
+            None => self.rises(),
+        };
+        let (delay, start) = (subject.delay(), counted.minute_start());
+        let view = View {
+            seen: &|series| counted.now(series),
+            // A pod that ends inside the minute is no member at its end.
+            members: &|join| join.clone().earlier(delay).or(join.clone().earlier(start)),
+            added_labels: &added_labels,
+        };
+        population.filter(changes, &self.series, &view)
+    }
+
+    /// The rises, the `overtaken` values, and the whole values of the series that did not rise.
+    fn all(&self, overtaken: Expr, added_labels: &[&str]) -> Expr {
+        let counted = self.counted;
+        let tagged = |values: Expr, change: Change| {
+            counted.with_process(values).labelled(Change::LABEL, change.word())
+        };
+        let is_classic = self.is_classic();
+        // A count and its bucket must agree on a reset, or the difference would look late.
+        let rose = || if is_classic { pair_sizes(self.rose()).equal_to(2.0) } else { self.rose() };
+        let mut continued = self.rises().or(tagged(overtaken, Change::Overtaken));
+        if is_classic {
+            continued = continued.and(rose()).ignoring(added_labels);
+        }
+        let all = if counted.subject.target().keeps_labels_through_or() {
+            let tags = [self.bucket_label(), &TAGS].concat();
+            continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&tags)
+        } else {
+            let fresh = self.fresh().unless(rose()).ignoring(self.bucket_label());
+            continued.or(tagged(fresh, Change::Fresh))
+        };
+        if !is_classic {
+            return all;
+        }
+        // A count without its bucket is unmeasured, not late.
+        let sizes = pair_sizes(self.series.read(|series| counted.now(series)));
+        all.and(sizes.equal_to(2.0)).ignoring(added_labels)
+    }
+
+    /// `value` as a number of events.
+    fn events(&self, value: Expr) -> Expr {
+        if self.native().is_some() { value.then("histogram_count") } else { value }
+    }
+
+    /// Adds to a native histogram's `events` those that were in time, as if they were a bucket.
+    fn with_bucket(&self, events: Expr, histogram: impl FnOnce() -> Expr) -> Expr {
+        let Some(latency) = self.native() else { return events };
+        let boundary = latency.boundary();
+        let bounds = [f64::NEG_INFINITY, to_f64(boundary)].map(number);
+        let share = call("histogram_fraction", bounds.into_iter().chain([histogram()]));
+        // The share of an idle histogram is NaN, which the comparison drops.
+        let in_time = events.clone() * share.at_least(0.0);
+        events.or(in_time.labelled(BUCKET, &boundary.to_string()))
+    }
+
+    fn now(&self, series: &Selector) -> Expr {
+        self.counted.now(series.clone())
+    }
+
+    fn before(&self, series: &Selector) -> Expr {
+        self.counted.before(series.clone())
+    }
+
+    /// Each name is compared with itself, since a restart may bring a new name and a new count.
+    fn rises(&self) -> Expr {
+        self.series.read(|series| {
+            // Prometheus can give no `histogram_count` of a difference that follows a reset.
+            let rise = self.events(self.now(&series)) - self.events(self.before(&series));
+            self.with_bucket(rise.at_least(0.0), || self.now(&series) - self.before(&series))
+        })
+    }
+
+    /// The series that did not fall, with their previous values.
+    fn rose(&self) -> Expr {
+        self.series.read(|series| {
+            self.events(self.before(&series)).at_most(self.events(self.now(&series)))
+        })
+    }
+
+    /// The whole value of every series. It counts only for those that have no rise.
+    fn fresh(&self) -> Expr {
+        let read = |read: fn(&Self, &Selector) -> Expr| self.series.read(|it| read(self, &it));
+        let mut events = self.events(read(Self::now)).above(0.0);
+        if self.counted.counters.target_labels.is_none() {
+            events = events.and(read(Self::before)).ignoring(self.bucket_label());
+        }
+        self.with_bucket(events, || read(Self::now))
+    }
+
+    /// The previous value of a series that may have been reset and have passed that value again.
+    /// Either it outlived a restart of its process in this minute, or it has come back after one.
+    pub fn overtaken(&self, restarted: &Expr) -> Expr {
+        let (counted, process) = (self.counted, &self.counted.process_labels);
+        let alive = |ago| self.series.read(|series| series.offset(ago));
+        let outlived = alive(counted.subject.delay()).and(restarted.clone()).on(process);
+        let undisturbed = alive(counted.minute_start()).unless(outlived);
+        // `all` checks that a classic histogram's series rose.
+        let previous =
+            if self.is_classic() { self.series.read(|it| self.before(&it)) } else { self.rose() };
+        let suspects = restarted.clone().or(counted.recently_started());
+        let events = previous.above(0.0).and(suspects).on(process).unless(undisturbed);
+        self.with_bucket(events, || self.series.read(|series| self.before(&series)))
+    }
+
+    /// Leaves out the processes that have not been scraped since an exclusion ended, whose changes
+    /// include excluded events.
+    fn unless_across_exclusion(&self, changes: Expr) -> Expr {
+        let (counted, process) = (self.counted, &self.counted.process_labels);
+        let ends = counted.subject.latest_exclusion_ends();
+        if ends.is_empty() {
+            return changes;
+        }
+        let scraped = self.series.read(|series| series.over("present_over_time", STEP));
+        let minutes = scraped * (call("time", []) - STEP.as_secs_f64());
+        let last =
+            minutes.over_steps("max_over_time", MEMORY, STEP).earlier(counted.minute_start());
+        let last = aggregate("max", process, last);
+        let behind = match &ends[..] {
+            [end] => last.below(end.clone()),
+            _ => last.clone().unless(ends.into_iter().fold(last, Expr::at_least)),
+        };
+        changes.unless(behind).on(process)
+    }
+}
