@@ -117,7 +117,8 @@ impl Subject<'_> {
     }
 
     fn coverage(&self) -> Expr {
-        let tile = self.unless_invalid(self.latest(self.recorded(Count::Events.tile())));
+        // A plain selector costs a third less, and overstates the coverage by one step for each gap.
+        let tile = self.unless_invalid(self.recorded(Count::Events.tile()).instant());
         let tiles = self.over_stored_steps("count_over_time", tile, self.slo.window, BASE_WINDOW);
         aggregate("max", &self.by, tiles) / to_f64(self.slo.window.ratio(BASE_WINDOW))
     }

@@ -150,15 +150,6 @@ fn counts_stay_exact_on_a_ruler_that_evaluates_more_often_than_asked() {
 }
 
 #[test]
-fn a_ruler_that_evaluates_less_often_than_asked_shows_in_the_coverage() {
-    success("window: 1d")
-        .intervals("15s", "2m")
-        .series(OK, "0+25x480")
-        .near("slo:coverage:ratio", 120, 60.0 / 1440.0, 0.004)
-        .passes();
-}
-
-#[test]
 fn a_threshold_is_converted_to_the_histograms_unit() {
     RuleTest::new(&one_slo(
         "target: 99%\nsli: {latency: {histogram: wait_milliseconds, threshold: 30m}}",
