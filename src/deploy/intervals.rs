@@ -79,14 +79,14 @@ fn slow(text: &str) -> Result<Slow, Problem> {
 }
 
 fn delay(text: &str) -> Result<Delay, Problem> {
-    let delay = Duration::parse(text)?;
+    let help = format!("use whole minutes from `{USUAL_DELAY}` to `{LONGEST_DELAY}`");
+    let delay = Duration::parse(text).map_err(|problem| Problem::new(problem.message, &help))?;
     let harm = match delay {
         _ if delay < USUAL_DELAY => "a scrape that is stored late would never be counted",
         _ if delay > LONGEST_DELAY => "a page would come too late to help",
         _ if !delay.is_multiple_of(STEP) => "the counted minutes would not line up with history",
         _ => return Ok(Delay(delay)),
     };
-    let help = format!("use whole minutes from `{USUAL_DELAY}` to `{LONGEST_DELAY}`");
     Err(Problem::new(format!("at a delay of {delay}, {harm}"), help))
 }
 

@@ -92,7 +92,7 @@ fn slo(service: Service<'_>, slo: &Slo) -> Value {
         "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(subject.as_ref()?, active, alert))).collect::<Value>(),
         "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
         "pages": slo.alerts.burn(Severity::Page).is_some(),
-        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": absent.pending.to_string()})),
+        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + subject.as_ref().map_or(Duration::ZERO, Subject::query_delay)).to_string()})),
         "runbook": slo.runbook.as_deref().map(link),
         "limitations": prose::limitations(slo),
         "panels": panel_titles(&slo.diagnostics),

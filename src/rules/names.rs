@@ -32,7 +32,7 @@ pub const RESTARTS: &str = "slo:processes:restarted";
 pub const OVERTAKEN: &str = "slo:counters:overtaken";
 pub const CHANGES: &str = "slo:counters:changes";
 pub const ORIGINS: &str = "slo:processes:origin";
-pub const BELIEVED: &str = "slo:processes:believed";
+pub const PLAUSIBLE: &str = "slo:processes:plausible";
 pub const ACCEPTED: &str = "slo:counters:accepted";
 
 pub const OLD_EVENTS_RATE: &str = "slo:events_before_upgrade:rate5m";

@@ -76,7 +76,7 @@ impl Subject<'_> {
         let invalid = extreme("max_over_time", names::BAD_RATE).below(fall * share_of_change());
         Some(self.record(
             names::INVALID_RATIO,
-            "The groups whose bad rate has stayed negative, by more than a late scrape explains.",
+            "The groups whose bad rate has been negative for 15 minutes, by more than a scrape two minutes late explains.",
             invalid.and(at_start).on(&self.by),
         ))
     }

@@ -19,7 +19,7 @@ impl Subject<'_> {
         let last = old.over_steps("last_over_time", BASE_WINDOW + self.lateness(), STEP);
         self.record(
             [names::OLD_EVENTS_RATE, names::OLD_BAD_RATE][count as usize],
-            "The last rate that an older slocc's rules recorded. It keeps pages steady for five minutes after an upgrade.",
+            "Empty, but for five minutes after an upgrade from rules that used `rate`. It then keeps pages steady.",
             last.labelled("slo_rules", "old"),
         )
     }

@@ -125,6 +125,15 @@ fn a_series_that_is_born_again_after_a_restart_is_new() {
 }
 
 #[test]
+fn a_scope_on_the_applications_own_service_label_still_finds_start_times() {
+    success("scope: service=\"cart\"")
+        .series(r#"process_start_time_seconds{instance="a"}"#, "_x20 1190x20")
+        .series(r#"requests_total{instance="a",service="cart",status="error"}"#, "_x20 5000x20")
+        .counts(40, 5000.0, 5000.0)
+        .passes();
+}
+
+#[test]
 fn first_values_can_be_tied_to_other_labels_or_turned_off() {
     for (setting, bad) in [("{target_labels: [pod]}", 7.0), ("off", 0.0)] {
         RuleTest::new(&one_slo(&format!("target: 99%\nsli: {{events: {{metric: r_total, good: status=\"ok\", first_values: {setting}}}}}")))

@@ -67,7 +67,7 @@ fn a_delay_is_whole_minutes_up_to_an_hour() {
         sandbox.write("slocc.yaml", format!("deploy: {{delay: {delay}}}"));
         sandbox
     };
-    for delay in ["30s", "90s", "61m"] {
+    for delay in ["30s", "90s", "61m", "10"] {
         with_delay(delay).run("validate").exits(1).says("slocc.yaml:1:").says("from `1m` to `1h`");
     }
     let sandbox = with_delay("10m");
@@ -83,7 +83,11 @@ fn the_generated_tests_pass_at_any_interval_and_delay() {
         ("deploy: {intervals: {fast: 2m}}", Engine::Prometheus3),
         ("{target: thanos, deploy: {intervals: {fast: 30s}}}", Engine::Prometheus3),
     ] {
-        let sandbox = Sandbox::with_spec(one_slo(&format!("target: 99%\nwindow: 7d\n{SUCCESS}")));
+        let side = |name| format!("'sum(rate({name}_total[{{{{window}}}}]))'");
+        let ratio = format!("sli: {{ratio: {{good: {}, total: {}}}}}", side("good"), side("all"));
+        let slo = |name, sli| format!("  - name: {name}\n    target: 99%\n    {sli}\n");
+        let slos = slo("counted", SUCCESS) + &slo("written", &ratio);
+        let sandbox = Sandbox::with_spec(spec(&format!("window: 1d\nslos:\n{slos}")));
         sandbox.write("slocc.yaml", settings);
         sandbox.run("build --only rules,tests").succeeds();
         engine.promtool(&sandbox, &["test", "rules", "generated/tests/api.yaml"]).succeeds();

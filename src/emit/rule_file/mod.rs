@@ -15,10 +15,10 @@ use crate::rules::{Group, Rule, Service, Subject};
 use crate::spec::Labels;
 
 const GUIDE: &str = "\
-# Counters are counted by subtraction: a series' newest value in the last whole minute, less its
-# value before that minute. docs/numbers.md in slocc's manual explains each step. A range of [1s] reads
-# what a rule above recorded in the same evaluation. Odd milliseconds in ranges and offsets make
-# Prometheus 2 and 3 read the same samples.";
+# docs/numbers.md in slocc's manual explains these rules. An SLO on counters subtracts: the \"counted
+# minute\" is the range of `last_over_time` on the raw metric, which ends `deploy.delay` ago. A range of
+# [1s] reads what a rule above recorded in the same evaluation. Odd milliseconds in ranges and offsets
+# make Prometheus 2 and 3 read the same samples.";
 
 const SLOS_PER_TASK: usize = 32;
 const USUAL_SLO_BYTES: usize = 12 << 10;

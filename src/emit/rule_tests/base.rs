@@ -13,11 +13,10 @@ pub fn series(subject: &Subject<'_>) -> [Selector; 2] {
         .map(|(name, case)| in_case(subject, name, case))
 }
 
-/// Where the rules make the five-minute counts from counters and not from the base rates, a test
-/// must give those too.
-pub fn tiles(subject: &Subject<'_>) -> Option<[Selector; 2]> {
-    let given = [(Count::Events, "counted events"), (Count::Bad, "counted failures")];
-    subject.counted().map(|_| given.map(|(count, case)| in_case(subject, count.tile(), case)))
+/// The five-minute counts, for where the rules do not make them from the base rates at once.
+pub fn tiles(subject: &Subject<'_>) -> [Selector; 2] {
+    [(Count::Events, "counted events"), (Count::Bad, "counted failures")]
+        .map(|(count, case)| in_case(subject, count.tile(), case))
 }
 
 /// The base rates' values for so many events in a minute. A `ratio` with `good` finds no good event in a

@@ -126,7 +126,8 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
             for (index, series) in base::series(subject).iter().enumerate() {
                 test.input(series, timeline.rate(healthy[index], failing[index]));
             }
-            for (index, series) in base::tiles(subject).iter().flatten().enumerate() {
+            let tiles = subject.slo.sli.counters().map(|_| base::tiles(subject));
+            for (index, series) in tiles.iter().flatten().enumerate() {
                 let count = |rate: Decimal| rate * Decimal::from(BASE_WINDOW.as_secs());
                 test.input(series, timeline.rate(count(healthy[index]), count(failing[index])));
             }

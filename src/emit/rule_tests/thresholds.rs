@@ -116,7 +116,10 @@ impl Bench<'_> {
 
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
         let rates = base::rates(self.subject, events, bad);
-        for (series, count) in base::tiles(self.subject).iter().flatten().zip([events, bad]) {
+        let follow_rates =
+            self.subject.slo.sli.counters().is_none() && self.subject.tile_lag() == Duration::ZERO;
+        let tiles = (!follow_rates).then(|| base::tiles(self.subject));
+        for (series, count) in tiles.iter().flatten().zip([events, bad]) {
             self.give(series, count, more);
         }
         for (series, rate) in base::series(self.subject).iter().zip(rates) {

@@ -25,7 +25,7 @@ impl Counted<'_> {
     }
 
     /// The processes whose doubtful values are plausible, and that were seen before.
-    fn believed(&self, read: Reader<'_>) -> Expr {
+    fn plausible(&self, read: Reader<'_>) -> Expr {
         let (subject, by) = (self.subject, &self.subject.by[..]);
         let changes = subject.recorded(names::CHANGES).with(&self.of_events());
         let doubtful = || read(changes.with(&[Matcher::present(PROCESS)]));
@@ -36,35 +36,35 @@ impl Counted<'_> {
         let bound = rises.or(doubtful() * 0.0).sum_by(by).clamp_min(ALWAYS_PLAUSIBLE);
         let doubtful = doubtful().sum_by(&[by, &[PROCESS]].concat());
         let is_within = doubtful.at_most(bound).bool().on(by).group_left();
-        let plausible = aggregate("min", &[PROCESS], is_within).above(0.0);
-        plausible.unless(self.of_origin(Origin::Discovered, read)).on(&[PROCESS])
+        let within = aggregate("min", &[PROCESS], is_within).above(0.0);
+        within.unless(self.of_origin(Origin::Discovered, read)).on(&[PROCESS])
     }
 
     /// The changes that meet `matchers` and count.
-    fn accepted(&self, matchers: &[Matcher], believed: Expr, read: Reader<'_>) -> Expr {
+    fn accepted(&self, matchers: &[Matcher], plausible: Expr, read: Reader<'_>) -> Expr {
         let changes = self.subject.recorded(names::CHANGES).with(matchers);
         let only = |label, value| read(changes.with(&[Matcher::equal(label, value)]));
         let started = self.of_origin(Origin::Started, read);
         only(PROCESS, "")
             .or(only(Change::LABEL, Change::Fresh.word()).and(started).on(&[PROCESS]))
-            .or(read(changes.clone()).and(believed).on(&[PROCESS]))
+            .or(read(changes.clone()).and(plausible).on(&[PROCESS]))
     }
 
     pub(super) fn judging_rules(&self) -> [Rule; 2] {
         let (subject, span) = (self.subject, self.subject.span());
-        let believed = subject.record(
-            names::BELIEVED,
-            "The known processes whose doubtful values are no more than 100, or than the group's recent traffic.",
-            self.believed(&just_recorded),
+        let plausible = subject.record(
+            names::PLAUSIBLE,
+            "The processes whose values are plausible as new events: at most 100, or six minutes of the group's traffic.",
+            self.plausible(&just_recorded),
         );
-        let accepted = self.accepted(&[], subject.result_of(&believed), &just_recorded);
+        let accepted = self.accepted(&[], subject.result_of(&plausible), &just_recorded);
         // A series that ends in a zero cannot be read twice, however often the ruler evaluates.
         let zeros = subject.recorded(names::CHANGES).over("last_over_time", span + span) * 0.0;
         let mut kept = subject.by.clone();
         kept.extend((!matches!(self.kind, Kind::Events(_))).then_some(BUCKET));
         kept.push(OUTCOME);
-        let comment = "The changes that are events: every rise, a started process's fresh values, and a believed one's.";
-        [believed, subject.record(names::ACCEPTED, comment, accepted.or(zeros).sum_by(&kept))]
+        let comment = "The counted minute's events: every rise, the first values of processes that just started, and plausible values.";
+        [plausible, subject.record(names::ACCEPTED, comment, accepted.or(zeros).sum_by(&kept))]
     }
 
     /// The accepted changes that meet `matchers`, of the latest evaluation.
@@ -75,6 +75,6 @@ impl Counted<'_> {
         }
         let stored =
             &|series: Selector| series.over_newest("last_over_time", subject.intervals().fast);
-        self.accepted(matchers, self.believed(stored), stored)
+        self.accepted(matchers, self.plausible(stored), stored)
     }
 }

@@ -19,16 +19,20 @@ impl Counted<'_> {
             let failures = failures.map(|it| it.overtaken(restarted).labelled(SOURCE, it.name));
             rules.push(subject.record(
                 names::OVERTAKEN,
-                "The previous values of the series that a restart may have reset without making them fall.",
+                "The old value of each series that may have restarted from 0 and passed that value between two scrapes.",
                 failures.fold(self.main_source().overtaken(restarted), Expr::or),
             ));
             overtaken = Overtaken::Recorded;
         }
         let (main, failures) = self.changes(Some(overtaken));
-        let comment = "How far the series rose in the last whole minute. Values with `slo_change` may be old events.";
+        let comment = "How far the raw series rose in the counted minute, and under `slo_process` the values that may be old events.";
         rules.push(subject.record(names::CHANGES, comment, main));
         rules.extend(failures.map(|failures| {
-            let mut rule = subject.record(names::CHANGES, "The same for `also_bad`.", failures);
+            let mut rule = subject.record(
+                names::CHANGES,
+                "How the counters of `also_bad` changed in the counted minute.",
+                failures,
+            );
             Arc::make_mut(&mut rule.labels).insert(SOURCE.into(), "also_bad".into());
             rule
         }));

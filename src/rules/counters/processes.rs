@@ -44,14 +44,17 @@ pub(super) fn labels<'a>(subject: &'a Subject<'_>, counters: &'a Counters) -> Ve
 
 impl Counted<'_> {
     pub(super) fn start_times(&self) -> Selector {
-        let is_of_target = |matcher: &&Matcher| {
-            let label = matcher.label.as_str();
-            self.process_labels.contains(&label) || USUAL_TARGET_LABELS.contains(&label)
-        };
-        let scope = self.subject.slo.scope.matchers.iter().filter(is_of_target);
+        let narrowing = self.subject.slo.scope.matchers.iter().filter_map(|matcher| {
+            match matcher.label.as_str() {
+                label if self.process_labels.contains(&label) => Some(matcher.clone()),
+                // It may be the application's own label, which its start time lacks.
+                label if USUAL_TARGET_LABELS.contains(&label) => matcher.or_absent(),
+                _ => None,
+            }
+        });
         Selector::new(START_TIME)
             .with(&self.subject.service.store.selector)
-            .with(&Vec::from_iter(scope.cloned()))
+            .with(&Vec::from_iter(narrowing))
     }
 
     pub(super) fn with_process(&self, values: Expr) -> Expr {
@@ -67,7 +70,7 @@ impl Counted<'_> {
         let (now, before) = (self.now(self.start_times()), self.before(self.start_times()));
         self.subject.record(
             names::RESTARTS,
-            "The processes that restarted in the last whole minute.",
+            "The processes whose start time rose in the counted minute, by more than clocks drift.",
             aggregate("group", &self.process_labels, now.above(before + JITTER_SECONDS)),
         )
     }
@@ -109,8 +112,7 @@ impl Counted<'_> {
             }
             false => self.origins_query(),
         };
-        let comment =
-            "The processes that have just started, and those that are scraped for the first time.";
+        let comment = "The processes that are under five minutes old or just restarted, and those not scraped for 30 minutes before.";
         subject.record(names::ORIGINS, comment, origins)
     }
 }
