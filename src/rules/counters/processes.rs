@@ -2,7 +2,7 @@
 
 use super::doubt::Origin;
 use super::{Counted, MEMORY};
-use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
+use crate::common::promql::{Expr, Selector, aggregate, call};
 use crate::common::units::Duration;
 use crate::rules::timing::just_recorded;
 use crate::rules::{Rule, Subject, names};
