@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::iter::{Peekable, repeat_n};
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -31,17 +32,20 @@ enum Step {
     Serve(&'static [(u16, u32)]),
     /// The same, and the scrape fails.
     ServeUnscraped(&'static [(u16, u32)]),
+    /// Requests at every scrape, until one that brought a change has spanned an evaluation.
+    ServeUntilStoredLate,
     Restart,
 }
 
 fn script() -> impl Iterator<Item = Step> {
-    use Step::{Restart, Serve, ServeUnscraped};
+    use Step::{Restart, Serve, ServeUnscraped, ServeUntilStoredLate};
     [
         (3, Serve(&[(200, 211)])),
         (1, Serve(&[(200, 190), (500, 3)])),
         (4, Serve(&[(200, 307), (502, 17)])),
         (2, ServeUnscraped(&[(200, 101), (502, 29), (504, 2)])),
         (6, Serve(&[(200, 263), (502, 5)])),
+        (1, ServeUntilStoredLate),
         // A restart may lose what a series counted in its last minute, so that minute is idle.
         (8, Serve(&[])),
         (1, Restart),
@@ -68,6 +72,7 @@ struct Target {
     finished: Option<f64>,
     /// When the rules were first evaluated. Every counted minute begins at that second.
     evaluated: Option<f64>,
+    was_stored_late: bool,
 }
 
 impl Target {
@@ -79,17 +84,31 @@ impl Target {
         }
     }
 
-    /// A restart waits for the middle of a counted minute. That minute then holds samples of both
-    /// processes, which is the hardest case.
+    /// Whether the last evaluation was so many seconds ago.
+    fn is_into_minute(&self, seconds: Range<f64>) -> bool {
+        self.evaluated.is_some_and(|evaluated| seconds.contains(&((now() - evaluated) % 60.0)))
+    }
+
     fn is_ready_for(&self, step: Step) -> bool {
-        let is_mid_minute = |evaluated: f64| (12.0..40.0).contains(&((now() - evaluated) % 60.0));
-        !matches!(step, Step::Restart) || self.evaluated.is_some_and(is_mid_minute)
+        match step {
+            // The counted minute then holds samples of both processes, which is the hardest case.
+            Step::Restart => self.is_into_minute(12.0..40.0),
+            Step::ServeUntilStoredLate => self.was_stored_late,
+            Step::Serve(_) | Step::ServeUnscraped(_) => true,
+        }
+    }
+
+    /// Serves requests that the scrape which has just begun will bring.
+    fn serve_scraped(&mut self, requests: &[(u16, u32)]) {
+        self.serve(requests);
+        self.was_stored_late |= !requests.is_empty() && self.is_into_minute(55.8..60.0);
     }
 
     /// Takes the next step, and returns what the scrape gets.
     fn advance(&mut self, steps: &mut Peekable<impl Iterator<Item = Step>>) -> Option<String> {
         match steps.next_if(|&step| self.is_ready_for(step)) {
-            Some(Step::Serve(requests)) => self.serve(requests),
+            Some(Step::Serve(requests)) => self.serve_scraped(requests),
+            Some(Step::ServeUntilStoredLate) => {}
             Some(Step::ServeUnscraped(requests)) => {
                 self.serve(requests);
                 return None;
@@ -98,8 +117,11 @@ impl Target {
                 (self.started, self.counters) = (now(), BTreeMap::new());
                 return None;
             }
-            None if steps.peek().is_some() => {}
-            None => _ = self.finished.get_or_insert_with(now),
+            None => match steps.peek() {
+                Some(Step::ServeUntilStoredLate) => self.serve_scraped(&[(200, 97)]),
+                Some(_) => {}
+                None => _ = self.finished.get_or_insert_with(now),
+            },
         }
         let mut text = format!("process_start_time_seconds {}\n", self.started);
         for (code, count) in &self.counters {

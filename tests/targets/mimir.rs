@@ -33,7 +33,7 @@ fn packing_keeps_every_rule_behind_those_it_reads() {
     let (sandbox, packed) = built(&spec, "target: mimir");
     Engine::Prometheus2.check_rules(&sandbox, "generated/rules/api.yaml");
     assert_eq!(rules(&packed), rules(&plain));
-    assert!(packed.len() <= 13, "{} groups for {} rules", packed.len(), rules(&plain).len());
+    assert_eq!(packed.len(), rules(&plain).len().div_ceil(20), "no fewer groups could hold them");
 
     for group in &packed {
         assert!(items(&group["rules"]).len() <= 20);
@@ -55,8 +55,9 @@ fn packing_keeps_every_rule_behind_those_it_reads() {
 
 #[test]
 fn a_chain_longer_than_the_limit_is_cut() {
-    let (_, plain) = built(&many_slos(2), "target: prometheus");
-    for limit in [1, 4] {
+    // Where the steps of the counting would be cut apart, the rules do not rely on their order.
+    for (limit, like) in [(1, "thanos"), (4, "thanos"), (12, "prometheus")] {
+        let (_, plain) = built(&many_slos(2), &format!("target: {like}"));
         let settings = format!("{{target: mimir, deploy: {{rules_per_group: {limit}}}}}");
         let (_, packed) = built(&many_slos(2), &settings);
         assert_eq!(rules(&packed), rules(&plain));
