@@ -8,7 +8,7 @@ use crate::common::units::Duration;
 use crate::spec::{Sli, TimeSpan};
 
 impl Subject<'_> {
-    /// The excluded times, with their starts and their ends later by so much.
+    /// The excluded times, each beginning `start` later and ending `end` later.
     fn excluded_later(&self, start: Duration, end: Duration) -> Vec<TimeSpan> {
         // A slice that holds any excluded time is excluded whole.
         let grain = match &*self.slo.sli {

@@ -18,8 +18,8 @@ pub const STEP: Duration = Duration::minutes(1);
 pub const USUAL_DELAY: Duration = Duration::minutes(1);
 
 impl Slo {
-    /// How much later than a `rate` would the base series show an event, at the usual delay. A slice
-    /// is judged only when it has ended.
+    /// How long an event takes to reach the base series with the default settings. Counters are read
+    /// after a delay, and a slice is judged only when it has ended.
     pub fn usual_lag(&self) -> Duration {
         match (&*self.sli, self.sli.counters()) {
             (_, Some(_)) => USUAL_DELAY,

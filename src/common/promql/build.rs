@@ -64,9 +64,11 @@ impl Selector {
         Expr::Instant(self, Shift { offset: Some(offset.into()), ..Shift::default() })
     }
 
-    /// `function` of the samples that are less than `range` old. Prometheus 2 includes a range's older end and
-    /// 3 does not. A range that is a millisecond shorter would hide from 3, for good, a series that is
-    /// recorded a millisecond after each minute. So the whole range moves a millisecond instead.
+    /// `function` of the samples that are less than `range` old.
+    ///
+    /// Prometheus 2 includes a sample that is exactly `range` old, so the range moves forward by a
+    /// millisecond. Shortening it instead would leave a hole between steps on Prometheus 3, and a
+    /// series that is always recorded in that millisecond would never be seen.
     pub fn over_newest(self, function: &'static str, range: Duration) -> Expr {
         let ahead = Shift { offset: Some(Duration::millis(1).into()), forward: true, at: None };
         call(function, [Expr::Range(self, range.into(), ahead)])

@@ -2,9 +2,9 @@
 //! what happens where a series starts, ends or has a gap.
 
 use super::population::{Alternatives, Population};
-use super::{BUCKET, Counted, Kind, SOURCE, bucket_matcher};
-use crate::common::promql::{Expr, Selector, call, number};
-use crate::common::units::{Duration, to_f64};
+use super::{BUCKET, Counted, Kind, SOURCE, bucket_matcher, share_in_time};
+use crate::common::promql::{Expr, Selector, number};
+use crate::common::units::Duration;
 use crate::spec::{Latency, Split};
 
 pub struct Estimate<'a> {
@@ -68,9 +68,7 @@ impl Estimate<'_> {
     fn late(&self, latency: &Latency) -> Expr {
         let counts = self.counted.counts().with(&latency.good);
         if latency.native {
-            let bounds = [f64::NEG_INFINITY, to_f64(latency.boundary())].map(number);
-            let in_time =
-                call("histogram_fraction", bounds.into_iter().chain([self.growth(&counts)]));
+            let in_time = share_in_time(latency, self.growth(&counts));
             // The fraction of an idle histogram is NaN, which the comparison drops.
             return self.events_of(&counts) * (number(1.0) - in_time).at_least(0.0);
         }

@@ -27,8 +27,10 @@ pub use scout::SCOUT_STEP;
 
 use super::{Count, Rule, Subject};
 use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, MatchOp, Matcher, Selector, aggregate, escape_regex};
-use crate::common::units::Duration;
+use crate::common::promql::{
+    Expr, MatchOp, Matcher, Selector, aggregate, call, escape_regex, number,
+};
+use crate::common::units::{Duration, to_f64};
 use crate::spec::{Counters, Events, Latency, Sli};
 
 /// How far back a series' previous value is looked for. A shorter scrape gap loses nothing.
@@ -177,6 +179,13 @@ impl Counted<'_> {
     }
 }
 
+/// The share of a native histogram's events that were within the threshold.
+fn share_in_time(latency: &Latency, histogram: Expr) -> Expr {
+    let bounds = [f64::NEG_INFINITY, to_f64(latency.boundary())].map(number);
+    call("histogram_fraction", bounds.into_iter().chain([histogram]))
+}
+
+/// For each series of a classic histogram, how many of its count and its bucket are in `series`.
 fn pair_sizes(series: Expr) -> Expr {
     series.aggregated_without("count", &[BUCKET])
 }

@@ -7,10 +7,9 @@
 use super::doubt::Change;
 use super::population::{Alternatives, Population, View};
 use super::processes::PROCESS;
-use super::{BUCKET, Counted, Kind, MEMORY, SOURCE, pair_sizes};
+use super::{BUCKET, Counted, Kind, MEMORY, SOURCE, pair_sizes, share_in_time};
 use crate::common::budget::STEP;
-use crate::common::promql::{Expr, Matcher, Selector, aggregate, call, number};
-use crate::common::units::to_f64;
+use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
 use crate::rules::names;
 use crate::rules::timing::just_recorded;
 use crate::spec::Latency;
@@ -137,12 +136,10 @@ impl Source<'_> {
     /// Adds to a native histogram's `events` those that were in time, as if they were a bucket.
     fn with_bucket(&self, events: Expr, histogram: impl FnOnce() -> Expr) -> Expr {
         let Some(latency) = self.native() else { return events };
-        let boundary = latency.boundary();
-        let bounds = [f64::NEG_INFINITY, to_f64(boundary)].map(number);
-        let share = call("histogram_fraction", bounds.into_iter().chain([histogram()]));
+        let share = share_in_time(latency, histogram());
         // The share of an idle histogram is NaN, which the comparison drops.
         let in_time = events.clone() * share.at_least(0.0);
-        events.or(in_time.labelled(BUCKET, &boundary.to_string()))
+        events.or(in_time.labelled(BUCKET, &latency.boundary().to_string()))
     }
 
     fn now(&self, series: &Selector) -> Expr {
