@@ -10,21 +10,30 @@
 //! Only `cli` and `host` touch files, the terminal or the clock. The command line and its file
 //! formats are the stable interface, so the library exposes one function.
 
+mod audit;
+mod capacity;
 mod check;
 mod cli;
-mod common;
-mod deploy;
+mod diagnostic;
 mod emit;
+mod gotemplate;
+mod history;
+mod host;
+mod html;
+mod interop;
+mod model;
+mod project;
+mod promql;
+mod requests;
+mod rules;
+mod spec;
+mod target;
+mod units;
+mod version;
+mod yaml;
+
 #[cfg(test)]
 #[path = "../tests/fuzz/mod.rs"]
 mod fuzz;
-mod host;
-mod interop;
-mod measure;
-mod rules;
-mod settings;
-mod spec;
-mod syntax;
-mod version;
 
 pub use cli::run;

@@ -9,14 +9,14 @@ use super::project::{Checked, SpecArgs, checked};
 use super::target::TargetArgs;
 use super::terminal::{self, counted, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, codes};
-use crate::common::units::time::format_instant;
+use crate::audit::{self, MANIFEST, Manifest, SIGNATURE, Signers};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::{self, Output};
 use crate::host::Failure;
 use crate::host::bundle::{self, Evidence};
 use crate::host::files::read_source;
 use crate::host::origin::{Origins, resolved};
-use crate::measure::audit::{self, MANIFEST, Manifest, SIGNATURE, Signers};
+use crate::units::time::format_instant;
 
 /// Bundle specs, locks, outputs and reports with their hashes, and sign them with an SSH key
 #[derive(clap::Args)]

@@ -10,16 +10,16 @@ use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, print_json, show};
 use super::{Format, Outcome, Status, usage};
-use crate::common::diagnostic::Diagnostic;
-use crate::common::units::Duration;
-use crate::common::units::time::format_instant;
+use crate::diagnostic::Diagnostic;
+use crate::history::backfill::{self, History};
+use crate::history::queries::Queries;
+use crate::history::{Period, codes, no_history};
 use crate::host::files::check_replaceable;
 use crate::host::origin::with_slashes;
 use crate::host::stream::deliver;
 use crate::host::unwritable;
-use crate::measure::history::backfill::History;
-use crate::measure::history::queries::Queries;
-use crate::measure::history::{Period, backfill, codes, no_history};
+use crate::units::Duration;
+use crate::units::time::format_instant;
 
 /// What Prometheus may still hold only in memory.
 const HEAD: Duration = Duration::hours(3);

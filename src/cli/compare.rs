@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Format, Outcome, Status, terminal, values};
-use crate::common::diagnostic::{Diagnostic, Problem, codes};
-use crate::common::units::to_f64;
+use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::{Failure, logs};
-use crate::measure::requests::compare::{Allowance, Limits, Side, compare};
-use crate::measure::requests::report::{Rollback, to_json};
+use crate::requests::compare::{Allowance, Limits, Side, compare};
+use crate::requests::report::{Rollback, to_json};
+use crate::units::to_f64;
 
 /// Set two reports side by side: a baseline and a canary, or a load test and a backtest
 #[derive(clap::Args)]

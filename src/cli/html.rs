@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::host::Failure;
 
 #[derive(clap::Args)]

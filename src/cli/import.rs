@@ -5,13 +5,13 @@ use serde_json::json;
 
 use super::terminal::{self, counted, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, codes, formats};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, codes, formats};
 use crate::host::imports;
 use crate::host::origin::with_slashes;
 use crate::interop::import::{Options, import};
 use crate::interop::{render_json, render_text};
 use crate::spec::input::values;
+use crate::units::Duration;
 
 /// Turn Sloth, Pyrra and OpenSLO files into specs, and report what will differ
 #[derive(clap::Args)]

@@ -62,7 +62,10 @@ pub fn run(args: Args) -> Outcome {
 fn for_server(args: &Args, catalog: &Catalog, service: &str) -> Result<(String, String), Failure> {
     let scrape = read_scrapes(&args.metrics)?;
     let single = args.preset.as_deref().filter(|name| name.contains('/'));
-    let single = single.map(|name| catalog.find(name)).transpose().map_err(unknown)?;
+    let single = single
+        .map(|name| catalog.find(name).map(|(applied, _)| applied))
+        .transpose()
+        .map_err(unknown)?;
     let server = match (&single, &args.preset) {
         (Some(single), _) => Some(&single.server),
         (None, Some(name)) => Some(catalog.server(name).map_err(unknown)?),

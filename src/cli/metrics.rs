@@ -11,12 +11,12 @@ use super::usage;
 use crate::check::lint::Linter;
 use crate::check::metrics::health::{self, Health, Probe};
 use crate::check::metrics::{self, Finding, Inventory, live};
-use crate::common::diagnostic::{Diagnostic, Report};
-use crate::common::table::Table;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::host::Failure;
 use crate::host::files::read_source;
 use crate::host::prometheus::Client;
 use crate::rules::Subject;
+use crate::units::table::Table;
 
 #[derive(clap::Args)]
 pub struct MetricsArgs {

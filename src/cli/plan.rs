@@ -6,14 +6,14 @@ use super::project::choice::{ServiceArgs, only_one};
 use super::project::{SpecArgs, checked};
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status, usage, values};
-use crate::common::diagnostic::{Diagnostic, Problem, quoted, suggest};
-use crate::common::units::to_f64;
+use crate::capacity::{self, Goal, Pool, Reserve, Run, Sweep};
+use crate::diagnostic::{Diagnostic, Problem, quoted, suggest};
 use crate::host::Failure;
 use crate::host::specs::Loaded;
 use crate::host::sweep::{Reader, plan_path, write_plan};
-use crate::measure::plan::{self, Goal, Pool, Reserve, Run, Sweep};
-use crate::measure::requests::{Options, assignment};
-use crate::spec::Spec;
+use crate::model::Spec;
+use crate::requests::{Options, assignment};
+use crate::units::to_f64;
 
 /// Find each configuration's SLO capacity in a load-test sweep, and size the best for a demand
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Outcome {
         max_replicas: args.max_replicas.map(u64::from),
         prices: spec.score.as_ref().and_then(|score| score.cost.as_ref()),
     };
-    let (plan, findings) = plan::plan(spec, fingerprint, &sweep, goal, args.strict)?;
+    let (plan, findings) = capacity::plan(spec, fingerprint, &sweep, goal, args.strict)?;
     terminal::show(&findings);
     let path = plan_path(&args.out);
     let outcome = if plan.passed {

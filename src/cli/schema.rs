@@ -1,8 +1,8 @@
 use super::terminal::print;
 use super::{Outcome, Status};
-use crate::measure::requests::report;
+use crate::requests::report;
 use crate::spec::input;
-use crate::syntax::record::json_schema_of;
+use crate::yaml::record::json_schema_of;
 
 /// Print the JSON Schema of a file format, for editors
 #[derive(clap::Args)]
@@ -33,12 +33,12 @@ enum FileKind {
 pub fn run(args: Args) -> Outcome {
     print(&match args.kind {
         FileKind::Spec => json_schema_of::<input::Spec>(),
-        FileKind::Settings => crate::settings::schema(),
+        FileKind::Settings => crate::project::settings::schema(),
         FileKind::Presets => crate::spec::preset::schema(),
         FileKind::SliReport => report::sli_schema(),
         FileKind::ScoreReport => report::score_schema(),
         FileKind::SloReport => report::slo_schema(),
-        FileKind::Plan => crate::measure::plan::json_schema(),
+        FileKind::Plan => crate::capacity::json_schema(),
     })?;
     Ok(Status::Fine)
 }

@@ -2,9 +2,9 @@ use super::project::choice::ChoiceArgs;
 use super::project::{SpecArgs, checked};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status, values};
-use crate::common::diagnostic::Problem;
-use crate::common::units::{Decimal, Duration};
-use crate::measure::history::simulate::{Outage, Simulation};
+use crate::diagnostic::Problem;
+use crate::history::simulate::{Outage, Simulation};
+use crate::units::{Decimal, Duration};
 
 const LONGEST: Duration = Duration::days(366);
 

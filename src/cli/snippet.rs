@@ -8,7 +8,7 @@ use miette::{
     SourceCode, SourceSpan, SpanContents,
 };
 
-use crate::common::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, Place};
 
 const BEFORE: usize = 60;
 const LONGEST: usize = 120;

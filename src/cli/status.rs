@@ -8,12 +8,12 @@ use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status, usage};
-use crate::common::diagnostic::quoted;
-use crate::common::units::time::{DAY, parse_instant};
+use crate::diagnostic::quoted;
+use crate::history::Period;
+use crate::history::status::{self, Calendar, Span, Standing};
 use crate::host::prometheus::StatusReader;
 use crate::host::{Failure, files};
-use crate::measure::history::Period;
-use crate::measure::history::status::{self, Calendar, Span, Standing};
+use crate::units::time::{DAY, parse_instant};
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
 #[derive(clap::Args)]

@@ -1,9 +1,9 @@
 //! The flags that choose what the outputs are written for.
 
-use crate::common::diagnostic::{Diagnostic, Problem, codes};
-use crate::deploy::{DashboardFormat, Deployment, Target, kubernetes};
+use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::Failure;
-use crate::settings::Settings;
+use crate::project::settings::Settings;
+use crate::target::{DashboardFormat, Deployment, Target, kubernetes};
 
 #[derive(clap::Args, Default)]
 pub struct TargetArgs {

@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use super::snippet;
-use crate::common::diagnostic::Diagnostic;
-pub use crate::common::diagnostic::counted;
+use crate::diagnostic::Diagnostic;
+pub use crate::diagnostic::counted;
 use crate::host::{Failure, unwritable};
 
 /// Later findings get one line each, since drawing thousands helps nobody.

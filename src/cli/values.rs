@@ -1,7 +1,7 @@
 //! The values of flags. Each value name in `--help` has one syntax, whatever the command.
 
-use crate::common::diagnostic::Problem;
-use crate::common::units::{Decimal, Duration, parse_decimal, parse_percent, to_f64};
+use crate::diagnostic::Problem;
+use crate::units::{Decimal, Duration, parse_decimal, parse_percent, to_f64};
 
 /// `DURATION`.
 pub fn duration(text: &str) -> Result<Duration, Problem> {

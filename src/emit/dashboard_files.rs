@@ -5,12 +5,11 @@ use serde_json::{Value, json};
 use super::header::Header;
 use super::yaml::to_yaml;
 use super::{Part, dashboard};
-use crate::deploy::DashboardFormat;
-use crate::deploy::kubernetes::{
-    APPLIED_BYTES, CONFIG_MAP, GRAFANA_DASHBOARD, applied_bytes, identifier,
-};
+use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes, identifier};
+use crate::model::Labels;
 use crate::rules::Service;
-use crate::spec::Labels;
+use crate::target::DashboardFormat;
+use crate::target::kubernetes::{CONFIG_MAP, GRAFANA_DASHBOARD};
 
 /// Grafana reads only YAML from here, so the one generated folder can be mounted at it.
 const DEFAULT_PATH: &str = "/etc/grafana/provisioning/dashboards";

@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 use super::header::Header;
 use super::markdown::{code, link, text};
 use super::prose;
-use crate::common::budget::{STEP, Tier};
-use crate::common::units::{Decimal, Duration, Seconds, percent, rounded};
-use crate::rules::{SLOW_INTERVAL, Service, Subject};
-use crate::spec::preset::Server;
-use crate::spec::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
+use crate::model::budget::{STEP, Tier};
+use crate::model::preset::Server;
+use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
+use crate::rules::{Service, Subject};
+use crate::target::SLOW_INTERVAL;
+use crate::units::{Decimal, Duration, Seconds, percent, rounded};
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::rules::{Service, Subject, names};
-use crate::spec::Severity;
+use crate::model::{Severity, names};
+use crate::rules::{Service, Subject};
 
 const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
 

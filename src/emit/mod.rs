@@ -5,6 +5,8 @@ pub mod dashboard_files;
 mod document;
 pub mod header;
 mod inhibition;
+mod kubernetes;
+pub mod limits;
 pub mod markdown;
 pub mod prose;
 mod queries;

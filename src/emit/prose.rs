@@ -1,9 +1,9 @@
 //! An SLO in words, as Markdown, for the document and the dashboard.
 
 use super::markdown::{code, text};
-use crate::common::promql::join_matchers;
-use crate::common::units::{percent, rounded};
-use crate::spec::{Counters, Events, Exclusion, Missing, Sli, Slo, Split};
+use crate::model::{Counters, Events, Exclusion, Missing, Sli, Slo, Split};
+use crate::promql::join_matchers;
+use crate::units::{percent, rounded};
 
 /// What the SLO counts, in the plural.
 pub fn events_noun(slo: &Slo) -> &'static str {
@@ -132,7 +132,7 @@ pub fn budget(slo: &Slo) -> String {
         ),
         None => format!(
             "{share}: {} in a million.",
-            (slo.allowed() * crate::common::units::Decimal::from(1_000_000)).normalize()
+            (slo.allowed() * crate::units::Decimal::from(1_000_000)).normalize()
         ),
     }
 }

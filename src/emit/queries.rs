@@ -5,10 +5,10 @@ use serde_json::{Map, Value, json};
 use super::header::Header;
 use super::prose;
 use super::yaml::to_yaml;
-use crate::common::promql::Dialect;
-use crate::common::units::percent;
+use crate::model::Slo;
+use crate::promql::Dialect;
 use crate::rules::Service;
-use crate::spec::Slo;
+use crate::units::percent;
 
 const GUIDE: &str = "\
 # These queries are estimates. They read raw metrics, so they work before any rule is loaded, but

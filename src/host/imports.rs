@@ -7,7 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::files::{create_new, read_bytes, read_source, write_all};
 use super::{Failure, unreadable};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::interop::export::MARK;
 use crate::interop::import::{Input, may_hold_slos};
 

@@ -11,12 +11,12 @@ use super::git::{Commit, Entry, object_id, work_tree};
 use super::origin::{as_typed, resolved};
 use super::settings::SettingsFile;
 use super::specs::{Loaded, is_spec_name};
-use crate::common::diagnostic::{Diagnostic, Report, codes};
-use crate::spec::Version;
-use crate::syntax::encoding::source_from_bytes;
-use crate::syntax::tree;
+use crate::diagnostic::{Diagnostic, Report, codes};
+use crate::model::Version;
 use crate::version::gate::{self, Assessment, Baseline};
 use crate::version::lock::{Lock, file_name};
+use crate::yaml::encoding::source_from_bytes;
+use crate::yaml::tree;
 
 /// `<service>.slo.lock`, beside the spec itself if that is reached through a link.
 pub fn path_of(loaded: &Loaded) -> PathBuf {

@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, files, unreadable};
-use crate::common::diagnostic::{Diagnostic, Problem, Report, codes};
-use crate::measure::requests::report::{SCORE_REPORT, SLI_REPORT, SLO_REPORT};
-use crate::measure::requests::score::Given;
-use crate::syntax::encoding::source_from_bytes;
-use crate::syntax::tree;
+use crate::diagnostic::{Diagnostic, Problem, Report, codes};
+use crate::requests::report::{SCORE_REPORT, SLI_REPORT, SLO_REPORT};
+use crate::requests::score::Given;
+use crate::yaml::encoding::source_from_bytes;
+use crate::yaml::tree;
 
 /// A report of thousands of windows is larger than any spec.
 const MAX_REPORT_BYTES: u64 = 256 << 20;

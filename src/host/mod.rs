@@ -18,8 +18,8 @@ pub mod sweep;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-pub use crate::common::diagnostic::Failure;
-use crate::common::diagnostic::{Diagnostic, codes};
+pub use crate::diagnostic::Failure;
+use crate::diagnostic::{Diagnostic, codes};
 
 pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
     Box::new(Diagnostic::error(

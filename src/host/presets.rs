@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::files::read_source;
 use super::settings::SettingsFile;
 use super::unreadable;
-use crate::common::diagnostic::{Diagnostic, Place, Report, codes};
+use crate::diagnostic::{Diagnostic, Place, Report, codes};
 use crate::spec::preset::{self, Catalog};
 
 /// The built-in presets and those that the settings list.
@@ -25,9 +24,12 @@ pub fn read(paths: &[PathBuf]) -> Result<Catalog, Vec<Diagnostic>> {
                 continue;
             }
             let mut report = Report::new(read_source(&file).map_err(|failure| vec![*failure])?);
-            for server in preset::read(&mut report) {
+            for definition in preset::read(&mut report) {
+                let server = &definition.server;
                 let place = report.place(server.name.span);
-                if let Some(first) = catalog.own.iter().position(|old| old.name == server.name) {
+                if let Some(first) =
+                    catalog.own.iter().position(|old| old.server.name == server.name)
+                {
                     let message = format!("the server `{}` is defined twice", *server.name);
                     let error = Diagnostic::error(
                         &codes::DUPLICATE_KEY,
@@ -41,7 +43,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Catalog, Vec<Diagnostic>> {
                     );
                 }
                 places.push(place);
-                catalog.own.push(Arc::new(server));
+                catalog.own.push(definition);
             }
             errors.extend(report.finish());
         }

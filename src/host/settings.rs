@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::Failure;
 use super::files::{folder_of, read_source};
 use super::origin::{as_typed, resolved};
-use crate::common::diagnostic::{Diagnostic, Report, Source, codes};
-use crate::rules::Service;
-use crate::settings::Settings;
+use crate::diagnostic::{Diagnostic, Report, Source, codes};
+use crate::model::Spec;
+use crate::project::settings::Settings;
 use crate::spec::input::values::Text;
-use crate::syntax::decode::OneOrMany;
-use crate::syntax::record::Field;
+use crate::target::Deployment;
+use crate::yaml::decode::OneOrMany;
+use crate::yaml::record::Field;
 
 pub const FILE_NAMES: [&str; 2] = ["slocc.yaml", "slocc.yml"];
 
@@ -43,13 +44,13 @@ impl SettingsFile {
     }
 
     /// What is doubtful in the settings for these services.
-    pub fn warnings(&self, services: &[Service<'_>]) -> Vec<Diagnostic> {
+    pub fn warnings(&self, specs: &[&Spec], deployment: &Deployment) -> Vec<Diagnostic> {
         let intervals = self.settings.deploy.get().and_then(|deploy| deploy.intervals.get());
         let Some((intervals, source)) = intervals.zip(self.source.clone()) else {
             return Vec::new();
         };
         let mut report = Report::new(source);
-        intervals.warn(services, &mut report);
+        intervals.warn(specs, deployment, &mut report);
         report.finish()
     }
 

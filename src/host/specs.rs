@@ -10,9 +10,10 @@ use super::files::read_source;
 use super::settings::SettingsFile;
 use super::{Failure, presets, unreadable};
 use crate::check::lint::Linter;
-use crate::common::diagnostic::{Diagnostic, Report, Span, codes};
+use crate::diagnostic::{Diagnostic, Report, Span, codes};
+use crate::model::Spec;
 use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
-use crate::spec::{self, Contents, Spec};
+use crate::spec::{self, Contents};
 use crate::version::fingerprint;
 
 /// A spec that has no error.
@@ -129,10 +130,8 @@ fn search(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         // An unpacked audit bundle holds copies of specs.
-        let is_bundle = || {
-            entry.file_type().is_dir()
-                && entry.path().join(crate::measure::audit::SIGNATURE).exists()
-        };
+        let is_bundle =
+            || entry.file_type().is_dir() && entry.path().join(crate::audit::SIGNATURE).exists();
         let is_skipped =
             entry.depth() > 0 && (name.starts_with('.') || name == "node_modules" || is_bundle());
         // Links that fan out to one folder would otherwise be walked once for every route.

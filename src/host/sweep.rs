@@ -7,12 +7,12 @@ use walkdir::WalkDir;
 
 use super::files::{check_replaceable, read_bytes, write_all};
 use super::{Failure, unreadable};
-use crate::common::diagnostic::{Diagnostic, Problem};
+use crate::capacity::{self, INVALID_SWEEP, Plan, Run};
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::emit::yaml::to_yaml;
-use crate::measure::plan::{self, INVALID_SWEEP, Plan, Run};
-use crate::measure::requests::Options;
-use crate::measure::requests::read::{Input, Rows};
-use crate::spec::Spec;
+use crate::model::Spec;
+use crate::requests::Options;
+use crate::requests::read::{Input, Rows};
 
 const PLAN_FILE: &str = "Plan.yaml";
 /// By this line, a later run knows a file that it may replace.
@@ -70,11 +70,11 @@ impl Reader<'_> {
             Some("-") => Box::new(std::io::stdin()),
             _ => Box::new(File::open(path).map_err(|error| unreadable(path, error))?),
         };
-        match Input::open(file, &plan::header_names(), &[]) {
+        match Input::open(file, &capacity::header_names(), &[]) {
             Ok(Input::Benchmarks(results)) => {
                 for (index, result) in results.iter().enumerate() {
                     let line = (results.len() > 1).then_some(index as u64 + 1);
-                    match plan::from_benchmark(
+                    match capacity::from_benchmark(
                         place(path, line),
                         &stem,
                         result,
@@ -98,7 +98,7 @@ impl Reader<'_> {
     }
 
     fn read_table(&mut self, path: &Path, stem: &str, rows: &mut dyn Rows) {
-        match plan::from_table(&place(path, None), stem, rows, &self.spec.slos) {
+        match capacity::from_table(&place(path, None), stem, rows, &self.spec.slos) {
             Ok(table) => {
                 self.runs.extend(table.runs);
                 for doubt in table.doubts {

@@ -7,7 +7,7 @@ mod shape;
 
 pub use notes::{Account, Notes, render_json, render_text};
 
-use crate::common::diagnostic::codes::codes;
+use crate::diagnostic::codes::codes;
 
 codes! {
     NOT_IMPORTED "not-imported" "What is left behind would stop being measured once the old tool is turned off."

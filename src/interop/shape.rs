@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::common::promql::{BinaryOp, Expr, LabelList, Lookback, Many};
+use crate::promql::{BinaryOp, Expr, LabelList, Lookback, Many};
 
 /// Functions whose result grows with their range.
 const COUNTING: [&str; 6] =

@@ -2,10 +2,10 @@
 
 use super::alerts::Alert;
 use super::timeslice::GROUP_MEMORY;
-use super::{Rule, Subject, names};
-use crate::common::promql::{aggregate, number};
-use crate::common::units::Duration;
-use crate::spec::Severity;
+use super::{Rule, Subject};
+use crate::model::{Severity, names};
+use crate::promql::{aggregate, number};
+use crate::units::Duration;
 
 const LONG_WAIT: Duration = Duration::minutes(10);
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::template::{self, Usage};
-use super::{Alerting, Count, Rule, Subject, names};
-use crate::common::budget::{STEP, Tier};
-use crate::common::promql::{Expr, Shift, or_all};
-use crate::common::units::{Duration, percent, to_f64};
-use crate::spec::{BurnAlert, Labels, PolicyStep, Routing, Severity};
+use super::{Alerting, Count, Rule, Subject};
+use crate::gotemplate::{self, Usage};
+use crate::model::budget::{STEP, Tier};
+use crate::model::{BurnAlert, Labels, PolicyStep, Routing, Severity, names};
+use crate::promql::{Expr, Shift, or_all};
+use crate::units::{Duration, percent, to_f64};
 
 /// What sets one alert apart from the SLO's others.
 pub(super) struct Alert<'a> {
@@ -94,7 +94,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn alert(&self, alert: Alert<'_>) -> Rule {
-        let as_text = |(name, value): (String, String)| (name, template::into_text(value));
+        let as_text = |(name, value): (String, String)| (name, gotemplate::into_text(value));
         let severity = alert.severity.word().to_owned();
         let mut labels: Labels = self.slo.labels.clone().into_iter().map(as_text).collect();
         labels.insert(names::SEVERITY.into(), severity.clone());
@@ -110,13 +110,11 @@ impl Subject<'_> {
         );
 
         for routing in [&self.slo.alerts.routing, alert.routing] {
-            labels.extend(
-                routing.labels.iter().map(|(name, value)| {
-                    (name.clone(), template::with_actions(value, Usage::Label))
-                }),
-            );
+            labels.extend(routing.labels.iter().map(|(name, value)| {
+                (name.clone(), gotemplate::with_actions(value, Usage::Label))
+            }));
             annotations.extend(routing.annotations.iter().map(|(name, value)| {
-                (name.clone(), template::with_actions(value, Usage::Annotation))
+                (name.clone(), gotemplate::with_actions(value, Usage::Annotation))
             }));
         }
         if labels[names::SEVERITY] != severity {

@@ -1,10 +1,11 @@
 //! What each alert tells the person who gets it.
 
+use super::Subject;
 use super::ratio::INVALID_AFTER;
-use super::{Subject, names, template};
-use crate::common::promql::{Dialect, Expr};
-use crate::common::units::percent;
-use crate::spec::{Labels, PolicyStep, Ratio, Sli, Split};
+use crate::gotemplate;
+use crate::model::{Labels, PolicyStep, Ratio, Sli, Split, names};
+use crate::promql::{Dialect, Expr};
+use crate::units::percent;
 
 fn annotations(summary: String, description: String) -> Labels {
     Labels::from([("summary".into(), summary), ("description".into(), description)])
@@ -21,7 +22,7 @@ impl Subject<'_> {
 
     fn promise(&self) -> String {
         let description =
-            self.slo.description.as_deref().map(|text| format!("{} ", template::text(text)));
+            self.slo.description.as_deref().map(|text| format!("{} ", gotemplate::text(text)));
         format!("{}The target is {}.", description.unwrap_or_default(), self.objective())
     }
 
@@ -77,7 +78,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn budget_low_annotations(&self, step: &PolicyStep) -> Labels {
-        let action = template::text(&step.action);
+        let action = gotemplate::text(&step.action);
         let summary = format!(
             "{} has {{{{ $value | humanizePercentage }}}} of its error budget left",
             self.title()

@@ -3,10 +3,10 @@
 
 use super::counters::Counted;
 use super::timeslice::Slices;
-use super::{Count, Rule, Subject, names};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, Lookback};
-use crate::spec::{Ratio, Sli};
+use super::{Count, Rule, Subject};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::{Ratio, Sli, names};
+use crate::promql::{Expr, Lookback};
 
 enum Source<'a> {
     Counted(Counted<'a>),

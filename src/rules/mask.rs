@@ -2,10 +2,10 @@
 
 use super::windows::Base;
 use super::{Subject, timeslice};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, call};
-use crate::common::units::Duration;
-use crate::spec::{Sli, TimeSpan};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::{Sli, TimeSpan};
+use crate::promql::{Expr, call};
+use crate::units::Duration;
 
 impl Subject<'_> {
     /// The excluded times, each beginning `start` later and ending `end` later.

@@ -6,11 +6,9 @@ mod annotations;
 mod base;
 mod counters;
 mod mask;
-pub mod names;
 mod ratio;
 pub mod raw;
 mod sloth;
-pub mod template;
 mod timeslice;
 mod timing;
 mod upgrade;
@@ -27,24 +25,11 @@ pub use counters::{
 pub use ratio::{INVALID_AFTER, INVALID_MARGINS, is_invalid};
 pub use windows::{Base, Count, is_tiled};
 
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Matcher, MatcherList, Selector, number};
-use crate::common::units::{Duration, percent, to_f64};
-use crate::deploy::{Intervals, Target};
-use crate::spec::{Exclusion, Labels, Severity, Slo, Spec};
-
-/// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
-pub const SLOW_INTERVAL: Duration = Duration::minutes(3);
-
-/// What the rules must know about where they run. It is no part of a fingerprint.
-#[derive(Clone, Debug, Default)]
-pub struct Store {
-    /// Put on every recorded series and alert, to tell environments apart in one store.
-    pub series_labels: Labels,
-    /// Added to every selector of raw metrics.
-    pub selector: Vec<Matcher>,
-    pub deployment: crate::deploy::Deployment,
-}
+use crate::model::budget::BASE_WINDOW;
+use crate::model::{Exclusion, Labels, Severity, Slo, Spec, names};
+use crate::promql::{Expr, Matcher, MatcherList, Selector, number};
+use crate::target::{Intervals, Store, Target};
+use crate::units::{Duration, percent, to_f64};
 
 #[derive(Clone, Debug)]
 pub struct Group {

@@ -5,11 +5,11 @@
 //! sum. A bad rate that stays negative is a mistake in the queries, and that time is not counted.
 
 use super::alerts::Alert;
-use super::{Rule, Subject, names};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, Lookback, Shift, call};
-use crate::common::units::{Duration, to_f64};
-use crate::spec::{Ratio, Routing, Severity, Sli, Split};
+use super::{Rule, Subject};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::{Ratio, Routing, Severity, Sli, Split, names};
+use crate::promql::{Expr, Lookback, Shift, call};
+use crate::units::{Duration, to_f64};
 
 /// How long the bad rate must stay negative for the ratio to be invalid.
 pub const INVALID_AFTER: Duration = Duration::minutes(15);

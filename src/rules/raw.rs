@@ -2,9 +2,9 @@
 
 use super::Subject;
 use super::windows::compliance;
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::Expr;
-use crate::common::units::Duration;
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::promql::Expr;
+use crate::units::Duration;
 
 /// Past this, one-minute steps over many series would pass Prometheus's sample limit.
 const LONGEST_BY_MINUTE: Duration = Duration::days(1);

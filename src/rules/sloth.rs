@@ -1,11 +1,11 @@
 //! Sloth's series, derived from slocc's own, so that dashboards built on them keep working.
 
 use super::windows::error_ratio;
-use super::{Count, Group, Rule, Subject, names};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, number};
-use crate::common::units::{Decimal, Duration, to_f64};
-use crate::spec::Labels;
+use super::{Count, Group, Rule, Subject};
+use crate::model::budget::BASE_WINDOW;
+use crate::model::{Labels, names};
+use crate::promql::{Expr, number};
+use crate::units::{Decimal, Duration, to_f64};
 
 /// A spec's `labels` cannot have these, so an imported one has them under `alerts`.
 const LABELS_UNDER_ALERTS: [&str; 4] = ["owner", "version", "window", "fingerprint"];

@@ -1,10 +1,10 @@
 //! Time slices as events: each aligned slice is one, good or bad.
 
 use super::Subject;
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Lookback, number};
-use crate::common::units::Duration;
-use crate::spec::{Missing, Timeslice};
+use crate::model::budget::BASE_WINDOW;
+use crate::model::{Missing, Timeslice};
+use crate::promql::{Expr, Lookback, number};
+use crate::units::Duration;
 
 /// How long a silent group is still expected, so that a retired one does not fail for ever.
 pub const GROUP_MEMORY: Duration = Duration::days(1);

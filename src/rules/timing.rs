@@ -1,10 +1,10 @@
 //! Which time an evaluation counts, and how later rules read what it recorded.
 
 use super::{Rule, Subject};
-use crate::common::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
-use crate::common::promql::{Expr, Selector};
-use crate::common::units::Duration;
-use crate::deploy::Target;
+use crate::model::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
+use crate::promql::{Expr, Selector};
+use crate::target::Target;
+use crate::units::Duration;
 
 /// The most rules that lead from the raw metrics to the base series.
 const COUNTING_RULES: usize = 11;

@@ -4,10 +4,11 @@
 //! end a page or start one. So meanwhile the five-minute burn rate falls back on the old rules'
 //! last rates.
 
-use super::{Count, Rule, Subject, names};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, aggregate};
-use crate::common::units::Duration;
+use super::{Count, Rule, Subject};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::names;
+use crate::promql::{Expr, aggregate};
+use crate::units::Duration;
 
 /// These rules record no base rate so long after the last change of a counter.
 const LONGEST_TAIL: Duration = Duration::minutes(10);

@@ -1,9 +1,10 @@
 //! Longer windows from the base series: always a sum of bad over a sum of events.
 
-use super::{Rule, Subject, names};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, aggregate, number};
-use crate::common::units::{Duration, to_f64};
+use super::{Rule, Subject};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::names;
+use crate::promql::{Expr, aggregate, number};
+use crate::units::{Duration, to_f64};
 
 /// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
 const LONGEST_STEPPED: Duration = Duration::hours(6);

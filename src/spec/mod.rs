@@ -1,31 +1,19 @@
-//! The spec language. `input` is the file format, `model` is what it means, and `resolve`
-//! checks one into the other.
+//! Reads the text of a spec into the model. `input` declares the file format, `resolve` checks it
+//! and fills in defaults, and `preset` supplies the SLIs of known servers.
 
-mod alerts;
-mod buckets;
-mod exclusion;
 pub mod input;
-mod model;
-mod parts;
 pub mod preset;
 pub mod resolve;
-mod score;
-mod sli;
 
 use std::collections::HashMap;
 
-pub use alerts::*;
-pub use buckets::*;
-pub use exclusion::*;
-pub use model::*;
 pub use resolve::labels::{can_group_by, is_free_everywhere, is_reserved_on_alerts};
-pub use score::*;
-pub use sli::*;
 
-use crate::common::diagnostic::{At, Diagnostic, Place, Report, codes};
+use crate::diagnostic::{At, Diagnostic, Place, Report, codes};
+use crate::model::Spec;
 use crate::spec::preset::Catalog;
-use crate::syntax::decode::Decode;
-use crate::syntax::tree;
+use crate::yaml::decode::Decode;
+use crate::yaml::tree;
 
 pub const API_VERSION: &str = "slocc/v1";
 
@@ -82,10 +70,8 @@ fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
     if format.trim() == API_VERSION {
         return false;
     }
-    let message = format!(
-        "{} is not a format that this slocc reads",
-        crate::common::diagnostic::quoted(format)
-    );
+    let message =
+        format!("{} is not a format that this slocc reads", crate::diagnostic::quoted(format));
     let help = if format.starts_with("slocc/") {
         "write `apiVersion: slocc/v1`, or upgrade slocc"
     } else {

@@ -4,11 +4,12 @@
 
 use serde_json::{Map, Value};
 
-use crate::common::budget::Tier;
-use crate::common::promql::{Matcher, join_matchers};
-use crate::common::units::time::{format_clock, format_instant};
-use crate::common::units::{Decimal, Duration, Seconds, percent};
-use crate::spec::*;
+use crate::model::budget::Tier;
+use crate::model::*;
+use crate::promql::{Matcher, join_matchers};
+use crate::spec::API_VERSION;
+use crate::units::time::{format_clock, format_instant};
+use crate::units::{Decimal, Duration, Seconds, percent};
 
 /// An object without its null and empty members.
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {

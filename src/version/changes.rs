@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{Bump, Meaning};
-use crate::spec::DEFAULT_WINDOW;
+use crate::model::DEFAULT_WINDOW;
 
 /// Keys of a spec or an SLO that decide no count and no alert.
 const DESCRIPTIVE: [&str; 8] = [

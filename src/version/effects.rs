@@ -1,8 +1,8 @@
 //! What a change does to the budget, the alerts and the recorded history, in a reviewer's terms.
 
 use super::changes::Change;
-use crate::common::units::{Decimal, Duration, percent, rounded};
-use crate::spec::{Severity, Sli, Slo, Spec};
+use crate::model::{Severity, Sli, Slo, Spec};
+use crate::units::{Decimal, Duration, percent, rounded};
 
 /// For each of `changes`, which lead from `old` to `new`, the phrases that follow from it.
 pub fn effects(changes: &[Change], old: &Spec, new: &Spec) -> Vec<Vec<String>> {

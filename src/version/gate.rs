@@ -3,10 +3,10 @@
 use super::changes::{self, Change, needed_bump};
 use super::lock::Lock;
 use super::{Bump, Meaning};
-use crate::common::diagnostic::{Diagnostic, Place};
-use crate::spec::{Spec, Version};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::model::{Spec, Version};
 
-crate::common::diagnostic::codes::codes! {
+crate::diagnostic::codes::codes! {
     BUMP_NEEDED "bump-needed" "Two different promises would ship under one version, and nobody could tell which a figure refers to."
 "The spec means something else than at the baseline, and its version did not rise enough.
 

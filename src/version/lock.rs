@@ -10,9 +10,10 @@ use super::Meaning;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
 use super::stored::Stored;
-use crate::common::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
-use crate::common::promql::{parse_metricsql, parse_query};
-use crate::spec::{self, Spec, Version};
+use crate::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
+use crate::model::{Spec, Version};
+use crate::promql::{parse_metricsql, parse_query};
+use crate::spec;
 
 const FORMAT: u64 = 1;
 const NOTE: &str = "Written by slocc. Commit this file; do not edit it.";

@@ -10,7 +10,7 @@ mod stored;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::spec::{Spec, Version};
+use crate::model::{Spec, Version};
 
 /// The canonical SLOSpec and ScoreSpec.
 #[derive(Clone, Debug, PartialEq)]

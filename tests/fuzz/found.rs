@@ -3,7 +3,7 @@
 use super::oracles;
 use super::promtool::Batch;
 use super::runner::Verdict;
-use crate::common::promql::{MatchOp, Matcher};
+use crate::promql::{MatchOp, Matcher};
 
 /// Each case has a part of the message that refuses it, or `""` if it is accepted.
 #[track_caller]
@@ -48,7 +48,7 @@ fn regexes_that_go_refuses() {
 
 #[test]
 fn every_unicode_class_that_is_accepted_loads() {
-    let names = include_str!("../../src/common/promql/unicode.rs").split('"').skip(1).step_by(2);
+    let names = include_str!("../../src/promql/unicode.rs").split('"').skip(1).step_by(2);
     let names = names.flat_map(str::split_whitespace).filter(|name| *name != "\\");
     let patterns: Vec<String> = names.map(|name| format!(r"\p{{{name}}}")).collect();
     assert!(patterns.len() > 150);

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::grammar::any_value;
-use crate::common::diagnostic::{Report, Source};
-use crate::syntax::tree::{self, Node};
+use crate::diagnostic::{Report, Source};
+use crate::yaml::tree::{self, Node};
 
 /// `other` is another input of the same kind, from which parts are borrowed.
 pub fn mutated(mut input: Vec<u8>, other: &[u8], is_yaml: bool, random: &mut Rng) -> Vec<u8> {

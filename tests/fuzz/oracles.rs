@@ -9,24 +9,25 @@ use super::grammar::quoted;
 use super::runner::Verdict::{self, Accepted, Refused};
 use crate::check::lint::Linter;
 use crate::check::metrics::{self, Inventory};
-use crate::common::diagnostic::{Diagnostic, Problem, Report, Source, formats};
-use crate::common::promql::{self, Dialect, Expr, MatchOp, Matcher, Selector};
-use crate::common::units::{self, Duration, Seconds, time};
+use crate::diagnostic::{Diagnostic, Problem, Report, Source, formats};
 use crate::emit::{self, Output, starter};
-use crate::interop;
-use crate::measure::requests::read::{Input, Rows};
-use crate::measure::requests::report::{Brief, Report as Figures};
-use crate::measure::requests::{Judge, Options};
-use crate::measure::{history, plan};
-use crate::rules::template::{self, Usage};
-use crate::rules::{Service, Store};
-use crate::settings::{Settings, label_clashes};
+use crate::gotemplate::{self, Usage};
+use crate::model::Spec;
+use crate::project::settings::{Settings, label_clashes};
+use crate::promql::{self, Dialect, Expr, MatchOp, Matcher, Selector};
+use crate::requests::read::{Input, Rows};
+use crate::requests::report::{Brief, Report as Figures};
+use crate::requests::{Judge, Options};
+use crate::rules::Service;
+use crate::spec;
 use crate::spec::preset::{self, Catalog};
-use crate::spec::{self, Spec};
-use crate::syntax::encoding::source_from_bytes;
-use crate::syntax::tree::{self, Node};
+use crate::target::Store;
+use crate::units::{self, Duration, Seconds, time};
 use crate::version::lock::Lock;
 use crate::version::{self, Meaning, changes};
+use crate::yaml::encoding::source_from_bytes;
+use crate::yaml::tree::{self, Node};
+use crate::{capacity, history, interop};
 
 /// An oracle that can leave early with the first message of a refusal.
 type Checked<T = Vec<String>> = Result<T, String>;
@@ -104,7 +105,7 @@ fn compile(source: Arc<Source>, catalog: &Catalog, store: &Store) -> Checked {
     for spec in &specs {
         let service = Service { spec, fingerprint: &version::fingerprint(spec), store };
         findings(&label_clashes(&store.series_labels, spec))?;
-        findings(&crate::deploy::findings(&[service]))?;
+        findings(&crate::emit::limits::findings(&[service]))?;
         rule_files.extend(build(service));
         check_lock(service);
         interop::export::export(&[service]);
@@ -186,13 +187,14 @@ pub fn settings(input: &[u8]) -> Verdict {
 /// The spec that `init` writes from a server's presets can be built, or is refused in due form.
 pub fn presets(input: &[u8]) -> Verdict {
     verdict(|| {
-        let server = Arc::new(read(source(input)?, preset::read)?.pop().ok_or("no server")?);
+        let definition = read(source(input)?, preset::read)?.pop().ok_or("no server")?;
+        let server = &definition.server;
         server.explain();
         server.presets.iter().for_each(|preset| drop(server.explain_preset(preset)));
-        let slos = starter::from_presets(&server, server.presets.last(), None);
+        let slos = starter::from_presets(server, server.presets.last(), None);
         let spec = starter::render("api", "platform", &slos);
         yaml(&spec);
-        compile(Source::new("starter", spec), &Catalog { own: vec![server] }, &Store::default())
+        compile(Source::new("starter", spec), &Catalog { own: vec![definition] }, &Store::default())
     })
 }
 
@@ -257,13 +259,13 @@ pub fn template(input: &[u8]) -> Verdict {
     verdict(|| {
         let text = or_problem(spec::input::values::prose(text(input)?))?;
         let known = [("a".to_owned(), "{\"x\"}\n".to_owned())].into();
-        let translated = template::translated(&text, &known, "0.5");
+        let translated = gotemplate::translated(&text, &known, "0.5");
         Ok(rule_file(format!(
             "alert: a, expr: x, labels: {{a: {}}}, annotations: {{a: {}, b: {}, c: {}}}",
-            quoted(&template::with_actions(&text, Usage::Label)),
-            quoted(&template::with_actions(&text, Usage::Annotation)),
-            quoted(&template::with_actions(&translated, Usage::Annotation)),
-            quoted(&template::text(&text)),
+            quoted(&gotemplate::with_actions(&text, Usage::Label)),
+            quoted(&gotemplate::with_actions(&text, Usage::Annotation)),
+            quoted(&gotemplate::with_actions(&translated, Usage::Annotation)),
+            quoted(&gotemplate::text(&text)),
         )))
     })
 }
@@ -362,31 +364,34 @@ pub fn requests(input: &[u8]) -> Verdict {
 
 pub fn sweep(input: &[u8]) -> Verdict {
     let table = |rows: &mut dyn Rows| {
-        let table = plan::from_table("input", "input", rows, &EXAMPLE.slos);
+        let table = capacity::from_table("input", "input", rows, &EXAMPLE.slos);
         table.map(|table| table.runs).map_err(|mut problems| problems.remove(0).1)
     };
     let constants = [("class", "interactive"), ("model", "m"), ("tier", "paid")];
     let constants = constants.map(|(name, value)| (name.into(), value.into())).into();
     let options = Options { constants, ..Options::default() };
     verdict(|| {
-        let runs = or_problem(match or_problem(Input::open(input, &plan::header_names(), &[]))? {
-            Input::Csv(mut rows) => table(&mut *rows),
-            Input::JsonLines(mut rows) => table(&mut *rows),
-            Input::Benchmarks(results) => (results.iter())
-                .map(|result| plan::from_benchmark("input".into(), "a", result, &EXAMPLE, &options))
-                .collect(),
-        })?;
+        let runs =
+            or_problem(match or_problem(Input::open(input, &capacity::header_names(), &[]))? {
+                Input::Csv(mut rows) => table(&mut *rows),
+                Input::JsonLines(mut rows) => table(&mut *rows),
+                Input::Benchmarks(results) => (results.iter())
+                    .map(|result| {
+                        capacity::from_benchmark("input".into(), "a", result, &EXAMPLE, &options)
+                    })
+                    .collect(),
+            })?;
         if runs.is_empty() {
             return Err("no run".into());
         }
-        let goal = plan::Goal {
+        let goal = capacity::Goal {
             demand: 19.2,
-            reserve: plan::Reserve { burst: 0.2, lost: 1 },
+            reserve: capacity::Reserve { burst: 0.2, lost: 1 },
             max_replicas: None,
             prices: EXAMPLE.score.as_ref().and_then(|score| score.cost.as_ref()),
         };
-        let sweep = plan::Sweep { runs, workers: Vec::new(), warnings: Vec::new() };
-        let (plan, found) = or_finding(plan::plan(&EXAMPLE, "", &sweep, goal, false))?;
+        let sweep = capacity::Sweep { runs, workers: Vec::new(), warnings: Vec::new() };
+        let (plan, found) = or_finding(capacity::plan(&EXAMPLE, "", &sweep, goal, false))?;
         plan.to_text();
         yaml(&emit::yaml::to_yaml(&plan));
         findings(&found).map(|()| Vec::new())

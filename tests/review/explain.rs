@@ -37,6 +37,6 @@ fn every_declared_code_is_listed_once() {
     declared.sort();
     let listed: Vec<String> =
         codes().iter().map(|code| code["code"].as_str().unwrap().into()).collect();
-    assert_eq!(listed, declared, "add the area's CODES to src/common/diagnostic/registry.rs");
+    assert_eq!(listed, declared, "add the area's CODES to src/cli/explain/registry.rs");
     assert_eq!(listed.iter().collect::<BTreeSet<_>>().len(), listed.len(), "a name is used twice");
 }

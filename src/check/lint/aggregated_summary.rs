@@ -2,8 +2,8 @@
 
 use super::averaged_quantile::{blended, has_values_of};
 use super::{Check, Lint};
-use crate::common::diagnostic::{Code, Level, Problem};
-use crate::common::promql::{Expr, LabelList};
+use crate::diagnostic::{Code, Level, Problem};
+use crate::promql::{Expr, LabelList};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! Averages and sums of percentiles.
 
 use super::{Check, Lint};
-use crate::common::diagnostic::{Code, Level, Problem};
-use crate::common::promql::{BinaryOp, Expr};
+use crate::diagnostic::{Code, Level, Problem};
+use crate::promql::{BinaryOp, Expr};
 
 pub static LINT: Lint = Lint {
     code: Code {

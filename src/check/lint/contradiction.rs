@@ -2,10 +2,10 @@
 
 use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::join_matchers;
-use crate::common::promql::logic::{implies, is_impossible};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
+use crate::promql::join_matchers;
+use crate::promql::logic::{implies, is_impossible};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,9 +1,9 @@
 //! Ratio queries that give counts where rates are needed.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::{BinaryOp, Expr};
-use crate::spec::{Sli, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo};
+use crate::promql::{BinaryOp, Expr};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,9 +1,9 @@
 //! Exclusions of time that has left the window.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::units::time::format_instant;
-use crate::spec::{Excluded, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Excluded, Slo};
+use crate::units::time::format_instant;
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! Groups that hold only good events or only bad ones.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! Pages that do not say where to start.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::{Severity, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Severity, Slo};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -24,12 +24,13 @@ mod tiny_target;
 mod unbounded_group;
 mod unit_mismatch;
 
-use crate::common::diagnostic::{At, Code, Diagnostic, Level, Problem, Report, Span};
-use crate::common::diagnostic::{codes, quoted, suggest};
-use crate::common::promql::Expr;
-use crate::spec::{Panel, Slo, Spec};
-use crate::syntax::decode::{Pairs, keywords};
-use crate::syntax::record::Field;
+use crate::diagnostic::{
+    At, Code, Diagnostic, Level, Problem, Report, Span, codes, quoted, suggest,
+};
+use crate::model::{Panel, Slo, Spec};
+use crate::promql::Expr;
+use crate::yaml::decode::{Pairs, keywords};
+use crate::yaml::record::Field;
 
 type Finding = At<Problem>;
 

@@ -2,9 +2,9 @@
 
 use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::logic::{implies, is_impossible};
-use crate::spec::{Sli, Slo, Split};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo, Split};
+use crate::promql::logic::{implies, is_impossible};
 
 pub static LINT: Lint = Lint {
     code: Code {

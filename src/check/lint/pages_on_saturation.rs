@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::{Severity, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Severity, Slo};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! What follows from an SLO's scope and exclusions.
 
-use crate::common::promql::Matcher;
-use crate::common::promql::logic::{implies, is_impossible};
-use crate::spec::Slo;
+use crate::model::Slo;
+use crate::promql::Matcher;
+use crate::promql::logic::{implies, is_impossible};
 
 /// What is true of every event that the SLO counts: its scope, and the opposite of each exclusion
 /// that depends on one matcher within that scope.

@@ -1,8 +1,8 @@
 //! Labels that a preset's metric is known to lack.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
 
 pub static LINT: Lint = Lint {
     code: Code {
@@ -25,7 +25,7 @@ Use a label that Prometheus puts on the target, such as `job`. If relabelling ad
 
 fn check(slo: &Slo) -> Vec<Finding> {
     let Some(applied) = &slo.preset else { return Vec::new() };
-    let names = |sli: &'_ crate::spec::Sli| sli.counters().map(|counters| counters.names.clone());
+    let names = |sli: &'_ crate::model::Sli| sli.counters().map(|counters| counters.names.clone());
     if names(&slo.sli) != names(&applied.preset().sli) {
         return Vec::new();
     }

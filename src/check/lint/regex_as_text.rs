@@ -1,9 +1,9 @@
 //! Patterns after `=` and `!=`.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::{MatchOp, Matcher};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
+use crate::promql::{MatchOp, Matcher};
 
 pub static LINT: Lint = Lint {
     code: Code {

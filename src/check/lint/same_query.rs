@@ -1,9 +1,9 @@
 //! Ratios that divide a query by itself.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::{Expr, LabelList, Lookback, Many, Matcher};
-use crate::spec::{Sli, Slo, Split};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo, Split};
+use crate::promql::{Expr, LabelList, Lookback, Many, Matcher};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,9 +1,9 @@
 //! SLAs that break as soon as the SLO does.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::units::percent;
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
+use crate::units::percent;
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,9 +1,9 @@
 //! A histogram's buckets in the place of a counter.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::{MatchOp, Matcher};
-use crate::spec::{Sli, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo};
+use crate::promql::{MatchOp, Matcher};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -2,9 +2,9 @@
 
 use super::population::population;
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::promql::logic::implies;
-use crate::spec::{Sli, Slo};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo};
+use crate::promql::logic::implies;
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,9 +1,9 @@
 //! Fractions that were given a percent sign.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::common::units::{Decimal, percent};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
+use crate::units::{Decimal, percent};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! Budgets per request, user or address.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::Slo;
+use crate::diagnostic::{Code, Level};
+use crate::model::Slo;
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -1,8 +1,8 @@
 //! Units that the histogram's name contradicts.
 
 use super::{Check, Finding, Lint, finding};
-use crate::common::diagnostic::{Code, Level};
-use crate::spec::{Sli, Slo, TimeUnit};
+use crate::diagnostic::{Code, Level};
+use crate::model::{Sli, Slo, TimeUnit};
 
 pub static LINT: Lint = Lint {
     code: Code {

@@ -2,10 +2,10 @@
 
 use super::inventory::View;
 use super::{Audit, Inventory, MISSING_METRIC, MetricType, WRONG_TYPE};
-use crate::common::diagnostic::{At, Level, Span, codes};
-use crate::common::promql::{Matcher, Selector};
+use crate::diagnostic::{At, Level, Span, codes};
+use crate::model::{Counters, Latency, Sli, Slo};
+use crate::promql::{Matcher, Selector};
 use crate::rules::bucket_matcher;
-use crate::spec::{Counters, Latency, Sli, Slo};
 
 impl Slo {
     /// The names of the main metric's series that end in `suffix`, if it is a classic histogram,

@@ -2,15 +2,15 @@
 
 use super::live::{Answers, RECENT, Sample};
 use super::{Finding, Inventory, LOW_TRAFFIC, MANY_SERIES, SHORT_RETENTION, SLOW_SCRAPE};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::diagnostic::{Code, Failure, Level, Span, quoted};
-use crate::common::display::{count, label_set, or_none};
-use crate::common::promql::{
+use crate::diagnostic::{Code, Failure, Level, Span, quoted};
+use crate::model::Sli;
+use crate::model::budget::BASE_WINDOW;
+use crate::promql::{
     Expr, LabelList, Lookback, Matcher, Selector, Shift, aggregate, number, or_all,
 };
-use crate::common::units::{Duration, percent, to_f64};
 use crate::rules::Subject;
-use crate::spec::Sli;
+use crate::units::display::{count, label_set, or_none};
+use crate::units::{Duration, percent, to_f64};
 
 const MOST_SERIES: usize = 10_000;
 const MOST_GROUPS: usize = 500;
@@ -176,7 +176,7 @@ impl Probe<'_> {
         let mut longest = None;
         for series in jobs.iter().take(MOST_JOBS) {
             let plain = series.labels.iter().filter(|(label, _)| {
-                *label != "__name__" && crate::common::promql::check_label_name(label).is_ok()
+                *label != "__name__" && crate::promql::check_label_name(label).is_ok()
             });
             let labels: Vec<Matcher> =
                 plain.map(|(label, value)| Matcher::equal(label, value)).collect();

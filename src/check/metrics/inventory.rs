@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::common::diagnostic::nearest;
-use crate::common::promql::Matcher;
-use crate::common::units::{Seconds, parse_decimal};
-use crate::spec::preset::Server;
-use crate::spec::{Buckets, Labels, TimeUnit};
-use crate::syntax::decode::keywords;
+use crate::diagnostic::nearest;
+use crate::model::preset::Server;
+use crate::model::{Buckets, Labels, TimeUnit};
+use crate::promql::Matcher;
+use crate::units::{Seconds, parse_decimal};
+use crate::yaml::decode::keywords;
 
 keywords! {
     pub enum MetricType {

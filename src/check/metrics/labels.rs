@@ -2,8 +2,8 @@
 
 use super::inventory::View;
 use super::{Audit, MISSING_LABEL, NO_SERIES};
-use crate::common::diagnostic::{Level, Span, nearest, quoted};
-use crate::common::promql::{Matcher, join_matchers};
+use crate::diagnostic::{Level, Span, nearest, quoted};
+use crate::promql::{Matcher, join_matchers};
 
 /// Prometheus adds these to every target.
 const TARGET_LABELS: [&str; 2] = ["instance", "job"];

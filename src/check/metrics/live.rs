@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::inventory::{Metric, Series};
 use super::{Inventory, MetricType};
-use crate::common::diagnostic::Failure;
-use crate::common::promql::{Matcher, Selector, aggregate};
-use crate::common::units::Duration;
-use crate::spec::{Labels, Slo};
+use crate::diagnostic::Failure;
+use crate::model::{Labels, Slo};
+use crate::promql::{Matcher, Selector, aggregate};
+use crate::units::Duration;
 
 /// A series counts as there if it had a sample this recently.
 pub const RECENT: Duration = Duration::hours(1);

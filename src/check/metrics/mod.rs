@@ -10,10 +10,10 @@ pub mod scrape;
 
 pub use inventory::{Inventory, MetricType};
 
-use crate::common::diagnostic::{At, Code, Level, Problem, Span};
-use crate::spec::Slo;
+use crate::diagnostic::{At, Code, Level, Problem, Span};
+use crate::model::Slo;
 
-crate::common::diagnostic::codes::codes! {
+crate::diagnostic::codes::codes! {
     INVALID_SCRAPE "invalid-scrape" "A line that is skipped could be the very metric that is being looked for."
 r#"The file given to `--metrics` is not Prometheus text or OpenMetrics, or is cut short. Save one with:
 

@@ -1,9 +1,9 @@
 //! The selectors of hand-written queries.
 
 use super::{Audit, MetricType, WRONG_TYPE};
-use crate::common::diagnostic::{At, Level, Span, codes};
-use crate::common::promql::{BinaryOp, Expr, Selector};
-use crate::spec::{Ratio, Sli, Split};
+use crate::diagnostic::{At, Level, Span, codes};
+use crate::model::{Ratio, Sli, Split};
+use crate::promql::{BinaryOp, Expr, Selector};
 
 /// Whether the query has a result without this selector's metric.
 fn is_optional(expr: &Expr, selector: &Selector) -> bool {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::inventory::Series;
 use super::{INVALID_SCRAPE, Inventory, MetricType};
-use crate::common::diagnostic::{Diagnostic, Place, Source, Span, codes, quoted};
-use crate::spec::Labels;
+use crate::diagnostic::{Diagnostic, Place, Source, Span, codes, quoted};
+use crate::model::Labels;
 
 /// A short line takes fifty times its length in memory.
 const MAX_LINES: usize = 1_000_000;

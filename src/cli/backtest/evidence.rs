@@ -7,15 +7,15 @@ use crate::cli::server::ServerArgs;
 use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
 use crate::cli::terminal::{self, counted};
-use crate::common::diagnostic::{Diagnostic, quoted};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::history::backtest::{self, Backtest, Replayed};
+use crate::history::incidents::{self, Incident};
+use crate::history::queries::Queries;
+use crate::history::{Comparison, Period, codes, no_history, replay};
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
-use crate::measure::history::backtest::{self, Backtest, Replayed};
-use crate::measure::history::incidents::{self, Incident};
-use crate::measure::history::queries::Queries;
-use crate::measure::history::{Comparison, Period, codes, no_history, replay};
 use crate::rules::{Service, Subject};
+use crate::units::Duration;
 
 #[derive(clap::Args)]
 pub struct EvidenceArgs {

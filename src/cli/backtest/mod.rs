@@ -9,8 +9,8 @@ use super::server::EngineArgs;
 use super::target::TargetArgs;
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
+use crate::history::backtest::Replayed;
 use crate::host::files;
-use crate::measure::history::backtest::Replayed;
 
 /// Replay SLOs on a server's raw history: their figures, and when they would have alerted
 #[derive(clap::Args)]

@@ -7,13 +7,13 @@ use rayon::prelude::*;
 
 use super::Sides;
 use crate::cli::project::Checked;
-use crate::common::units::Duration;
 use crate::emit::{self, Output};
+use crate::history;
 use crate::host::origin::Origins;
 use crate::host::output::drift::unified_diff;
 use crate::host::specs::Loaded;
-use crate::measure::history;
-use crate::spec::Version;
+use crate::model::Version;
+use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
 use crate::version::effects::effects;
 use crate::version::{Bump, Meaning};

@@ -12,7 +12,7 @@ use super::project::{Checked, SpecArgs};
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json, print_styled};
 use super::{Outcome, Status, build};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::Output;
 use crate::host::git::{Commit, work_tree};
 use crate::host::specs::{Loaded, discover};

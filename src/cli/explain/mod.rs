@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Code, Diagnostic, codes, nearest, quoted};
+use crate::diagnostic::{Code, Diagnostic, codes, nearest, quoted};
 
 /// Explain an error or a warning, or list all codes
 #[derive(clap::Args)]

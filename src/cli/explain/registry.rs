@@ -1,22 +1,25 @@
 //! Every code that slocc can report, for `slocc explain` and the docs.
 
-use crate::common::diagnostic::{Code, codes};
-use crate::{check, deploy, host, interop, measure, spec, version};
+use crate::diagnostic::{Code, codes};
+use crate::{
+    audit, capacity, check, emit, history, host, interop, requests, spec, target, version,
+};
 
 /// In the order of their names.
 pub fn all() -> Vec<&'static Code> {
     let mut all = [
         codes::CODES,
-        measure::audit::CODES,
-        deploy::CODES,
+        audit::CODES,
+        emit::limits::CODES,
+        target::CODES,
         host::git::CODES,
         host::output::drift::CODES,
         host::prometheus::codes::CODES,
         interop::CODES,
         check::lint::CODES,
-        measure::history::codes::CODES,
-        measure::plan::CODES,
-        measure::requests::CODES,
+        history::codes::CODES,
+        capacity::CODES,
+        requests::CODES,
         spec::preset::CODES,
         check::metrics::CODES,
         version::gate::CODES,

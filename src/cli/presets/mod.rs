@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, Problem};
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::settings::SettingsFile;
 use crate::host::{Failure, presets};
-use crate::spec::preset::{Catalog, Preset, Server, UNKNOWN_PRESET};
+use crate::model::preset::{Preset, Server};
+use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
 
 /// List and explain the SLIs of known servers
 #[derive(clap::Args)]
@@ -37,11 +38,11 @@ pub fn run(args: Args) -> Outcome {
     let whole = |server: &Server| server.json(&server.presets.iter().collect::<Vec<&Preset>>());
     let (text, servers): (String, Vec<Value>) = match args.name.as_deref() {
         Some(_) if file.is_some() => (
-            catalog.own.iter().map(|server| server.explain()).collect(),
-            catalog.own.iter().map(|server| whole(server)).collect(),
+            catalog.own.iter().map(|own| own.server.explain()).collect(),
+            catalog.own.iter().map(|own| whole(&own.server)).collect(),
         ),
         Some(name) if name.contains('/') => {
-            let found = catalog.find(name).map_err(unknown)?;
+            let (found, _) = catalog.find(name).map_err(unknown)?;
             (
                 found.server.explain_preset(found.preset()),
                 vec![found.server.json(&[found.preset()])],

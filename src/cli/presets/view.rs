@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::common::display::single_line;
-use crate::common::promql::join_matchers;
-use crate::common::table::Table;
 use crate::emit::yaml::to_yaml;
-use crate::spec::preset::{Preset, Server};
+use crate::model::preset::{Preset, Server};
+use crate::promql::join_matchers;
+use crate::units::display::single_line;
+use crate::units::table::Table;
 
 impl Server {
     pub fn json(&self, presets: &[&Preset]) -> Value {
@@ -34,7 +34,7 @@ impl Server {
             "correction": preset.correction,
             "sli": preset.sli.canonical(),
             "scope": (!preset.scope.is_empty()).then(|| join_matchers(&preset.scope)),
-            "buckets": preset.buckets().all().iter().map(ToString::to_string).collect::<Value>(),
+            "buckets": preset.buckets.all().iter().map(ToString::to_string).collect::<Value>(),
             "blind_spots": preset.blind_spots,
         })
     }
@@ -76,7 +76,7 @@ impl Server {
         }
         text += "\nIt stands for:\n";
         text.extend(to_yaml(&expanded).lines().map(|line| format!("  {line}\n")));
-        let buckets: Vec<String> = preset.buckets().all().iter().map(ToString::to_string).collect();
+        let buckets: Vec<String> = preset.buckets.all().iter().map(ToString::to_string).collect();
         if !buckets.is_empty() {
             let _ = writeln!(text, "\nThresholds at the default buckets: {}", buckets.join(", "));
         }

@@ -2,11 +2,11 @@
 
 use super::Checked;
 use crate::cli::usage;
-use crate::common::diagnostic::{one_of, quoted, suggest};
+use crate::diagnostic::{one_of, quoted, suggest};
 use crate::host::Failure;
 use crate::host::specs::Loaded;
+use crate::model::Slo;
 use crate::rules::Service;
-use crate::spec::Slo;
 
 pub type Chosen<'a> = Vec<(Service<'a>, &'a Slo)>;
 

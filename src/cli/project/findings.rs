@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::cli::terminal::{self, print, print_json};
 use crate::cli::{Outcome, Status};
-use crate::common::diagnostic::{Diagnostic, formats};
+use crate::diagnostic::{Diagnostic, formats};
 use crate::host::Failure;
 use crate::host::git::work_tree;
 use crate::host::origin::{resolved, with_slashes};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Checked;
 use super::findings::FindingsFormat;
-use crate::common::diagnostic::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::lock::{Review, Search, path_of};
 use crate::version::Bump;

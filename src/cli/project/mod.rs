@@ -8,13 +8,14 @@ use std::path::PathBuf;
 
 use super::target::TargetArgs;
 use super::{Status, terminal};
-use crate::common::diagnostic::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::git::Commit;
 use crate::host::settings::{self, SettingsFile};
 use crate::host::specs::{self, Loaded};
-use crate::rules::{Service, Store};
-use crate::settings::label_clashes;
+use crate::project::settings::label_clashes;
+use crate::rules::Service;
+use crate::target::Store;
 
 #[derive(clap::Args)]
 pub struct SpecArgs {
@@ -54,8 +55,9 @@ impl Checked {
         );
         let checked = Self { paths, specs, store, settings, config: None };
         let services = Vec::from_iter(checked.specs.iter().map(|loaded| checked.service(loaded)));
-        findings.extend(crate::deploy::findings(&services));
-        findings.extend(checked.settings.warnings(&services));
+        findings.extend(crate::emit::limits::findings(&services));
+        let specs = Vec::from_iter(services.iter().map(|service| service.spec));
+        findings.extend(checked.settings.warnings(&specs, &checked.store.deployment));
         Ok(checked)
     }
 

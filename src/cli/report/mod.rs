@@ -10,12 +10,12 @@ use super::html::HtmlArgs;
 use super::project::choice::ChoiceArgs;
 use super::project::{SpecArgs, checked};
 use super::{Format, Outcome, Status, terminal};
-use crate::common::diagnostic::{Diagnostic, Problem};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{Failure, files, logs};
-use crate::measure::requests::report::{Brief, Report, to_json};
-use crate::measure::requests::{self, Judge, Options};
-use crate::spec::Spec;
+use crate::model::Spec;
+use crate::requests::report::{Brief, Report, to_json};
+use crate::requests::{self, Judge, Options};
+use crate::units::Duration;
 
 /// Judge a request log or a load test by a spec, and score it. The exit code is the gate
 #[derive(clap::Args)]

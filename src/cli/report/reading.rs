@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::{terminal, usage, values};
-use crate::common::diagnostic::{Diagnostic, Problem};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{Failure, logs};
-use crate::measure::requests::read::DateOrder;
-use crate::measure::requests::{self, Clock, Judge, Judged, Mapping, Options, assignment};
+use crate::requests::read::DateOrder;
+use crate::requests::{self, Clock, Judge, Judged, Mapping, Options, assignment};
+use crate::units::Duration;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the requests")]

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use crate::cli::{terminal, usage, values};
-use crate::common::diagnostic::{Diagnostic, Problem};
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{Failure, logs};
-use crate::measure::requests::assignment;
-use crate::measure::requests::score::Given;
-use crate::spec::{Measure, Resource, Spec};
+use crate::model::{Measure, Resource, Spec};
+use crate::requests::assignment;
+use crate::requests::score::Given;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scoring")]

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use super::project::Checked;
 use super::{terminal, usage, values};
-use crate::common::units::Duration;
-use crate::deploy::Target;
 use crate::host::Failure;
 use crate::host::prometheus::{Client, Connection, read_secret};
+use crate::target::Target;
+use crate::units::Duration;
 
 const HEADING: &str = "Server";
 

@@ -3,11 +3,11 @@
 use crate::cli::project::choice::Chosen;
 use crate::cli::terminal::note;
 use crate::cli::{usage, values};
-use crate::common::units::Duration;
-use crate::common::units::time::{format_instant, parse_instant};
+use crate::history::{MINUTE, Period};
 use crate::host::Failure;
-use crate::measure::history::{MINUTE, Period};
-use crate::spec::DEFAULT_WINDOW;
+use crate::model::DEFAULT_WINDOW;
+use crate::units::Duration;
+use crate::units::time::{format_instant, parse_instant};
 
 const LONGEST: Duration = Duration::days(2 * 366);
 

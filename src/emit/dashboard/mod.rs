@@ -13,9 +13,9 @@ use panel::{Query, datasource};
 use serde_json::{Value, json};
 
 use super::header::Header;
-use crate::common::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
-use crate::rules::{Service, names};
-use crate::spec::Panel;
+use crate::model::{Panel, names};
+use crate::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
+use crate::rules::Service;
 use crate::version::sha256_hex;
 
 /// The oldest format that has all that is used here. Later Grafana versions migrate it.

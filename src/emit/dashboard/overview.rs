@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 use super::grid::Grid;
 use super::panel::{self, Query, ref_id, thresholds};
 use super::selected;
-use crate::common::promql::{Expr, Matcher, aggregate, call, number, or_all};
 use crate::emit::markdown::text;
 use crate::emit::prose;
-use crate::rules::{Service, names};
+use crate::model::names;
+use crate::promql::{Expr, Matcher, aggregate, call, number, or_all};
+use crate::rules::Service;
 
 pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
     grid.row("overview", "Overview");

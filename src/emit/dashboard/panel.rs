@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::promql::{Dialect, Expr};
+use crate::promql::{Dialect, Expr};
 
 /// Grafana treats the first threshold as minus infinity; its older schemas refuse `null` there.
 const LOWEST: f64 = -1e9;

@@ -4,12 +4,12 @@ use super::grid::Grid;
 use super::overview::budget_colors;
 use super::panel::{self, Query, thresholds};
 use super::{RATE_INTERVAL, add_diagnostics, selected};
-use crate::common::promql::{Expr, aggregate};
-use crate::common::units::{percent, to_f64};
 use crate::emit::markdown::{link, text};
 use crate::emit::prose;
-use crate::rules::{Service, Subject, names};
-use crate::spec::Slo;
+use crate::model::{Slo, names};
+use crate::promql::{Expr, aggregate};
+use crate::rules::{Service, Subject};
+use crate::units::{percent, to_f64};
 
 pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo) {
     let subject = service.subject(slo);

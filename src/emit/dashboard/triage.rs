@@ -3,11 +3,11 @@
 use super::grid::Grid;
 use super::panel::{self, Query};
 use super::{NEVER_ALERTS, RATE_INTERVAL, selected};
-use crate::common::promql::{Expr, Matcher, join_matchers};
 use crate::emit::markdown::text;
-use crate::rules::{Service, names};
-use crate::spec::preset::Server;
-use crate::spec::{Sli, Slo};
+use crate::model::preset::Server;
+use crate::model::{Sli, Slo, names};
+use crate::promql::{Expr, Matcher, join_matchers};
+use crate::rules::Service;
 
 /// The SLOs that watch the same traffic.
 struct Watched<'a> {

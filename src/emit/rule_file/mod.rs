@@ -1,5 +1,6 @@
 //! Prometheus's rule file format, and the objects that wrap it.
 
+pub(super) mod packing;
 mod text;
 
 use rayon::prelude::*;
@@ -7,12 +8,12 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::common::promql::Dialect;
-use crate::common::units::Duration;
-use crate::deploy::kubernetes::{APPLIED_BYTES, applied_bytes};
-use crate::deploy::{Target, packing};
+use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes};
+use crate::model::Labels;
+use crate::promql::Dialect;
 use crate::rules::{Group, Rule, Service, Subject};
-use crate::spec::Labels;
+use crate::target::Target;
+use crate::units::Duration;
 
 const GUIDE: &str = "\
 # docs/numbers.md in slocc's manual explains these rules. An SLO on counters subtracts: the \"counted

@@ -5,10 +5,10 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::common::promql::{Dialect, Expr, is_unprintable};
-use crate::common::units::Duration;
+use crate::model::Labels;
+use crate::promql::{Dialect, Expr, is_unprintable};
 use crate::rules::{Group, Rule};
-use crate::spec::Labels;
+use crate::units::Duration;
 
 /// What YAML 1.1, and so Go's reader, takes for a boolean or null in any letter case.
 const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];

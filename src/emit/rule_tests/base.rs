@@ -2,10 +2,10 @@
 //! these carry a label of their own, and the later rules add them to whatever is recorded.
 
 use super::in_case;
-use crate::common::promql::{Expr, Selector};
-use crate::common::units::{Decimal, rounded};
-use crate::rules::{Count, Subject, names};
-use crate::spec::{Missing, Ratio, Sli, Split};
+use crate::model::{Missing, Ratio, Sli, Split, names};
+use crate::promql::{Expr, Selector};
+use crate::rules::{Count, Subject};
+use crate::units::{Decimal, rounded};
 
 /// The series of events and of bad events.
 pub fn series(subject: &Subject<'_>) -> [Selector; 2] {

@@ -2,8 +2,8 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::common::promql::{MatchOp, Matcher};
-use crate::spec::Labels;
+use crate::model::Labels;
+use crate::promql::{MatchOp, Matcher};
 
 /// Tried after the values that the matchers themselves suggest. The empty one is no label.
 const USUAL_VALUES: [&str; 6] = ["test", "200", "500", "0", "OTHER", ""];

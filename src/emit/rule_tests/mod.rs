@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::common::promql::{Matcher, Selector};
-use crate::common::units::Duration;
-use crate::rules::{Service, Subject, names};
-use crate::spec::{Labels, Severity, Sli, TimeSpan};
+use crate::model::{Labels, Severity, Sli, TimeSpan, names};
+use crate::promql::{Matcher, Selector};
+use crate::rules::{Service, Subject};
+use crate::units::Duration;
 
 /// Every minute of a test evaluates every rule of the service, so long waits are not played.
 const LONGEST_WAIT: u64 = 120;
@@ -175,7 +175,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
     tests.extend(scenario::silence(&subjects));
     let groups = subjects.iter().flat_map(Subject::all_groups);
     let file = TestFile {
-        rule_files: [service.store.deployment.tested_rules(service)],
+        rule_files: [service.store.deployment.tested_rules(&service.spec.service)],
         evaluation_interval: "1m",
         group_eval_order: groups.map(|group| group.name).collect(),
         tests,

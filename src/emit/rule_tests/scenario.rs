@@ -5,10 +5,10 @@ use super::{
     LONGEST_WAIT, PLENTY, Test, alerts_named, base, burn_alerts, clear_start, firing, lag,
     whole_minutes,
 };
-use crate::common::budget::{BASE_WINDOW, Tier};
-use crate::common::units::{Decimal, to_f64};
-use crate::rules::{Subject, is_tiled, names};
-use crate::spec::{BurnAlert, Severity};
+use crate::model::budget::{BASE_WINDOW, Tier};
+use crate::model::{BurnAlert, Severity, names};
+use crate::rules::{Subject, is_tiled};
+use crate::units::{Decimal, to_f64};
 
 /// Events a minute, unless an alert's floor asks for more.
 const USUAL_TRAFFIC: u64 = 600;

@@ -8,11 +8,11 @@ use super::{
     CASE, LONGEST_WAIT, PLENTY, Sample, Test, alerts_named, base, burn_alerts, clear_start, firing,
     in_case, lag, whole_minutes,
 };
-use crate::common::budget::{BASE_WINDOW, Tier};
-use crate::common::promql::{Matcher, Selector};
-use crate::common::units::{Decimal, Duration, percent, to_f64};
-use crate::rules::{Subject, names};
-use crate::spec::{BurnAlert, Severity};
+use crate::model::budget::{BASE_WINDOW, Tier};
+use crate::model::{BurnAlert, Severity, names};
+use crate::promql::{Matcher, Selector};
+use crate::rules::Subject;
+use crate::units::{Decimal, Duration, percent, to_f64};
 
 const SEVERITIES: [Severity; 2] = [Severity::Page, Severity::Ticket];
 

@@ -2,9 +2,9 @@
 
 use super::labelled;
 use super::labels::satisfying;
-use crate::common::promql::{Matcher, Selector};
+use crate::model::{Counters, Labels, Sli, Split};
+use crate::promql::{Matcher, Selector};
 use crate::rules::Subject;
-use crate::spec::{Counters, Labels, Sli, Split};
 
 /// How a counter moves: by one unit of traffic a minute, or not at all.
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@
 
 use super::Draft;
 use crate::check::metrics::Inventory;
-use crate::common::units::{Decimal, percent};
-use crate::spec::preset::{Preset, Server};
-use crate::spec::{Latency, Sli};
+use crate::model::preset::{Preset, Server};
+use crate::model::{Latency, Sli};
+use crate::units::{Decimal, percent};
 
 /// The boundaries that are named on each side of the threshold.
 const NEIGHBOURS: usize = 3;
@@ -63,14 +63,13 @@ fn add(draft: &mut Draft, server: &Server, preset: &Preset, scrape: Option<&Inve
 }
 
 fn threshold(draft: &mut Draft, preset: &Preset, latency: &Latency, scrape: Option<&Inventory>) {
-    let written = preset.written.latency.get().and_then(|written| written.threshold.get());
-    let wish = written.copied().unwrap_or(*latency.threshold);
+    let wish = preset.wanted_threshold.unwrap_or(*latency.threshold);
     let names = latency.counters.names.iter().map(|name| format!("{name}_bucket"));
     let scraped = scrape.map(|scrape| scrape.view(names).buckets(latency.unit));
     if let Some(buckets) = scraped.filter(|buckets| !buckets.all().is_empty()) {
         return draft.scraped_threshold(wish, &buckets, latency.unit);
     }
-    let buckets = preset.buckets();
+    let buckets = &preset.buckets;
     if wish != *latency.threshold {
         draft.key(4, "threshold", wish.to_string());
         draft.line(

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 pub use unknown::from_scrape;
 
 use super::yaml::to_yaml;
-use crate::common::units::Seconds;
-use crate::spec::{API_VERSION, Buckets, TimeUnit};
+use crate::model::{Buckets, TimeUnit};
+use crate::spec::API_VERSION;
+use crate::units::Seconds;
 
 /// SLOs for metrics that are only examples.
 pub const PLACEHOLDERS: &str = include_str!("../../../templates/starter.yaml");

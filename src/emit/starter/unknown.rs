@@ -2,9 +2,9 @@
 
 use super::Draft;
 use crate::check::metrics::{Inventory, MetricType};
-use crate::common::promql::{MatchOp, Matcher, check_metric_name};
-use crate::common::units::{Decimal, Seconds};
-use crate::spec::TimeUnit;
+use crate::model::TimeUnit;
+use crate::promql::{MatchOp, Matcher, check_metric_name};
+use crate::units::{Decimal, Seconds};
 
 const OUTCOME_LABELS: [&str; 8] = [
     "code",

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{MAX_BYTES, MAX_FILES, portable, too_large};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::audit::{self, ServiceEntry, holds_private_key, is_lock_of, stale_report};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::File;
 use crate::host::files::folder_of;
 use crate::host::origin::{Origins, resolved};
 use crate::host::output::is_current;
 use crate::host::specs::Loaded;
 use crate::host::{Failure, lock, unreadable};
-use crate::measure::audit::{self, ServiceEntry, holds_private_key, is_lock_of, stale_report};
 use crate::version::canonical_text;
 
 #[derive(Default)]

@@ -8,9 +8,9 @@ use flate2::bufread::MultiGzDecoder;
 use walkdir::WalkDir;
 
 use super::{MAX_BYTES, MAX_FILES, portable, too_large};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::audit::{Contents, MANIFEST, SIGNATURE};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::host::{Failure, unreadable};
-use crate::measure::audit::{Contents, MANIFEST, SIGNATURE};
 use crate::version::sha256_hex;
 
 pub fn read(path: &Path) -> Result<Contents, Failure> {

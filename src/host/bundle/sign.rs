@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
-use crate::common::diagnostic::Diagnostic;
+use crate::audit::{MANIFEST, NAMESPACE, SIGNATURE, SSH_KEY, signature};
+use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::files::read_source;
-use crate::measure::audit::{MANIFEST, NAMESPACE, SIGNATURE, SSH_KEY, signature};
 
 /// The signature, and the fingerprint of the key that made it.
 pub fn sign(key: &Path, message: &[u8]) -> Result<(String, String), Failure> {

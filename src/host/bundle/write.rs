@@ -8,7 +8,7 @@ use std::{fs, io};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::host::files::{STAGING_PREFIX, create_new, folder_of};
 use crate::host::{Failure, unwritable};
 

@@ -10,8 +10,8 @@ use std::sync::Arc;
 pub use staging::{STAGING_PREFIX, Staged, Staging, create_new, write_all};
 
 use super::{Failure, unreadable};
-use crate::common::diagnostic::{Diagnostic, Source, Span, codes};
-use crate::syntax::encoding::{detect, source_from_bytes};
+use crate::diagnostic::{Diagnostic, Source, Span, codes};
+use crate::yaml::encoding::{detect, source_from_bytes};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 /// A lock spells out what each SLO inherits.

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{Commit, ask, work_tree};
-use crate::common::diagnostic::{Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, quoted};
 use crate::host::Failure;
 
-crate::common::diagnostic::codes::codes! {
+crate::diagnostic::codes::codes! {
     UNKNOWN_BASE "unknown-base" "Without the earlier state, a changed SLO could keep its version."
 "The ref given with `--base`, or as `base` in slocc.yaml, names no commit, shares no history with `HEAD`, or the specs are not in a git repository.
 

@@ -12,7 +12,7 @@ use sha1::{Digest, Sha1};
 
 use super::Failure;
 use super::origin::{resolved, with_slashes};
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::version::hex;
 
 /// The root of the git work tree that `path` is in.

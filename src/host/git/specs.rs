@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Commit, Entry};
-use crate::common::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source};
 use crate::host::files::folder_of;
 use crate::host::origin::{as_typed, resolved};
 use crate::host::settings::SettingsFile;

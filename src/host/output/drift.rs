@@ -5,12 +5,12 @@ use std::path::Path;
 use similar::TextDiff;
 
 use super::Changes;
-use crate::common::diagnostic::{Diagnostic, Place, Source};
+use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::emit::header::Header;
 use crate::host::origin::with_slashes;
 use crate::host::{Failure, unreadable};
 
-crate::common::diagnostic::codes::codes! {
+crate::diagnostic::codes::codes! {
     OUTPUT_STALE "output-stale" "What is deployed from this folder would not be what the specs say."
 "`slocc build --check` found a generated file that is missing, is from an earlier state of its spec, or belongs to a service that is gone.
 

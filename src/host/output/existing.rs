@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use crate::common::diagnostic::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::emit::header::Header;
 use crate::host::origin::Origins;
 use crate::host::{Failure, specs, unreadable};

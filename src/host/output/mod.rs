@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::Failure;
 use super::files::STAGING_PREFIX;
 use super::origin::Origins;
-use crate::common::diagnostic::{Diagnostic, codes};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::header::Header;
 use crate::emit::{File, Output};
 

@@ -1,4 +1,4 @@
-use crate::common::diagnostic::codes::codes;
+use crate::diagnostic::codes::codes;
 
 codes! {
     QUERY_FAILED "query-failed" "Figures from a missing or partial answer would look like real ones."

@@ -8,10 +8,10 @@ use percent_encoding::percent_decode_str;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
-use crate::common::diagnostic::{Diagnostic, codes};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, codes};
 use crate::host::files::{read_bytes, read_source};
 use crate::host::{Failure, unreadable};
+use crate::units::Duration;
 
 const HIDDEN: &str = "[hidden]";
 

@@ -6,16 +6,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rayon::prelude::*;
 
 use super::Client;
-use crate::common::budget::STEP;
-use crate::common::promql::Expr;
-use crate::common::units::Duration;
+use crate::history::changes::Changes;
+use crate::history::queries::{ChangeQueries, Queries, RateQueries};
+use crate::history::rates::{self, Groups, Rates};
+use crate::history::replicas::{Replicas, nameless};
+use crate::history::{MINUTE, Matrix, Period};
 use crate::host::Failure;
-use crate::measure::history::changes::Changes;
-use crate::measure::history::queries::{ChangeQueries, Queries, RateQueries};
-use crate::measure::history::rates::{self, Groups, Rates};
-use crate::measure::history::replicas::{Replicas, nameless};
-use crate::measure::history::{MINUTE, Matrix, Period};
-use crate::rules::{Count, SCOUT_STEP, Subject, names};
+use crate::model::budget::STEP;
+use crate::model::names;
+use crate::promql::Expr;
+use crate::rules::{Count, SCOUT_STEP, Subject};
+use crate::units::Duration;
 
 /// Short enough for a query over thousands of series to stay within a server's limits.
 const PART: Duration = Duration::days(2);

@@ -20,10 +20,10 @@ use transport::{CHECK_URL, Refusal, Turnstile};
 
 use super::Failure;
 use crate::check::metrics::live::{Answers, Sample};
-use crate::common::diagnostic::{Diagnostic, Level};
-use crate::common::units::Duration;
-pub use crate::measure::history::Matrix;
-use crate::spec::Labels;
+use crate::diagnostic::{Diagnostic, Level};
+pub use crate::history::Matrix;
+use crate::model::Labels;
+use crate::units::Duration;
 
 /// Prometheus refuses more than 11,000.
 const MOST_POINTS: i64 = 10_080;

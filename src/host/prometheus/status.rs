@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Client;
-use crate::common::diagnostic::{Diagnostic, Level};
-use crate::common::promql::Expr;
+use crate::diagnostic::{Diagnostic, Level};
+use crate::history::status::{self, GapSearch, Recorded, Span, Standing, Vector};
+use crate::history::{Period, replay};
 use crate::host::Failure;
-use crate::measure::history::status::{self, GapSearch, Recorded, Span, Standing, Vector};
-use crate::measure::history::{Period, replay};
-use crate::rules::{Subject, names};
+use crate::model::names;
+use crate::promql::Expr;
+use crate::rules::Subject;
 
 /// Asks each question about a service once, for all of its SLOs.
 pub struct StatusReader<'a> {

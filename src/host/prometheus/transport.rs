@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use ureq::http::StatusCode;
 
 use super::{Client, codes};
-use crate::common::diagnostic::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 
 const RETRIES: u32 = 3;

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::shorthand;
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{BinaryOp, Dialect, Expr, Matcher, Selector};
 use crate::interop::Notes;
 use crate::interop::shape::result_labels;
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::{Missing, Sli, Split, Timeslice};
+use crate::promql::{BinaryOp, Dialect, Expr, Matcher, Selector};
 use crate::rules::{Subject, bucket_matcher};
-use crate::spec::{Missing, Sli, Split, Timeslice};
 
 pub struct Measure {
     pub method: &'static str,

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{Account, Notes};
-use crate::common::budget::Tier;
-use crate::common::diagnostic::Place;
-use crate::common::units::{Decimal, Duration, to_f64};
+use crate::diagnostic::Place;
 use crate::emit::yaml::to_yaml;
+use crate::model::budget::Tier;
+use crate::model::{BurnAlert, Routing, Severity, Slo};
 use crate::rules::{Service, Subject};
-use crate::spec::{BurnAlert, Routing, Severity, Slo};
+use crate::units::{Decimal, Duration, to_f64};
 
 /// Starts every exported file, and so tells which files a later export may replace.
 pub const MARK: &str = "# Exported by slocc";
@@ -235,7 +235,7 @@ fn note_lost_keys(service: Service<'_>, slo: &Slo, notes: &mut Notes) {
     let routes = |routing: &Routing| {
         !routing.annotations.is_empty() || routing.labels.keys().any(|name| name != "severity")
     };
-    let usual = crate::spec::Alerts::defaults(&slo.sli, slo.window);
+    let usual = crate::model::Alerts::defaults(&slo.sli, slo.window);
     let lost = [
         ("alerts.name", alerts.name != usual.name),
         (

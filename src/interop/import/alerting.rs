@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::draft::present;
 use super::labels::{usable_annotations, usable_labels};
-use crate::common::budget::{self, BASE_WINDOW, STEP};
-use crate::common::units::{Decimal, Duration, percent, rounded};
+use crate::gotemplate;
 use crate::interop::Notes;
-use crate::rules::template;
-use crate::spec::{Labels, Severity};
+use crate::model::budget::{self, BASE_WINDOW, STEP};
+use crate::model::{Labels, Severity};
+use crate::units::{Decimal, Duration, percent, rounded};
 
 /// These describe one alert, and would be wrong on any that is added to the spec later.
 pub const OWN_TO_AN_ALERT: [&str; 6] =
@@ -63,10 +63,10 @@ impl Alerting {
         let ratio = format!(r#"(printf "vector(%g * {allowed})" $value | query | first | value)"#);
         for alert in self.alerts() {
             for label in alert.labels.values_mut() {
-                *label = template::translated(label, known, "$value");
+                *label = gotemplate::translated(label, known, "$value");
             }
             for annotation in alert.annotations.values_mut() {
-                *annotation = template::translated(annotation, known, &ratio);
+                *annotation = gotemplate::translated(annotation, known, &ratio);
                 if annotation.contains(&ratio) {
                     notes.add("templates", "`$value` is now a burn rate, so annotations convert it back to an error ratio. It is that of the long window, not the short one.");
                 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::item::Item;
-use crate::common::diagnostic::{Diagnostic, Report, Source};
-use crate::syntax::tree::{self, Node, Value};
+use crate::diagnostic::{Diagnostic, Report, Source};
+use crate::yaml::tree::{self, Node, Value};
 
 pub const HELM_HELP: &str = "if this is a Helm template, import the output of `helm template`";
 

@@ -9,12 +9,13 @@ use super::alerting::Alerting;
 use super::indicator::Indicator;
 use super::item::{Item, Read};
 use super::labels;
-use crate::common::diagnostic::{Place, quoted};
-use crate::common::promql::join_matchers;
-use crate::common::units::{Decimal, Duration, parse_decimal, percent};
+use crate::diagnostic::{Place, quoted};
 use crate::interop::Notes;
+use crate::model::Labels;
+use crate::promql::join_matchers;
+use crate::spec::can_group_by;
 use crate::spec::input::values::is_control;
-use crate::spec::{Labels, can_group_by};
+use crate::units::{Decimal, Duration, parse_decimal, percent};
 
 pub struct Draft {
     pub place: Place,

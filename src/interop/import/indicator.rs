@@ -4,15 +4,15 @@ use serde_json::{Value, json};
 
 use super::lift;
 use super::query::unguarded;
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{BinaryOp, Dialect, Expr, MatchOp, Matcher};
-use crate::common::units::Duration;
 use crate::interop::Notes;
 use crate::interop::shape::{
     growth, is_additive, is_counting, operands, result_labels, windowed_function,
 };
+use crate::model::Split;
+use crate::model::budget::BASE_WINDOW;
+use crate::promql::{BinaryOp, Dialect, Expr, MatchOp, Matcher};
 use crate::rules::bucket_matcher;
-use crate::spec::Split;
+use crate::units::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Indicator {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::common::diagnostic::{Diagnostic, Place, Problem, Source, nearest, quoted};
-use crate::common::units::{Decimal, Duration, parse_decimal};
+use crate::diagnostic::{Diagnostic, Place, Problem, Source, nearest, quoted};
 use crate::interop::{NOT_IMPORTED, Notes};
-use crate::spec::Labels;
-use crate::syntax::tree::{Entry, Node, Value};
+use crate::model::Labels;
+use crate::units::{Decimal, Duration, parse_decimal};
+use crate::yaml::tree::{Entry, Node, Value};
 
 const MAX_KEYS: usize = 100;
 

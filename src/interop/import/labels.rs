@@ -1,17 +1,18 @@
 //! Which of another tool's labels and annotations a spec can hold, and where.
 
 use super::draft::prose;
-use crate::common::diagnostic::quoted;
+use crate::diagnostic::quoted;
+use crate::gotemplate;
 use crate::interop::Notes;
-use crate::rules::template;
-use crate::spec::{Labels, is_free_everywhere, is_reserved_on_alerts};
+use crate::model::Labels;
+use crate::spec::{is_free_everywhere, is_reserved_on_alerts};
 
 /// The labels that can stand under `labels`, and as templates those that only alerts can have.
 pub fn divided(labels: &Labels, by: &[String], notes: &mut Notes) -> (Labels, Labels) {
     let (for_alerts, own): (Labels, Labels) = usable_labels(labels, by, notes)
         .into_iter()
         .partition(|(name, _)| !is_free_everywhere(name));
-    (own, for_alerts.into_iter().map(|(name, value)| (name, template::text(&value))).collect())
+    (own, for_alerts.into_iter().map(|(name, value)| (name, gotemplate::text(&value))).collect())
 }
 
 pub fn usable_labels(labels: &Labels, by: &[String], notes: &mut Notes) -> Labels {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::draft::present;
-use crate::common::diagnostic::quoted;
+use crate::diagnostic::quoted;
 use crate::emit::yaml::to_yaml;
 use crate::spec::API_VERSION;
 

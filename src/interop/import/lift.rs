@@ -4,13 +4,11 @@ use serde_json::json;
 
 use super::indicator::Indicator;
 use super::query::unguarded;
-use crate::common::promql::logic::implies;
-use crate::common::promql::{
-    Expr, LabelList, Lookback, MatchOp, Matcher, Selector, Shift, join_matchers,
-};
-use crate::common::units::{Decimal, Seconds, parse_decimal};
 use crate::interop::Notes;
-use crate::spec::{Split, TimeUnit};
+use crate::model::{Split, TimeUnit};
+use crate::promql::logic::implies;
+use crate::promql::{Expr, LabelList, Lookback, MatchOp, Matcher, Selector, Shift, join_matchers};
+use crate::units::{Decimal, Seconds, parse_decimal};
 
 /// `sum by (…) (rate(metric{…}[{{window}}]))`, or the same with `increase`.
 struct Term {

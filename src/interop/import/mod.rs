@@ -28,10 +28,10 @@ use draft::Draft;
 use item::{Item, Read};
 pub use services::ImportedSpec;
 
-use crate::common::diagnostic::{Diagnostic, Source, Span, codes, quoted};
-use crate::common::units::Duration;
+use crate::diagnostic::{Diagnostic, Source, Span, codes, quoted};
 use crate::spec::resolve::size::MAX_SLOS;
-use crate::syntax::tree::{self, Node};
+use crate::units::Duration;
+use crate::yaml::tree::{self, Node};
 
 /// Of all SLOs together, each with its own copy of what they share.
 const MAX_BYTES: usize = 64 << 20;

@@ -7,11 +7,11 @@ use super::draft::{self, Draft};
 use super::indicator::Indicator;
 use super::item::{Item, Read};
 use super::query;
-use crate::common::diagnostic::quoted;
-use crate::common::promql::{Expr, Lookback, MatchOp, Selector, check_label_name};
-use crate::common::units::{Decimal, Duration, Seconds, to_f64};
+use crate::diagnostic::quoted;
 use crate::interop::Notes;
-use crate::spec::{Labels, Severity, Split, TimeUnit};
+use crate::model::{Labels, Severity, Split, TimeUnit};
+use crate::promql::{Expr, Lookback, MatchOp, Selector, check_label_name};
+use crate::units::{Decimal, Duration, Seconds, to_f64};
 
 const PREFIX: &str = "pyrra.dev/";
 /// Pyrra has no services. These labels often name one.

@@ -7,11 +7,11 @@ use regex::Regex;
 
 use super::documents::HELM_HELP;
 use super::item::{Item, Read};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{BinaryOp, Expr, Lookback, Shift, call, parse_metricsql, parse_query};
-use crate::common::units::Duration;
 use crate::interop::Notes;
 use crate::interop::shape::operands;
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::promql::{BinaryOp, Expr, Lookback, Shift, call, parse_metricsql, parse_query};
+use crate::units::Duration;
 
 /// A divisor this small only stands in for zero.
 const NEGLIGIBLE: f64 = 1e-6;

@@ -1,9 +1,9 @@
 //! Queries with no range, which may be of counters or of gauges.
 
 use super::query::averaged;
-use crate::common::promql::{Expr, Lookback, call};
 use crate::interop::Notes;
 use crate::interop::shape::result_labels;
+use crate::promql::{Expr, Lookback, call};
 
 /// Words in the names of well-known gauges.
 const GAUGE_WORDS: [&str; 8] =

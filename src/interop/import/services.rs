@@ -9,9 +9,10 @@ use super::Options;
 use super::draft::{Draft, prose};
 use super::layout::{Heading, PLACEHOLDER_OWNER, render};
 use crate::check::lint::Linter;
-use crate::common::diagnostic::{Diagnostic, Place, Report, Source, quoted};
+use crate::diagnostic::{Diagnostic, Place, Report, Source, quoted};
 use crate::interop::{Account, NOT_IMPORTED, Notes};
-use crate::spec::{self, Slo, Spec};
+use crate::model::{Slo, Spec};
+use crate::spec;
 
 pub struct ImportedSpec {
     pub service: String,

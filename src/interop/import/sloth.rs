@@ -5,11 +5,11 @@ use super::draft::{self, Draft};
 use super::indicator::Indicator;
 use super::item::{Item, Read};
 use super::{Harvest, Options, query, rangeless};
-use crate::common::diagnostic::{Diagnostic, Level, quoted};
-use crate::common::units::{Decimal, Duration};
+use crate::diagnostic::{Diagnostic, Level, quoted};
 use crate::interop::{Notes, UNUSED_INPUT};
+use crate::model::{DEFAULT_WINDOW, Labels, Severity, Split};
 use crate::rules::Subject;
-use crate::spec::{DEFAULT_WINDOW, Labels, Severity, Split};
+use crate::units::{Decimal, Duration};
 
 /// The two formats differ only in how they spell keys.
 struct Spelling {

@@ -4,10 +4,11 @@ use super::doubt::{ALWAYS_PLAUSIBLE, Change, Origin, TRAFFIC_WINDOW};
 use super::outcome::OUTCOME;
 use super::processes::PROCESS;
 use super::{BUCKET, Counted, Kind};
-use crate::common::promql::{Expr, Lookback, Matcher, Selector, aggregate};
-use crate::common::units::to_f64;
+use crate::model::names;
+use crate::promql::{Expr, Lookback, Matcher, Selector, aggregate};
+use crate::rules::Rule;
 use crate::rules::timing::just_recorded;
-use crate::rules::{Rule, names};
+use crate::units::to_f64;
 
 /// Gives the samples that one evaluation recorded of a series.
 type Reader<'a> = &'a dyn Fn(Selector) -> Expr;

@@ -1,7 +1,7 @@
 //! Clients spell one boundary differently: `5` and `5.0`, `1000000` and `1e+06`.
 
-use crate::common::promql::{MatchOp, Matcher};
-use crate::common::units::{Decimal, to_f64};
+use crate::promql::{MatchOp, Matcher};
+use crate::units::{Decimal, to_f64};
 
 pub fn bucket_matcher(boundary: Decimal) -> Matcher {
     let plain = boundary.normalize().to_string();

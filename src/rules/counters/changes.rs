@@ -6,8 +6,9 @@ use super::outcome::{BAD, OUTCOME};
 use super::population::Population;
 use super::source::{Overtaken, TAGS};
 use super::{Counted, SOURCE};
-use crate::common::promql::{Expr, or_all};
-use crate::rules::{Rule, names};
+use crate::model::names;
+use crate::promql::{Expr, or_all};
+use crate::rules::Rule;
 
 impl Counted<'_> {
     /// `restarted` has the processes that restarted in the counted minute.

@@ -6,9 +6,9 @@
 use super::BUCKET;
 use super::outcome::{BAD, GOOD, OUTCOME};
 use super::processes::PROCESS;
-use crate::common::budget::Counts;
-use crate::common::units::Duration;
-use crate::spec::Labels;
+use crate::model::Labels;
+use crate::model::budget::Counts;
+use crate::units::Duration;
 
 /// So many events from one process are believed even of a group that has been idle.
 pub(super) const ALWAYS_PLAUSIBLE: f64 = 100.0;

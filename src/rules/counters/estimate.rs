@@ -3,9 +3,9 @@
 
 use super::population::{Alternatives, Population};
 use super::{BUCKET, Counted, Kind, SOURCE, bucket_matcher, share_in_time};
-use crate::common::promql::{Expr, Selector, number};
-use crate::common::units::Duration;
-use crate::spec::{Latency, Split};
+use crate::model::{Latency, Split};
+use crate::promql::{Expr, Selector, number};
+use crate::units::Duration;
 
 pub struct Estimate<'a> {
     counted: &'a Counted<'a>,

@@ -2,10 +2,11 @@
 
 use super::outcome::{BAD, GOOD, OUTCOME};
 use super::{BUCKET, Counted, Kind};
-use crate::common::budget::{BASE_WINDOW, STEP};
-use crate::common::promql::{Expr, Matcher};
-use crate::common::units::to_f64;
-use crate::rules::{Count, names};
+use crate::model::budget::{BASE_WINDOW, STEP};
+use crate::model::names;
+use crate::promql::{Expr, Matcher};
+use crate::rules::Count;
+use crate::units::to_f64;
 
 impl Counted<'_> {
     /// One evaluation's events or bad events, in several series for each group.

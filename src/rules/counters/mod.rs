@@ -26,12 +26,10 @@ use population::{Alternatives, Population};
 pub use scout::SCOUT_STEP;
 
 use super::{Count, Rule, Subject};
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{
-    Expr, MatchOp, Matcher, Selector, aggregate, call, escape_regex, number,
-};
-use crate::common::units::{Duration, to_f64};
-use crate::spec::{Counters, Events, Latency, Sli};
+use crate::model::budget::BASE_WINDOW;
+use crate::model::{Counters, Events, Latency, Sli};
+use crate::promql::{Expr, MatchOp, Matcher, Selector, aggregate, call, escape_regex, number};
+use crate::units::{Duration, to_f64};
 
 /// How far back a series' previous value is looked for. A shorter scrape gap loses nothing.
 const MEMORY: Duration = Duration::minutes(30);

@@ -1,8 +1,8 @@
 //! Labels each count as good or bad, so that one sum can feed both base series.
 
 use super::{Counted, Kind};
-use crate::common::promql::{Expr, MatchOp, Matcher, escape_regex};
-use crate::spec::Split;
+use crate::model::Split;
+use crate::promql::{Expr, MatchOp, Matcher, escape_regex};
 
 pub const OUTCOME: &str = "slo_outcome";
 pub const GOOD: &str = "good";

@@ -1,9 +1,9 @@
 //! Which series count: the scope, its joins, and exclusions by matcher.
 
-use crate::common::budget::BASE_WINDOW;
-use crate::common::promql::{Expr, Matcher, Selector, or_all};
-use crate::common::units::Duration;
+use crate::model::budget::BASE_WINDOW;
+use crate::promql::{Expr, Matcher, Selector, or_all};
 use crate::rules::Subject;
+use crate::units::Duration;
 
 /// Selectors whose series together make one set. There is at least one.
 #[derive(Clone)]

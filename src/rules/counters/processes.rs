@@ -2,11 +2,11 @@
 
 use super::doubt::Origin;
 use super::{Counted, MEMORY};
-use crate::common::promql::{Expr, Selector, aggregate, call};
-use crate::common::units::Duration;
+use crate::model::{Counters, DEFAULT_TARGET_LABELS, names};
+use crate::promql::{Expr, Selector, aggregate, call};
 use crate::rules::timing::just_recorded;
-use crate::rules::{Rule, Subject, names};
-use crate::spec::{Counters, DEFAULT_TARGET_LABELS};
+use crate::rules::{Rule, Subject};
+use crate::units::Duration;
 
 /// The values of a process's labels in one label. Counts that need no judging do not have it.
 pub const PROCESS: &str = "slo_process";

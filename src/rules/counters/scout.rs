@@ -4,9 +4,9 @@
 //! that replay weeks of history ask for it only at the times that this query finds.
 
 use super::{BUCKET, Counted, Kind, MEMORY, pair_sizes};
-use crate::common::budget::STEP;
-use crate::common::promql::{BinaryOp, Expr, Selector, aggregate, call, or_all};
-use crate::common::units::Duration;
+use crate::model::budget::STEP;
+use crate::promql::{BinaryOp, Expr, Selector, aggregate, call, or_all};
+use crate::units::Duration;
 
 /// The query is asked at this step, and each answer is about the step before it.
 pub const SCOUT_STEP: Duration = Duration::minutes(30);

@@ -8,11 +8,10 @@ use super::doubt::Change;
 use super::population::{Alternatives, Population, View};
 use super::processes::PROCESS;
 use super::{BUCKET, Counted, Kind, MEMORY, SOURCE, pair_sizes, share_in_time};
-use crate::common::budget::STEP;
-use crate::common::promql::{Expr, Matcher, Selector, aggregate, call};
-use crate::rules::names;
+use crate::model::budget::STEP;
+use crate::model::{Latency, names};
+use crate::promql::{Expr, Matcher, Selector, aggregate, call};
 use crate::rules::timing::just_recorded;
-use crate::spec::Latency;
 
 /// The labels that only the doubtful values have.
 pub const TAGS: [&str; 2] = [Change::LABEL, PROCESS];

@@ -1,11 +1,11 @@
 //! The keys of `alerts`.
 
 use super::values::{Amount, Share, Text, prose};
-use crate::common::diagnostic::{At, Problem, codes, quoted};
-use crate::common::units::Duration;
-use crate::spec::Severity;
-use crate::syntax::decode::{Pairs, Switch, scalar};
-use crate::syntax::record::record;
+use crate::diagnostic::{At, Problem, codes, quoted};
+use crate::model::Severity;
+use crate::units::Duration;
+use crate::yaml::decode::{Pairs, Switch, scalar};
+use crate::yaml::record::record;
 
 #[derive(Clone, Debug)]
 pub struct AlertName(pub String);

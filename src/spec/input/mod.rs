@@ -12,11 +12,11 @@ pub use score::*;
 pub use sli::*;
 use values::{ApiVersion, Fraction, LabelName, Name, Query, Share, Target, Text};
 
-use super::Version;
-use crate::common::diagnostic::At;
-use crate::common::units::Duration;
-use crate::syntax::decode::{LongList, OneOrMany, Pairs, Switch};
-use crate::syntax::record::record;
+use crate::diagnostic::At;
+use crate::model::Version;
+use crate::units::Duration;
+use crate::yaml::decode::{LongList, OneOrMany, Pairs, Switch};
+use crate::yaml::record::record;
 
 record! {
     /// One service and its SLOs.

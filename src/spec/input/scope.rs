@@ -3,11 +3,11 @@
 use schemars::json_schema;
 
 use super::values::{Clock, Instant, LabelName, Matchers, Query, Text};
-use crate::common::diagnostic::{At, Report, codes};
-use crate::spec::Weekday;
-use crate::syntax::decode::{Decode, OneOrMany, inline_schema};
-use crate::syntax::record::{Field, record};
-use crate::syntax::tree::{Node, Value};
+use crate::diagnostic::{At, Report, codes};
+use crate::model::Weekday;
+use crate::yaml::decode::{Decode, OneOrMany, inline_schema};
+use crate::yaml::record::{Field, record};
+use crate::yaml::tree::{Node, Value};
 
 /// Matchers alone, or a mapping with `match` and `join`.
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! The keys of `score`.
 
 use super::values::{Amount, Fraction, Share, Text};
-use crate::common::units::{Duration, Seconds};
-use crate::syntax::record::record;
+use crate::units::{Duration, Seconds};
+use crate::yaml::record::record;
 
 record! {
     /// The ScoreSpec: a weighted sum of measures, each scaled from its worst (0) to its best (1).

@@ -3,13 +3,13 @@
 use schemars::json_schema;
 
 use super::values::{Boundary, LabelName, Matchers, MetricName, Name, Query, Text};
-use crate::common::diagnostic::{At, Report};
-use crate::common::promql::Selector;
-use crate::common::units::{Duration, Seconds};
-use crate::spec::{Missing, TimeUnit};
-use crate::syntax::decode::{Decode, OneOrMany, Switch, inline_schema};
-use crate::syntax::record::{Field, record};
-use crate::syntax::tree::Node;
+use crate::diagnostic::{At, Report};
+use crate::model::{Missing, TimeUnit};
+use crate::promql::Selector;
+use crate::units::{Duration, Seconds};
+use crate::yaml::decode::{Decode, OneOrMany, Switch, inline_schema};
+use crate::yaml::record::{Field, record};
+use crate::yaml::tree::Node;
 
 /// A preset's name alone, or a mapping with `name` and overrides.
 #[derive(Clone, Debug)]

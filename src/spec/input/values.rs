@@ -1,13 +1,13 @@
 //! The scalars of the spec language, each checked as it is read.
 
-use crate::common::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
-use crate::common::diagnostic::{Problem, Report, quoted};
-use crate::common::promql::{self, Expr, Matcher, Selector};
-use crate::common::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
-use crate::spec::Version;
-use crate::syntax::decode::{Decode, decode_scalar, inline_schema, scalar};
-use crate::syntax::record::Keys;
-use crate::syntax::tree::Node;
+use crate::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
+use crate::diagnostic::{Problem, Report, quoted};
+use crate::model::{Buckets, TimeUnit, Version};
+use crate::promql::{self, Expr, Matcher, Selector};
+use crate::units::{Decimal, Duration, Seconds, parse_decimal, parse_percent, time};
+use crate::yaml::decode::{Decode, decode_scalar, inline_schema, scalar};
+use crate::yaml::record::Keys;
+use crate::yaml::tree::Node;
 
 macro_rules! wrappers {
     ($($(#[$meta:meta])* $name:ident($inner:ty);)+) => {$(
@@ -46,6 +46,16 @@ pub enum Boundary {
     Number(Decimal),
     Time(Seconds),
     Infinite,
+}
+
+impl Boundary {
+    pub fn buckets(boundaries: &[Self], unit: TimeUnit) -> Buckets {
+        Buckets::new(boundaries.iter().filter_map(|boundary| match boundary {
+            Self::Number(number) => Some(Seconds(number * unit.seconds())),
+            Self::Time(seconds) => Some(*seconds),
+            Self::Infinite => None,
+        }))
+    }
 }
 
 scalar!(ApiVersion, INVALID_VALUE, "slocc/v1", {"const": crate::spec::API_VERSION}, |_| Ok(ApiVersion(())));

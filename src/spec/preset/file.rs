@@ -1,15 +1,21 @@
 //! The format of a preset file. The doc comments are the JSON Schema's descriptions.
 
-use super::spelling::Spellings;
-use super::{Preset, Server, StarterSlo, TriagePanel};
-use crate::common::diagnostic::{At, Problem, Report, Span, codes, quoted};
-use crate::common::promql::{Expr, Lookback, Selector, call, number};
-use crate::spec::input::values::{LabelName, Matchers, MetricName, Name, Query, Target, Text};
+use super::Definition;
+use crate::diagnostic::{At, Problem, Report, Span, codes, quoted};
+use crate::model::Sli;
+use crate::model::preset::{Preset, Server, StarterSlo, TriagePanel};
+use crate::promql::{Expr, Lookback, Selector, call, number};
+use crate::spec::input::values::{
+    Boundary, LabelName, Matchers, MetricName, Name, Query, Target, Text,
+};
 use crate::spec::resolve::{items, text, texts};
-use crate::spec::{self, Sli, input};
-use crate::syntax::decode::{Decode, OneOrMany, Pairs, scalar};
-use crate::syntax::record::{Field, json_schema_of, record};
-use crate::syntax::tree;
+use crate::spec::{self, input};
+use crate::yaml::decode::{Decode, OneOrMany, Pairs, scalar};
+use crate::yaml::record::{Field, json_schema_of, record};
+use crate::yaml::tree;
+use std::sync::Arc;
+
+use super::spelling::Spellings;
 
 /// Every query is repeated for each.
 const MAX_PREFIXES: usize = 10;
@@ -107,7 +113,7 @@ pub fn schema() -> String {
 }
 
 /// The servers of the report's source, or none if it has an error.
-pub fn read(report: &mut Report) -> Vec<Server> {
+pub fn read(report: &mut Report) -> Vec<Definition> {
     let documents = tree::parse(report);
     if documents.is_empty() && report.error_count() == 0 {
         let help = format!("start it with `apiVersion: {FORMAT}`, or remove the file");
@@ -133,7 +139,7 @@ fn pairs<T>(field: &Field<Pairs<T>>) -> impl Iterator<Item = (String, &T)> {
     pairs.map(|(key, value)| (key.value.clone(), &value.value))
 }
 
-fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
+fn server(file: &PresetFile, report: &mut Report) -> Option<Definition> {
     let prefixes: Vec<String> = items(&file.prefixes).iter().map(|name| name.0.clone()).collect();
     if let Some(extra) = items(&file.prefixes).get(MAX_PREFIXES) {
         let message = format!("a server has more than {MAX_PREFIXES} prefixes");
@@ -141,13 +147,13 @@ fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
         return None;
     }
     let spellings = Spellings(&prefixes);
-    let mut presets: Vec<Preset> = Vec::new();
+    let (mut presets, mut written_slis) = (Vec::<Preset>::new(), Vec::new());
     let slis = file.slis.at()?;
     if slis.is_empty() {
         report.error(&codes::MISSING_KEY, slis.span, "the server has no SLI", "add at least one");
     }
     for written in slis.iter() {
-        let Some(new) = preset(written, &spellings, report) else { continue };
+        let Some((new, sli)) = preset(written, &spellings, report) else { continue };
         if presets.iter().any(|old| (&old.name, old.version) == (&new.name, new.version)) {
             report.error(
                 &codes::DUPLICATE_KEY,
@@ -157,12 +163,13 @@ fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
             );
         }
         presets.push(new);
+        written_slis.push(sli);
     }
     let panels = file.panels.get().into_iter().flatten();
     let panels = panels.filter_map(|written| panel(written, &spellings, report)).collect();
     file.api_version.get()?;
     let name = file.server.at()?;
-    Some(Server {
+    let server = Server {
         name: At::new(name.0.clone(), name.span),
         title: text(&file.title).unwrap_or_else(|| name.0.clone()),
         description: text(&file.description),
@@ -173,10 +180,15 @@ fn server(file: &PresetFile, report: &mut Report) -> Option<Server> {
         errors: file.errors.get().map(|query| spellings.query(&query.0)),
         panels,
         prefixes,
-    })
+    };
+    Some(Definition { server: Arc::new(server), written: written_slis })
 }
 
-fn preset(input: &PresetSli, spellings: &Spellings<'_>, report: &mut Report) -> Option<Preset> {
+fn preset(
+    input: &PresetSli,
+    spellings: &Spellings<'_>,
+    report: &mut Report,
+) -> Option<(Preset, input::Sli)> {
     let mut written = input.sli.at()?.clone();
     spellings.sli(&mut written.value);
     let sli = match written.preset.key() {
@@ -193,12 +205,17 @@ fn preset(input: &PresetSli, spellings: &Spellings<'_>, report: &mut Report) -> 
         return None;
     };
     let starter = input.starter.get();
-    Some(Preset {
+    let latency = written.latency.get();
+    let buckets = latency.and_then(|latency| latency.buckets.get()).zip(sli.latency());
+    let preset = Preset {
         name: input.name.get()?.0.clone(),
         version: input.version.get().copied().unwrap_or(1),
         description: text(&input.description)?,
         correction: text(&input.correction),
-        written: written.value,
+        buckets: buckets
+            .map(|(written, sli)| Boundary::buckets(written, sli.unit))
+            .unwrap_or_default(),
+        wanted_threshold: latency.and_then(|latency| latency.threshold.get()).copied(),
         sli,
         scope: input.scope.get().map_or_else(Vec::new, |matchers| matchers.0.clone()),
         metric_lacks: labels(&input.metric_lacks),
@@ -211,7 +228,8 @@ fn preset(input: &PresetSli, spellings: &Spellings<'_>, report: &mut Report) -> 
                 only_if_scraped: slo.only_if_scraped.get() == Some(&true),
             })
         }),
-    })
+    };
+    Some((preset, written.value))
 }
 
 fn panel(

@@ -1,4 +1,4 @@
-//! What is known about each server's metrics. The facts are data, in `presets/`.
+//! Finds the preset that a spec names, among the built-in files in `presets/` and a team's own.
 
 mod file;
 mod spelling;
@@ -7,12 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 pub use file::{read, schema};
 
-use crate::common::diagnostic::{At, Problem, Report, Source, nearest, one_of, quoted};
-use crate::common::promql::{Expr, Matcher};
-use crate::common::units::Decimal;
-use crate::spec::{Buckets, Sli, input};
+use crate::diagnostic::{Problem, Report, Source, nearest, one_of, quoted};
+use crate::model::preset::{Applied, Preset, Server};
+use crate::spec::input;
 
-crate::common::diagnostic::codes::codes! {
+crate::diagnostic::codes::codes! {
     UNKNOWN_PRESET "unknown-preset" "The SLO would read a metric that the server does not export, and never have data."
 r#"A `preset` names a server, an SLI or a version that does not exist. Some servers cannot tell some things: TGI has no time to first token.
 
@@ -65,121 +64,7 @@ const USUAL_SLIS: [(&str, &str); 8] = [
     ("swap", "A histogram of model swap durations"),
 ];
 
-#[derive(Debug)]
-pub struct Server {
-    pub name: At<String>,
-    pub title: String,
-    pub description: Option<String>,
-    /// How its metrics' names start. Each later one is another spelling of the first.
-    pub prefixes: Vec<String>,
-    /// Whether a metric may be missing until its first event.
-    pub is_lazy: bool,
-    /// What a starting spec groups by.
-    pub by: Vec<String>,
-    pub presets: Vec<Preset>,
-    /// Why there is no SLI of that name.
-    pub lacks: Vec<(String, String)>,
-    /// Failed requests per second.
-    pub errors: Option<Expr>,
-    /// In triage order.
-    pub panels: Vec<TriagePanel>,
-}
-
-/// One version of one SLI.
-#[derive(Debug)]
-pub struct Preset {
-    pub name: String,
-    pub version: u32,
-    pub description: String,
-    /// What this version corrects.
-    pub correction: Option<String>,
-    /// As written, with every spelling, for an SLO's overrides to be laid over.
-    pub written: input::Sli,
-    /// Without overrides.
-    pub sli: Sli,
-    pub scope: Vec<Matcher>,
-    /// Labels that the server's other metrics have and the main metric does not.
-    pub metric_lacks: Vec<String>,
-    /// Labels that the main metric has and an `also_bad` counter does not.
-    pub also_bad_lacks: Vec<String>,
-    pub blind_spots: Vec<String>,
-    pub starter: Option<StarterSlo>,
-}
-
-/// How a starting spec uses a preset.
-#[derive(Debug)]
-pub struct StarterSlo {
-    pub name: String,
-    pub target: Decimal,
-    pub only_if_scraped: bool,
-}
-
-#[derive(Debug)]
-pub struct TriagePanel {
-    pub title: String,
-    pub description: Option<String>,
-    pub unit: Option<String>,
-    /// Each legend and its query.
-    pub lines: Vec<(String, Expr)>,
-}
-
-/// The preset that an SLO's SLI came from. It is no part of a fingerprint.
-#[derive(Clone, Debug)]
-pub struct Applied {
-    pub server: Arc<Server>,
-    index: usize,
-    /// The matchers that it added to the SLO's scope.
-    pub scope: Vec<Matcher>,
-}
-
-impl Applied {
-    pub fn preset(&self) -> &Preset {
-        &self.server.presets[self.index]
-    }
-
-    pub fn name(&self) -> String {
-        self.server.name_of(self.preset())
-    }
-}
-
-impl Preset {
-    /// The server's default ones. There are none unless it is a classic histogram.
-    pub fn buckets(&self) -> Buckets {
-        let written = self.written.latency.get().and_then(|latency| latency.buckets.get());
-        match (&self.sli, written) {
-            (Sli::Latency(latency), Some(written)) => Buckets::written(written, latency.unit),
-            _ => Buckets::default(),
-        }
-    }
-}
-
 impl Server {
-    pub const ERRORS_PANEL: &str = "Errors against late successes";
-
-    /// In triage order.
-    pub fn panel_titles(&self) -> impl Iterator<Item = &str> {
-        let own = self.panels.iter().map(|panel| panel.title.as_str());
-        self.errors.iter().map(|_| Self::ERRORS_PANEL).chain(own)
-    }
-
-    /// As a spec writes it.
-    pub fn name_of(&self, preset: &Preset) -> String {
-        match preset.version {
-            1 => format!("{}/{}", *self.name, preset.name),
-            version => format!("{}/{}@{version}", *self.name, preset.name),
-        }
-    }
-
-    /// The newest version of each SLI.
-    pub fn current(&self) -> impl Iterator<Item = &Preset> {
-        self.presets.iter().filter(|preset| self.newer_than(preset).is_none())
-    }
-
-    pub fn newer_than(&self, old: &Preset) -> Option<&Preset> {
-        let is_newer = |preset: &&Preset| preset.name == old.name && preset.version > old.version;
-        self.presets.iter().filter(is_newer).max_by_key(|preset| preset.version)
-    }
-
     fn missing(&self, sli: &str) -> Problem {
         let names: Vec<String> = self.current().map(|preset| self.name_of(preset)).collect();
         let choices = one_of(names.iter().map(String::as_str));
@@ -209,38 +94,49 @@ impl Server {
     }
 }
 
+/// One server of a preset file.
+pub struct Definition {
+    pub server: Arc<Server>,
+    /// Each preset's SLI as it was written, for an SLO's overrides to be laid over.
+    written: Vec<input::Sli>,
+}
+
 /// The built-in servers and a team's own. The team's wins, so that a server that is built in
 /// later changes nobody's SLOs.
 #[derive(Default)]
 pub struct Catalog {
-    pub own: Vec<Arc<Server>>,
+    pub own: Vec<Definition>,
 }
 
 /// Each file is read when it is first needed.
-fn built_in(index: usize) -> &'static Arc<Server> {
-    static SERVERS: [OnceLock<Arc<Server>>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+fn built_in(index: usize) -> &'static Definition {
+    static SERVERS: [OnceLock<Definition>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
     SERVERS[index].get_or_init(|| {
         let (name, text) = BUILT_IN[index];
         let mut report = Report::new(Source::new(format!("presets/{name}.yaml"), text));
         match read(&mut report).pop() {
-            Some(server) => Arc::new(server),
+            Some(definition) => definition,
             None => unreachable!("presets/{name}.yaml is tested"),
         }
     })
 }
 
 impl Catalog {
-    fn own(&self, name: &str) -> Option<&Arc<Server>> {
-        self.own.iter().find(|server| *server.name == name)
+    fn own(&self, name: &str) -> Option<&Definition> {
+        self.own.iter().find(|own| *own.server.name == name)
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
         let visible = (0..BUILT_IN.len()).filter(|index| self.own(BUILT_IN[*index].0).is_none());
-        let visible: Vec<&Arc<Server>> = visible.map(built_in).collect();
-        self.own.iter().chain(visible)
+        let visible: Vec<&Definition> = visible.map(built_in).collect();
+        self.own.iter().chain(visible).map(|definition| &definition.server)
     }
 
     pub fn server(&self, name: &str) -> Result<&Arc<Server>, Problem> {
+        Ok(&self.definition(name)?.server)
+    }
+
+    fn definition(&self, name: &str) -> Result<&Definition, Problem> {
         let position = || BUILT_IN.iter().position(|(known, _)| *known == name);
         self.own(name).or_else(|| position().map(built_in)).ok_or_else(|| {
             let names = || self.servers().map(|server| server.name.as_str());
@@ -256,7 +152,7 @@ impl Catalog {
     }
 
     /// Finds `server/sli` or `server/sli@version`. The first form is version 1 for good.
-    pub fn find(&self, name: &str) -> Result<Applied, Problem> {
+    pub fn find(&self, name: &str) -> Result<(Applied, &input::Sli), Problem> {
         let Some((server, sli)) = name.split_once('/') else {
             let server = self.server(name)?;
             let names: Vec<String> = server.current().map(|sli| server.name_of(sli)).collect();
@@ -265,12 +161,13 @@ impl Catalog {
                 format!("use {}", one_of(names.iter().map(String::as_str))),
             ));
         };
-        let server = self.server(server)?;
+        let Definition { server, written } = self.definition(server)?;
         let (sli, version) = sli.split_once('@').unwrap_or((sli, "1"));
         let is_wanted =
             |preset: &Preset| preset.name == sli && preset.version.to_string() == version;
         if let Some(index) = server.presets.iter().position(is_wanted) {
-            return Ok(Applied { server: server.clone(), index, scope: Vec::new() });
+            let applied = Applied { server: server.clone(), index, scope: Vec::new() };
+            return Ok((applied, &written[index]));
         }
         Err(match server.current().find(|preset| preset.name == sli) {
             Some(newest) => Problem::new(
@@ -293,7 +190,7 @@ mod tests {
             let servers = read(&mut report);
             let found: Vec<_> = report.finish().into_iter().map(|found| found.message).collect();
             assert!(found.is_empty(), "{name}: {found:?}");
-            assert_eq!(*servers[0].name, name);
+            assert_eq!(*servers[0].server.name, name);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! One metric under several prefixes, such as `vllm:` and `vllm_`.
 
-use crate::common::diagnostic::At;
-use crate::common::promql::{Expr, Selector, or_all};
+use crate::diagnostic::At;
+use crate::promql::{Expr, Selector, or_all};
 use crate::spec::input;
 use crate::spec::input::values::{MetricName, Query};
-use crate::syntax::decode::OneOrMany;
-use crate::syntax::record::Field;
+use crate::yaml::decode::OneOrMany;
+use crate::yaml::record::Field;
 
 /// The prefix that a file is written with, then its other spellings.
 pub struct Spellings<'a>(pub &'a [String]);

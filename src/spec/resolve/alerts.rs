@@ -2,15 +2,15 @@
 
 use super::exactly_one;
 use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
-use crate::common::budget::{self, Tier};
-use crate::common::diagnostic::{At, Report, Span, codes, quoted};
-use crate::common::units::{Decimal, Duration};
-use crate::rules::names;
-use crate::rules::template::{self, Usage};
+use crate::diagnostic::{At, Report, Span, codes, quoted};
+use crate::gotemplate::{self, Usage};
+use crate::model::budget::{self, Tier};
+use crate::model::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, names};
+use crate::spec::input;
 use crate::spec::input::values::Text;
-use crate::spec::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, input};
-use crate::syntax::decode::{Pairs, Switch};
-use crate::syntax::record::Field;
+use crate::units::{Decimal, Duration};
+use crate::yaml::decode::{Pairs, Switch};
+use crate::yaml::record::Field;
 
 /// `sli` and `window` are `None` when they have errors of their own.
 pub fn alerts(
@@ -224,7 +224,7 @@ impl Resolver<'_> {
     }
 
     fn check_template(&mut self, value: &At<Text>, usage: Usage) {
-        if let Some(action) = template::first_unsupported(&value.0, usage) {
+        if let Some(action) = gotemplate::first_unsupported(&value.0, usage) {
             let help = "check its functions, argument types and `{{ end }}`; a label cannot use `$value` or `query`; docs/alerts.md lists what is expanded";
             self.report.warning(
                 &codes::TEMPLATE_AS_TEXT,

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use super::text;
-use crate::common::diagnostic::{At, Report, Span, codes};
-use crate::common::units::{Decimal, percent};
-use crate::spec::{Budget, Credit, PolicyStep, Sla, input};
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::model::{Budget, Credit, PolicyStep, Sla};
+use crate::spec::input;
+use crate::units::{Decimal, percent};
 
 pub fn budget(slo: &input::Slo, top: &input::Spec, report: &mut Report) -> Budget {
     let absent = input::Budget::default();

@@ -1,12 +1,12 @@
 //! The label names that users choose.
 
 use super::{items, size};
-use crate::common::diagnostic::{At, Report, codes};
-use crate::common::promql::check_label_name;
-use crate::spec::Labels;
+use crate::diagnostic::{At, Report, codes};
+use crate::model::Labels;
+use crate::promql::check_label_name;
 use crate::spec::input::values::{LabelName, Text};
-use crate::syntax::decode::{OneOrMany, Pairs};
-use crate::syntax::record::Field;
+use crate::yaml::decode::{OneOrMany, Pairs};
+use crate::yaml::record::Field;
 
 /// Mimir takes 30 labels on a series, and the rules add some of their own.
 const MAX_GROUP_LABELS: usize = 20;

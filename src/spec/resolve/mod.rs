@@ -14,13 +14,14 @@ mod sli;
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
+use super::input;
 use super::input::values::Text;
-use super::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec, input};
-use crate::common::diagnostic::{At, Report, Span, codes, nearest, one_of};
-use crate::common::units::Duration;
+use crate::diagnostic::{At, Report, Span, codes, nearest, one_of};
+use crate::model::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec};
 use crate::spec::preset::Catalog;
-use crate::syntax::decode::{OneOrMany, Pairs, Switch};
-use crate::syntax::record::Field;
+use crate::units::Duration;
+use crate::yaml::decode::{OneOrMany, Pairs, Switch};
+use crate::yaml::record::Field;
 
 /// Of a budget policy, and of the alert tiers.
 const MAX_STEPS: usize = 20;

@@ -2,12 +2,14 @@
 //! placed at the preset's name, so that every finding points into the user's file.
 
 use super::sorted;
-use crate::common::diagnostic::{At, Report, Span, codes};
-use crate::common::promql::{MatchOp, Matcher};
-use crate::spec::preset::{Applied, Catalog, UNKNOWN_PRESET};
-use crate::spec::{Scope, input};
-use crate::syntax::decode::OneOrMany;
-use crate::syntax::record::Field;
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::model::Scope;
+use crate::model::preset::Applied;
+use crate::promql::{MatchOp, Matcher};
+use crate::spec::input;
+use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
+use crate::yaml::decode::OneOrMany;
+use crate::yaml::record::Field;
 
 /// Also adds the preset's matchers to `scope`.
 pub fn expand(
@@ -18,13 +20,13 @@ pub fn expand(
     report: &mut Report,
 ) -> Option<(input::Sli, Applied)> {
     let name = own.0.name.at()?;
-    let mut applied = catalog
+    let (mut applied, written) = catalog
         .find(&name.0)
         .map_err(|problem| report.error(&UNKNOWN_PRESET, name.span, problem.message, problem.help))
         .ok()?;
     check_overrides(&own.0, &applied, report);
     check_groups(&own.0, &applied, by, report);
-    let sli = Overlay { own: &own.0, span: name.span }.sli(&applied.preset().written);
+    let sli = Overlay { own: &own.0, span: name.span }.sli(written);
 
     let is_chosen = |label: &str| {
         let chooses = |matcher: &Matcher| matches!(matcher.op, MatchOp::Equal | MatchOp::Regex);

@@ -1,10 +1,11 @@
 //! Whether an SLI can honour the SLO's `by`, scope and exclusions.
 
 use super::items;
-use crate::common::diagnostic::{At, Report, codes};
-use crate::common::promql::{Expr, MatchOp, Matcher, Selector};
+use crate::diagnostic::{At, Report, codes};
+use crate::model::{Exclusion, Scope};
+use crate::promql::{Expr, MatchOp, Matcher, Selector};
+use crate::spec::input;
 use crate::spec::input::values::Query;
-use crate::spec::{Exclusion, Scope, input};
 
 /// The rules repeat each part of a slice's condition once for every other part.
 const MAX_CONDITION_PARTS: usize = 6;

@@ -1,12 +1,13 @@
 //! Scopes and exclusions, which add up from the spec to the SLO.
 
 use super::{exactly_one, items, not_empty, size, sorted, text};
-use crate::common::diagnostic::{At, Report, codes};
-use crate::common::promql::MAX_MATCHERS;
-use crate::common::units::time::DAY;
-use crate::spec::{Excluded, Exclusion, Join, Scope, input};
-use crate::syntax::decode::Switch;
-use crate::syntax::record::Field;
+use crate::diagnostic::{At, Report, codes};
+use crate::model::{Excluded, Exclusion, Join, Scope};
+use crate::promql::MAX_MATCHERS;
+use crate::spec::input;
+use crate::units::time::DAY;
+use crate::yaml::decode::Switch;
+use crate::yaml::record::Field;
 
 /// Each one lengthens the rules, and those by time make every window query read its series again.
 const MAX_EXCLUSIONS: usize = 100;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::text;
-use crate::common::diagnostic::{At, Report, Span, codes};
-use crate::common::units::{Decimal, Duration};
-use crate::spec::{Aggregator, CostModel, Measure, Resource, Rollback, Score, Term, input};
-use crate::syntax::record::Field;
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::model::{Aggregator, CostModel, Measure, Resource, Rollback, Score, Term};
+use crate::spec::input;
+use crate::units::{Decimal, Duration};
+use crate::yaml::record::Field;
 
 pub fn score(input: &input::Score, report: &mut Report) -> Option<Score> {
     let cost = input.cost.get().and_then(|cost| cost_model(cost, report));

@@ -1,10 +1,10 @@
 //! Limits on what a file's parts come to together. Rules repeat each selector for every metric,
 //! matcher and exclusion, so parts that are each within their own limit can multiply to gigabytes.
 
-use crate::common::diagnostic::{At, Report, Span, codes};
-use crate::common::promql::{Expr, MatchOp, Matcher};
-use crate::spec::{Counters, Labels, Routing, Sli, Slo};
-use crate::syntax::tree::{Node, Value};
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::model::{Counters, Labels, Routing, Sli, Slo};
+use crate::promql::{Expr, MatchOp, Matcher};
+use crate::yaml::tree::{Node, Value};
 
 pub const MAX_SLOS: usize = 25_000;
 const MAX_INHERITED_BYTES: usize = 32 << 20;

@@ -1,16 +1,17 @@
 //! Each kind of SLI.
 
 use super::{exactly_one, items, not_empty, sorted, text};
-use crate::common::diagnostic::{At, Report, Span, codes};
-use crate::common::promql::{Matcher, Selector};
-use crate::common::units::{Duration, Seconds};
-use crate::spec::input::values::{Matchers, MetricName, Query};
-use crate::spec::{
+use crate::diagnostic::{At, Report, Span, codes};
+use crate::model::{
     Buckets, Counters, DEFAULT_TARGET_LABELS, Evaluation, Events, Latency, Missing, Ratio, Sli,
-    Split, TimeUnit, Timeslice, input,
+    Split, TimeUnit, Timeslice,
 };
-use crate::syntax::decode::{OneOrMany, Switch};
-use crate::syntax::record::Field;
+use crate::promql::{Matcher, Selector};
+use crate::spec::input;
+use crate::spec::input::values::{Boundary, Matchers, MetricName, Query};
+use crate::units::{Duration, Seconds};
+use crate::yaml::decode::{OneOrMany, Switch};
+use crate::yaml::record::Field;
 
 /// Rules repeat every selector for each name and each `also_bad` counter.
 const MAX_METRICS: usize = 20;
@@ -220,7 +221,7 @@ fn latency(input: &input::Latency, report: &mut Report) -> Option<Latency> {
     let snap = input.snap.at().filter(|snap| snap.value);
     if let Some(buckets) = input.buckets.get() {
         threshold.value =
-            on_boundary(threshold, &Buckets::written(buckets, unit?), snap.is_some(), report);
+            on_boundary(threshold, &Boundary::buckets(buckets, unit?), snap.is_some(), report);
     } else if let Some(snap) = snap.filter(|_| !input.buckets.is_given()) {
         report.error(
             &codes::MISSING_KEY,

@@ -1,14 +1,14 @@
 //! OpenSLO's alert policies as tiers.
 
 use super::Reader;
-use crate::common::diagnostic::quoted;
-use crate::common::units::Duration;
+use crate::diagnostic::quoted;
+use crate::gotemplate;
 use crate::interop::Notes;
 use crate::interop::import::Harvest;
 use crate::interop::import::alerting::{Alert, Alerting, Pace, Tier};
 use crate::interop::import::item::{Item, Read};
-use crate::rules::template;
-use crate::spec::{Labels, Severity};
+use crate::model::{Labels, Severity};
+use crate::units::Duration;
 
 /// OpenSLO leaves severities to the user. These, and those that start with `page` or `crit`, are
 /// taken to wake someone.
@@ -72,7 +72,7 @@ fn add_condition(spec: Item<'_>, alerting: &mut Alerting, notes: &mut Notes) -> 
     let pending = condition.get("alertAfter").map_or(Ok(Duration::ZERO), Item::duration)?;
     alerting.tiers.push(Tier { severity, pace, long, short: long, pending });
 
-    let own = (label != severity.word()).then(|| ("severity".to_owned(), template::text(label)));
+    let own = (label != severity.word()).then(|| ("severity".to_owned(), gotemplate::text(label)));
     let labels = Labels::from_iter(own);
     let slot = if is_urgent { &mut alerting.page } else { &mut alerting.ticket };
     let alert = slot.get_or_insert(Alert { labels: labels.clone(), ..Alert::default() });

@@ -1,15 +1,15 @@
 //! OpenSLO's indicators. It does not say what a query gives, so each tool has its convention.
 
 use super::Reader;
-use crate::common::budget::STEP;
-use crate::common::diagnostic::quoted;
-use crate::common::promql::{BinaryOp, Expr, number};
-use crate::common::units::{Decimal, Duration, to_f64};
+use crate::diagnostic::quoted;
 use crate::interop::Notes;
 use crate::interop::import::indicator::Indicator;
 use crate::interop::import::item::{Item, Read};
 use crate::interop::import::{lift, query, rangeless};
-use crate::spec::Split;
+use crate::model::Split;
+use crate::model::budget::STEP;
+use crate::promql::{BinaryOp, Expr, number};
+use crate::units::{Decimal, Duration, to_f64};
 
 /// Parts of the names of data sources that speak PromQL.
 const PROMQL_SOURCES: [&str; 7] =

@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use super::draft::{self, Draft};
 use super::item::{Item, Read};
 use super::{Harvest, Options};
-use crate::common::diagnostic::{Problem, quoted};
-use crate::common::units::{Decimal, Duration};
+use crate::diagnostic::{Problem, quoted};
 use crate::interop::Notes;
-use crate::spec::{DEFAULT_WINDOW, Labels};
+use crate::model::{DEFAULT_WINDOW, Labels};
+use crate::units::{Decimal, Duration};
 
 /// The documents that can be referred to, by their kind in lower case and their name.
 struct Index<'a>(HashMap<(String, &'a str), Vec<Item<'a>>>);

@@ -1,8 +1,0 @@
-//! What every stage speaks in.
-
-pub mod budget;
-pub mod diagnostic;
-pub mod display;
-pub mod promql;
-pub mod table;
-pub mod units;

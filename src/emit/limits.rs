@@ -1,0 +1,156 @@
+//! What the target would refuse or get wrong.
+
+use rayon::prelude::*;
+
+use super::kubernetes::APPLIED_BYTES;
+use super::rule_file::packing;
+use crate::diagnostic::codes::codes;
+use crate::diagnostic::{Diagnostic, Level, Place, Span};
+use crate::emit::{dashboard_files, rule_file};
+use crate::promql::{Dialect, Expr, Lookback};
+use crate::rules::{Service, Subject};
+use crate::target::Target;
+
+codes! {
+    UNSUPPORTED_BY_TARGET "unsupported-by-target"
+    "The ruler would refuse the whole rule file, and none of the service's alerts would load."
+    "A query uses something that the deployment target lacks: MetricsQL anywhere but on VictoriaMetrics, \
+or Prometheus's native histograms there.
+
+```yaml
+total: {metricsql: 'sum(rate(requests_total[{{window}}])) default 0'}
+```
+
+Build that with `--target victoriametrics` or `--target vmrule`, or write the query in PromQL. On \
+VictoriaMetrics, measure latency from a classic histogram, or with `histogram_share` in a `ratio` SLI.";
+
+    TARGET_LIMIT "target-limit"
+    "With its default limits the server would refuse some of the output, and those SLOs would go unwatched."
+    "The output passes a default limit of the deployment target: Mimir's 70 rule groups for a tenant, \
+VictoriaMetrics's 16 KiB for a query or 30,000 steps for a subquery, or the 256 KiB that `kubectl apply` \
+takes in one object. The message names the limit and the server's option that raises it. Once Mimir's \
+are raised, say so in `slocc.yaml`:
+
+```yaml
+deploy: {rules_per_group: 50, groups_per_tenant: 200}
+```";
+}
+
+/// `-search.maxQueryLen`.
+const VM_QUERY_BYTES: usize = 16 << 10;
+/// `-search.maxPointsPerTimeseries`, which older releases apply to subqueries too.
+const VM_SUBQUERY_STEPS: u64 = 30_000;
+
+/// What the deployment target has against these services.
+pub fn findings(services: &[Service<'_>]) -> Vec<Diagnostic> {
+    if !services.iter().any(|service| service.store.deployment.is_checked) {
+        return Vec::new();
+    }
+    let mut found: Vec<Diagnostic> = services.par_iter().flat_map_iter(of_service).collect();
+    found.extend(too_many_groups(services));
+    found
+}
+
+fn place(service: Service<'_>, span: Span) -> Place {
+    Place { source: service.spec.source.clone(), span }
+}
+
+fn past_limit(message: String, help: &str) -> Diagnostic {
+    Diagnostic { level: Level::Warning, ..Diagnostic::error(&TARGET_LIMIT, message, help) }
+}
+
+fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
+    let (service, deployment) = (*service, &service.store.deployment);
+    let mut found = Vec::new();
+    if deployment.target.is_victoria_metrics() {
+        found.extend(service.measured().flat_map(|subject| on_victoria_metrics(&subject)));
+    } else {
+        found.extend(metricsql(service));
+    }
+    let mut check_size = |what: String, bytes: usize| {
+        if bytes > APPLIED_BYTES {
+            let message = format!("{what} is {} KiB, too much for `kubectl apply`", bytes >> 10);
+            let help = "split the service, or apply it with `--server-side`, which takes 512 KiB of rules or 1 MiB of dashboard";
+            found.push(past_limit(message, help).at(place(service, service.spec.service.span)));
+        }
+    };
+    if let Some(kind) = deployment.target.rule_object() {
+        for group in service.groups() {
+            let bytes = rule_file::object_bytes(service, &group);
+            check_size(format!("the {} of `{}`", kind.name, group.name), bytes);
+        }
+    }
+    if deployment.dashboards.format.is_object() {
+        check_size("this service's dashboard".into(), dashboard_files::embedded_bytes(service));
+    }
+    found
+}
+
+fn metricsql(service: Service<'_>) -> Vec<Diagnostic> {
+    let slos = &service.spec.slos;
+    let panels = slos.iter().flat_map(|slo| &slo.diagnostics).chain(&service.spec.diagnostics);
+    let queries = slos.iter().flat_map(|slo| slo.queries());
+    let mut spans: Vec<Span> = queries
+        .chain(panels.flat_map(|panel| &panel.queries))
+        .filter(|query| query.needs_metricsql())
+        .map(|query| query.span)
+        .collect();
+    // An inherited scope is one query, however many SLOs have it.
+    spans.sort();
+    spans.dedup();
+    let error = Diagnostic::error(
+        &UNSUPPORTED_BY_TARGET,
+        "this query is MetricsQL, which only VictoriaMetrics runs",
+        "use `--target victoriametrics` or `--target vmrule`, or write it in PromQL",
+    );
+    spans.into_iter().map(|span| error.clone().at(place(service, span))).collect()
+}
+
+fn on_victoria_metrics(subject: &Subject<'_>) -> Vec<Diagnostic> {
+    let exprs: Vec<Expr> =
+        subject.groups().into_iter().flat_map(|group| group.rules).map(|rule| rule.expr).collect();
+    let any = |test: fn(&Expr) -> bool| exprs.iter().any(|expr| expr.any(&test));
+    let mut found = Vec::new();
+    if any(|expr| matches!(expr, Expr::Call("histogram_count" | "histogram_sum", _))) {
+        found.push(Diagnostic::error(
+            &UNSUPPORTED_BY_TARGET,
+            "VictoriaMetrics cannot query a native histogram",
+            "use a classic histogram, or `histogram_share` in a `ratio` SLI",
+        ));
+    }
+    if any(has_too_many_steps) {
+        found.push(past_limit(
+            format!("this SLO's window takes more than {VM_SUBQUERY_STEPS} steps of a subquery"),
+            "keep the window to 104 days, or raise `-search.maxPointsSubqueryPerTimeseries` (`-search.maxPointsPerTimeseries` on releases without it)",
+        ));
+    }
+    let longest = exprs.iter().map(|expr| expr.pretty(Dialect::Prometheus).len()).max();
+    if let Some(bytes) = longest.filter(|bytes| *bytes > VM_QUERY_BYTES) {
+        found.push(past_limit(
+            format!("one of this SLO's queries is {bytes} bytes, and VictoriaMetrics takes {VM_QUERY_BYTES}"),
+            "raise `-search.maxQueryLen`, or use fewer matchers and exclusions",
+        ));
+    }
+    let at = place(subject.service, subject.slo.name.span);
+    found.into_iter().map(|finding| finding.at(at.clone())).collect()
+}
+
+fn has_too_many_steps(expr: &Expr) -> bool {
+    matches!(
+        expr,
+        Expr::Subquery { range: Lookback::Fixed(range), step: Some(Lookback::Fixed(step)), .. }
+            if range.as_millis() / step.as_millis() > VM_SUBQUERY_STEPS
+    )
+}
+
+fn too_many_groups(services: &[Service<'_>]) -> Option<Diagnostic> {
+    let deployment = &services.first()?.store.deployment;
+    let limit = deployment.groups_per_tenant.filter(|_| deployment.target == Target::Mimir)?;
+    let groups: usize = services.par_iter().map(|service| packing::groups(*service).len()).sum();
+    (groups > limit).then(|| {
+        past_limit(
+            format!("these specs make {groups} rule groups, and Mimir takes {limit} from a tenant"),
+            "raise `ruler_max_rule_groups_per_tenant` and set `deploy.groups_per_tenant` in slocc.yaml, or spread the services over tenants",
+        )
+    })
+}

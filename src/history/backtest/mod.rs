@@ -1,0 +1,164 @@
+//! What an SLO's rules would have recorded and fired over a period.
+
+mod views;
+
+use serde_json::{Value, json};
+
+pub use views::Backtest;
+
+use super::plots::Curves;
+use super::rates::{Groups, Rates};
+use super::replay::{self, Firing};
+use super::sums::Sums;
+use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
+use crate::model::budget::Counts;
+use crate::model::figures::{Figures, json_count};
+use crate::model::{Labels, PolicyStep, Severity, Sli, Slo};
+use crate::rules::{Service, Subject};
+use crate::units::{Decimal, to_f64};
+
+/// One group of one SLO.
+pub struct Replayed<'a> {
+    /// Of the last window in the period, or of the whole period if that is shorter.
+    pub figures: Figures<'a>,
+    pub alerts: Vec<Firing>,
+    fingerprint: &'a str,
+    pub(super) coverage: f64,
+    pub(super) gaps: Vec<Period>,
+    pub(super) curves: Option<Curves>,
+    whole_period: Option<Counts>,
+    tightest_target: Option<Decimal>,
+    steps: Vec<(&'a PolicyStep, Period)>,
+}
+
+/// Every group that has data in `period`, or one entry that says that none has.
+pub fn replay<'a>(subject: &Subject<'a>, groups: &Groups, period: Period) -> Vec<Replayed<'a>> {
+    let live = groups.iter().filter(|(_, rates)| rates.samples(period) > 0);
+    let mut replayed: Vec<_> =
+        live.map(|(labels, rates)| Replayed::new(subject, labels, rates, period)).collect();
+    if replayed.is_empty() {
+        replayed.push(Replayed::blank(subject.service, subject.slo));
+    }
+    replayed
+}
+
+impl<'a> Replayed<'a> {
+    pub fn blank(service: Service<'a>, slo: &'a Slo) -> Self {
+        Self {
+            figures: Figures::new(service.spec, slo, Labels::new(), None),
+            fingerprint: service.fingerprint,
+            alerts: Vec::new(),
+            coverage: 0.0,
+            gaps: Vec::new(),
+            curves: None,
+            whole_period: None,
+            tightest_target: None,
+            steps: Vec::new(),
+        }
+    }
+
+    fn new(subject: &Subject<'a>, labels: &Labels, rates: &Rates, period: Period) -> Self {
+        let (slo, sums) = (subject.slo, Sums::new(subject, rates));
+        // The first window starts with the data. Else a server's short retention, or a group's late
+        // launch, would have its first few hours judged as if they were a whole window.
+        let first = period.minutes().find(|time| rates.at(*time).is_some());
+        let lived = Period { from: first.map_or(period.from, |time| time - MINUTE), ..period };
+        let remaining = |time| sums.burn_down(lived, time);
+        let min_coverage = to_f64(slo.budget.min_coverage);
+        let applies = |to| {
+            sums.is_reporting(to)
+                && sums.coverage(sums.whole_window(lived, to), slo.window) >= min_coverage
+        };
+        let steps = slo.budget.policy.iter().flat_map(|step| {
+            let is_reached =
+                |to| applies(to) && remaining(to).is_some_and(|left| step.is_reached(left));
+            let spans = stretches(period, is_reached).into_iter();
+            spans.map(move |span| (step, Period { to: span.to.min(period.to), ..span }))
+        });
+        Self {
+            figures: Figures::new(
+                subject.service.spec,
+                slo,
+                labels.clone(),
+                sums.in_window(period),
+            ),
+            fingerprint: subject.service.fingerprint,
+            alerts: replay::alerts(&sums, period),
+            coverage: sums.coverage(period, slo.window),
+            gaps: gaps(&sums, period),
+            curves: Some(Curves::new(&sums, period, remaining)),
+            whole_period: sums.during(period),
+            tightest_target: tightest_target(&sums, lived),
+            steps: steps.collect(),
+        }
+    }
+
+    pub fn has_data(&self) -> bool {
+        self.whole_period.is_some()
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.alerts.iter().filter(|alert| alert.severity == severity).count()
+    }
+
+    pub fn json(&self) -> Value {
+        let alert = |alert: &Firing| {
+            let mut json = alert.period.json(json!({"severity": alert.severity.word()}));
+            json["ongoing"] = json!(alert.is_ongoing);
+            json["long_window"] = json!(alert.tier.long.to_string());
+            json["peak_burn_rate"] = json!(alert.peak_burn_rate);
+            json
+        };
+        let step = |(step, period): &(&PolicyStep, Period)| period.json(step.json());
+        let field = match &*self.figures.slo.sli {
+            Sli::Latency(latency) => Some(crate::requests::field_of(latency)),
+            _ => None,
+        };
+        self.figures.json(json!({
+            "version": self.figures.spec.version.to_string(),
+            "fingerprint": self.fingerprint,
+            "field": field,
+            "unmeasured": gap(self.figures.slo),
+            "coverage": self.has_data().then_some(self.coverage),
+            "tightest_target": self.tightest_target.map(to_f64),
+            "period": self.whole_period.map(|counts| json!({
+                "events": json_count(counts.events),
+                "bad_events": json_count(counts.bad),
+                "compliance": counts.compliance(),
+            })),
+            "alerts": Value::from_iter(self.alerts.iter().map(alert)),
+            "policy_steps": Value::from_iter(self.steps.iter().map(step)),
+            "gaps": Value::from_iter(self.gaps.iter().map(|gap| gap.json(json!({})))),
+            "burn_down": self.curves.as_ref().map_or(json!([]), Curves::burn_down_json),
+        }))
+    }
+}
+
+impl PolicyStep {
+    pub(super) fn json(&self) -> Value {
+        json!({"below": to_f64(self.below), "action": self.action, "block": self.block})
+    }
+}
+
+/// The silences that are longer than usual for this kind of SLI.
+pub(super) fn gaps(sums: &Sums<'_>, period: Period) -> Vec<Period> {
+    let usual = sums.slo.sli.usual_silence(sums.slo.window);
+    let silences = stretches(period, |time| sums.rates.at(time).is_none()).into_iter();
+    let silences = silences.map(|span| Period { from: span.from - MINUTE, to: span.to - MINUTE });
+    silences.filter(|span| span.length() >= usual).collect()
+}
+
+/// The highest target that every window within `period` met, rounded down to three digits of its
+/// error ratio. History without a bad event vouches for no more than one in all its events.
+fn tightest_target(sums: &Sums<'_>, period: Period) -> Option<Decimal> {
+    let first = (period.from + seconds(sums.slo.window)).min(period.to);
+    let ends = (floor_to(first + TILE - 1, TILE)..period.to).step_by(TILE as usize);
+    let windows = ends.chain([period.to]).filter_map(|to| sums.in_window(Period { to, ..period }));
+    let worst = windows.filter(|counts| counts.events > 0.0).max_by(|a, b| {
+        (a.bad / a.events).total_cmp(&(b.bad / b.events)).then(a.events.total_cmp(&b.events))
+    })?;
+    let ratio = (if worst.bad > 0.0 { worst.bad } else { 1.0 } / worst.events).clamp(1e-12, 1.0);
+    let digits = (2.0 - ratio.log10().floor()) as u32;
+    let allowed = (ratio * 10f64.powi(digits as i32) - 1e-6).ceil();
+    Some((Decimal::ONE - Decimal::new(allowed as i64, digits)).normalize())
+}

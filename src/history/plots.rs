@@ -1,0 +1,136 @@
+//! One group's history, reduced to what its plots need.
+
+use serde_json::{Value, json};
+
+use super::replay::{self, Firing};
+use super::sums::Sums;
+use super::{MINUTE, Period, minute_of};
+use crate::html::{Mark, Plot, Scale, Tone};
+use crate::model::budget::STEP;
+use crate::model::{Severity, Slo};
+use crate::units::time::format_instant;
+use crate::units::{Duration, percent, to_f64};
+
+const MOST_POINTS: u64 = 720;
+
+/// What happened up to `time` since the point before.
+struct Point {
+    time: i64,
+    budget_remaining: Option<f64>,
+    peak_burn_rate: Option<f64>,
+    /// Events and bad events per second.
+    traffic: Option<(f64, f64)>,
+}
+
+pub struct Curves {
+    period: Period,
+    points: Vec<Point>,
+}
+
+/// A row of the time line: its name, tone, and spans with their tooltips.
+pub type Lane = (&'static str, Tone, Vec<(Period, String)>);
+
+impl Curves {
+    /// `remaining` gives the budget that is left at a time.
+    pub fn new(sums: &Sums<'_>, period: Period, remaining: impl Fn(i64) -> Option<f64>) -> Self {
+        let step = Duration::seconds(period.length().as_secs() / MOST_POINTS).round_up_to(STEP);
+        let recent = replay::recent(sums.slo);
+        let point = |part: Period| {
+            let measured = (sums.rates.samples(part) as i64 * MINUTE) as f64;
+            let burn_rates = part.minutes().filter_map(|time| sums.burn_rate(recent, time));
+            Point {
+                time: part.to,
+                budget_remaining: remaining(part.to),
+                peak_burn_rate: burn_rates.reduce(f64::max),
+                traffic: sums.during(part).map(|sum| (sum.events / measured, sum.bad / measured)),
+            }
+        };
+        Self { period, points: period.parts(step.max(STEP)).map(point).collect() }
+    }
+
+    pub fn burn_down_json(&self) -> Value {
+        let json = |point: &Point| json!({"time": format_instant(point.time), "budget_remaining": point.budget_remaining});
+        self.points.iter().map(json).collect()
+    }
+
+    /// The burn-down in one line of text: a full block is the whole budget, and `!` is overspent.
+    pub fn burn_down_text(&self) -> String {
+        const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        let block = |points: &[Point]| match points
+            .iter()
+            .filter_map(|point| point.budget_remaining)
+            .reduce(f64::min)
+        {
+            None => '·',
+            Some(left) if left < 0.0 => '!',
+            Some(left) => BLOCKS[((left * 8.0) as usize).min(7)],
+        };
+        self.points.chunks(self.points.len().div_ceil(30).max(1)).map(block).collect()
+    }
+
+    fn plot(&self, title: &str, y: Scale) -> Plot {
+        Plot::new(title, Scale::Time, y).spanning(self.period.from as f64, self.period.to as f64)
+    }
+
+    fn line(&self, value: impl Fn(&Point) -> Option<f64>) -> impl Iterator<Item = (f64, f64)> {
+        self.points.iter().map(move |point| (point.time as f64, value(point).unwrap_or(f64::NAN)))
+    }
+
+    /// Burn-down, burn rate, the time line and traffic.
+    pub fn plots(&self, slo: &Slo, lanes: Vec<Lane>) -> [Plot; 4] {
+        let mut budget = self
+            .plot("Budget left", Scale::Percent)
+            .series("", Tone::Plain, Mark::Area, self.line(|point| point.budget_remaining))
+            .level(1.0, "", Tone::Muted)
+            .level(0.0, "spent", Tone::Bad);
+        for step in slo.budget.policy.iter().filter(|step| !step.below.is_zero()) {
+            let label = format!("policy at {}", percent(step.below));
+            budget = budget.level(to_f64(step.below), &label, Tone::Warning);
+        }
+
+        let recent = replay::recent(slo);
+        let mut burn = self
+            .plot(&format!("Burn rate over {recent}"), Scale::Log("×"))
+            .series("", Tone::Plain, Mark::Line, self.line(|point| point.peak_burn_rate))
+            .level(1.0, "on budget", Tone::Muted);
+        for (tier, _) in slo.alerts.active_tiers().filter(|(tier, _)| tier.long == recent) {
+            let threshold = tier.threshold(slo.allowed());
+            let label = format!("{} above {threshold}×", tier.severity.word());
+            burn = burn.level(to_f64(threshold), &label, tone(tier.severity));
+        }
+
+        let mut time_line = self.plot("Time line", Scale::Percent);
+        for (name, tone, spans) in lanes {
+            let span = |(period, about): (Period, String)| {
+                let (from, to) = (minute_of(period.from), minute_of(period.to));
+                (period.from as f64, period.to as f64, tone, format!("{about}: {from} to {to}"))
+            };
+            time_line = time_line.lane(name, spans.into_iter().map(span));
+        }
+
+        let traffic = self
+            .plot("Traffic per second", Scale::Number(""))
+            .series("events", Tone::Plain, Mark::Area, self.line(|point| Some(point.traffic?.0)))
+            .series("bad", Tone::Bad, Mark::Area, self.line(|point| Some(point.traffic?.1)));
+        [budget, burn, time_line, traffic]
+    }
+}
+
+pub fn tone(severity: Severity) -> Tone {
+    if severity == Severity::Page { Tone::Bad } else { Tone::Warning }
+}
+
+/// The lanes of pages, tickets and missing data.
+pub fn alert_lanes(alerts: &[Firing], gaps: &[Period]) -> Vec<Lane> {
+    let lane = |name, severity| {
+        let alerts = alerts.iter().filter(|alert| alert.severity == severity);
+        let about = |alert: &Firing| format!("Burn rate up to {:.1}×", alert.peak_burn_rate);
+        (name, tone(severity), alerts.map(|alert| (alert.period, about(alert))).collect())
+    };
+    let gaps = gaps.iter().map(|gap| (*gap, "No data".to_owned())).collect();
+    vec![
+        lane("Pages", Severity::Page),
+        lane("Tickets", Severity::Ticket),
+        ("No data", Tone::Muted, gaps),
+    ]
+}

@@ -1,0 +1,94 @@
+//! The queries that give an SLO's base series from raw history.
+
+use std::collections::BTreeSet;
+
+use super::{Period, floor_to, seconds};
+use crate::promql::{Expr, number};
+use crate::rules::{SCOUT_STEP, Service, Subject};
+use crate::units::Duration;
+
+#[derive(PartialEq)]
+pub enum Queries {
+    Rates(RateQueries),
+    Changes(ChangeQueries),
+}
+
+/// For an SLI with hand-written queries, which give the base rates themselves.
+#[derive(PartialEq)]
+pub struct RateQueries {
+    pub events: Expr,
+    /// May leave out the groups in which nothing is bad.
+    pub bad: Expr,
+    pub is_ratio: bool,
+}
+
+/// For an SLI that reads counters. `super::changes` makes the base rates of the answers.
+#[derive(PartialEq)]
+pub struct ChangeQueries {
+    pub by: Vec<String>,
+    pub origins: Expr,
+    whole: Vec<Expr>,
+    /// The rises alone, and the query that tells when they will not do.
+    shortcut: Option<(Vec<Expr>, Expr)>,
+}
+
+impl Queries {
+    pub fn of(subject: &Subject<'_>) -> Self {
+        // History is read minute by minute, however often the ruler evaluates.
+        let mut store = subject.service.store.clone();
+        store.deployment.intervals = Default::default();
+        let service = Service { store: &store, ..subject.service };
+        let subject = Subject::new(service, subject.slo, subject.by.clone());
+        let Some(counted) = subject.counted() else {
+            let (events, is_ratio) = (subject.events_rate(), subject.is_ratio());
+            // Only a ratio needs the events for more than filling in zeros.
+            let needed =
+                if is_ratio { events.clone() } else { number(0.0).then("vector").above(0.0) };
+            return Self::Rates(RateQueries { bad: subject.bad_rate(needed), events, is_ratio });
+        };
+        Self::Changes(ChangeQueries {
+            by: subject.by.iter().map(|label| (*label).to_owned()).collect(),
+            origins: counted.origins_query(),
+            whole: counted.change_queries(),
+            shortcut: counted.scout().map(|scout| (counted.rise_queries(), scout)),
+        })
+    }
+
+    /// The queries that give at each minute what these gave `by` before it.
+    pub fn earlier(mut self, by: Duration) -> Self {
+        let queries: Vec<&mut Expr> = match &mut self {
+            Self::Rates(rates) => vec![&mut rates.events, &mut rates.bad],
+            Self::Changes(changes) => {
+                let shortcut = changes.shortcut.iter_mut();
+                let shortcut = shortcut.flat_map(|(rises, scout)| rises.iter_mut().chain([scout]));
+                shortcut.chain(&mut changes.whole).chain([&mut changes.origins]).collect()
+            }
+        };
+        queries.into_iter().for_each(|query| *query = query.clone().earlier(by));
+        self
+    }
+}
+
+impl ChangeQueries {
+    /// The query whose times [`Self::plan`] takes, with the first and last time to ask it for.
+    pub fn scout(&self, period: Period) -> Option<(&Expr, i64, i64)> {
+        let step = seconds(SCOUT_STEP);
+        let [first, last] = [period.from, period.to - 1].map(|time| floor_to(time, step) + step);
+        self.shortcut.as_ref().map(|(_, scout)| (scout, first, last))
+    }
+
+    /// Which queries to use in each part of `period`.
+    pub fn plan(&self, period: Period, eventful: &BTreeSet<i64>) -> Vec<(Period, &[Expr])> {
+        let Some((rises, _)) = &self.shortcut else { return vec![(period, &self.whole)] };
+        let step = seconds(SCOUT_STEP);
+        let mut plan: Vec<(Period, &[Expr])> = Vec::new();
+        for cell in (Period { from: floor_to(period.from, step), ..period }).parts(SCOUT_STEP) {
+            let queries = if eventful.contains(&(cell.from + step)) { &self.whole } else { rises };
+            match plan.last_mut() {
+                Some((part, last)) if std::ptr::eq(*last, &queries[..]) => part.to = cell.to,
+                _ => plan.push((Period { from: cell.from.max(period.from), ..cell }, queries)),
+            }
+        }
+        plan
+    }
+}

@@ -1,0 +1,100 @@
+//! The two base series of each group, minute by minute.
+
+use std::collections::BTreeMap;
+
+use super::{MINUTE, Matrix, Period, seconds, stretches};
+use crate::model::Labels;
+use crate::model::budget::Counts;
+use crate::rules::{INVALID_AFTER, INVALID_MARGINS, is_invalid};
+
+const MISSING: Counts = Counts { events: f64::NAN, bad: 0.0 };
+
+/// Events and bad events per second.
+#[derive(Clone)]
+pub struct Rates {
+    /// Its ends are whole minutes.
+    pub period: Period,
+    /// NaN events stand for no sample.
+    minutes: Vec<Counts>,
+}
+
+pub type Groups = BTreeMap<Labels, Rates>;
+
+impl Rates {
+    pub fn from_fn(period: Period, rate: impl Fn(i64) -> Option<Counts>) -> Self {
+        Self {
+            period,
+            minutes: period.minutes().map(|time| rate(time).unwrap_or(MISSING)).collect(),
+        }
+    }
+
+    fn index(&self, time: i64) -> Option<usize> {
+        let is_inside = self.period.from < time && time <= self.period.to;
+        is_inside.then(|| ((time - self.period.from - 1) / MINUTE) as usize)
+    }
+
+    pub fn at(&self, time: i64) -> Option<Counts> {
+        self.minutes.get(self.index(time)?).copied().filter(|rate| !rate.events.is_nan())
+    }
+
+    fn slot(&mut self, time: i64) -> Option<&mut Counts> {
+        let index = self.index(time)?;
+        self.minutes.get_mut(index)
+    }
+
+    pub(super) fn add(&mut self, time: i64, counts: Counts) {
+        let before = self.at(time).unwrap_or_default();
+        self.slot(time).into_iter().for_each(|slot| *slot = before + counts);
+    }
+
+    /// `None` without a sample.
+    pub(super) fn sum(&self, period: Period) -> Option<Counts> {
+        period.minutes().filter_map(|time| self.at(time)).reduce(std::ops::Add::add)
+    }
+
+    /// Whether the rules would record `slo:ratio:invalid` at `time`.
+    fn is_invalid_ratio(&self, time: i64) -> bool {
+        let watched = Period::ending(time, INVALID_AFTER);
+        let rates = || watched.minutes().filter_map(|time| self.at(time));
+        let events = || rates().map(|rate| rate.events);
+        self.at(watched.from + MINUTE).is_some_and(|first| first.bad < 0.0)
+            && is_invalid(
+                rates().map(|rate| rate.bad).fold(f64::MIN, f64::max),
+                events().fold(f64::MAX, f64::min),
+                events().fold(0.0, f64::max),
+            )
+    }
+
+    /// Takes the data from the minutes that the rules leave out because a `ratio` was invalid.
+    pub fn drop_invalid_ratios(&mut self) {
+        let [before, after] = INVALID_MARGINS.map(seconds);
+        for invalid in stretches(self.period, |time| self.is_invalid_ratio(time)) {
+            let from = invalid.from - before - MINUTE;
+            for time in (Period { from, to: invalid.to + after - 2 * MINUTE }).minutes() {
+                self.slot(time).into_iter().for_each(|slot| *slot = MISSING);
+            }
+        }
+    }
+
+    pub fn samples(&self, period: Period) -> usize {
+        period.minutes().filter(|time| self.at(*time).is_some()).count()
+    }
+}
+
+/// Adds the answers for part of `period`. A missing bad rate is 0, as in the rules. A minute with a
+/// value that no count can have is left without data, but a `ratio`'s bad rate may be negative.
+pub fn record(groups: &mut Groups, period: Period, events: Matrix, bad: &Matrix, is_ratio: bool) {
+    let is_count = |value: f64| value.is_finite() && value >= 0.0;
+    let is_bad_count = |value: f64| is_count(if is_ratio { value.abs() } else { value });
+    for (labels, points) in events {
+        let bad = bad.get(&labels).map_or(&[][..], Vec::as_slice);
+        let rates = groups.entry(labels).or_insert_with(|| Rates::from_fn(period, |_| None));
+        for (time, events) in points {
+            let found = bad.binary_search_by_key(&time, |point| point.0);
+            let bad = found.map_or(0.0, |index| bad[index].1);
+            if let Some(slot) = rates.slot(time).filter(|_| is_count(events) && is_bad_count(bad)) {
+                *slot = Counts { events, bad };
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! One outage in steady traffic that was faultless before it.
+
+use serde_json::{Value, json};
+
+use super::rates::Rates;
+use super::replay::{self, Firing};
+use super::sums::Sums;
+use super::{MINUTE, Period, floor_to, gap, seconds};
+use crate::model::budget::{BASE_WINDOW, Counts, STEP};
+use crate::model::figures::Figures;
+use crate::model::{Labels, PolicyStep, Severity, Sli, Slo};
+use crate::rules::Service;
+use crate::units::display::{count, or_none, roughly, share, single_line};
+use crate::units::table::Table;
+use crate::units::{Decimal, Duration, percent, to_f64};
+
+/// It starts at time 0.
+#[derive(Clone, Copy)]
+pub struct Outage {
+    /// Events per second.
+    pub rate: f64,
+    pub failing: Decimal,
+    pub duration: Duration,
+}
+
+impl Outage {
+    /// Events per second, and the seconds for which they fail. A slice is spoilt whole.
+    fn felt_by(self, slo: &Slo) -> (f64, i64) {
+        match &*slo.sli {
+            Sli::Timeslice(timeslice) => (
+                1.0 / timeslice.slice.as_secs_f64(),
+                seconds(self.duration.round_up_to(timeslice.slice)),
+            ),
+            _ => (self.rate, seconds(self.duration)),
+        }
+    }
+
+    fn base_rates(self, slo: &Slo, time: i64) -> Counts {
+        let (rate, end) = self.felt_by(slo);
+        let seen = match &*slo.sli {
+            Sli::Timeslice(timeslice) => Period::ending(
+                floor_to(time, seconds(timeslice.slice)),
+                BASE_WINDOW.round_up_to(timeslice.slice),
+            ),
+            _ => Period::ending(time, BASE_WINDOW),
+        };
+        let spoilt = Period { from: seen.from.max(0), to: seen.to.min(end) };
+        let part = spoilt.length().as_secs_f64() / seen.length().as_secs_f64();
+        Counts { events: rate, bad: rate * to_f64(self.failing) * part }
+    }
+}
+
+struct Simulated<'a> {
+    /// Of the window that holds the most of the outage.
+    figures: Figures<'a>,
+    alerts: Vec<Firing>,
+}
+
+impl<'a> Simulated<'a> {
+    fn new(service: Service<'a>, slo: &'a Slo, outage: Outage) -> Self {
+        let figures = |counts| Figures::new(service.spec, slo, Labels::new(), counts);
+        let Some(lag) = service.subject(slo).map(|subject| subject.lag()) else {
+            return Self { figures: figures(None), alerts: Vec::new() };
+        };
+        let ((rate, end), memory) = (outage.felt_by(slo), replay::memory(slo));
+        let slice = match &*slo.sli {
+            Sli::Timeslice(timeslice) => timeslice.slice,
+            _ => STEP,
+        };
+        let period =
+            Period { from: 0, to: floor_to(end + seconds(memory + slice + lag + STEP), MINUTE) };
+        let rates = Rates::from_fn(period.starting_earlier(memory), |time| {
+            Some(outage.base_rates(slo, time - seconds(lag)))
+        });
+        let counts = Counts {
+            events: rate * slo.window.as_secs_f64(),
+            bad: rate * to_f64(outage.failing) * end.min(seconds(slo.window)) as f64,
+        };
+        let alerts = replay::alerts(&Sums::without_exclusions(slo, &rates), period);
+        Self { figures: figures(Some(counts)), alerts }
+    }
+
+    fn budget_used(&self) -> Option<f64> {
+        let (slo, counts) = (self.figures.slo, self.figures.counts?);
+        Some(counts.bad / slo.allowed_events(counts, slo.window))
+    }
+
+    fn step(&self) -> Option<&PolicyStep> {
+        self.figures.slo.steps_reached(self.figures.budget_remaining()?).last()
+    }
+
+    fn json(&self) -> Value {
+        let alert = |alert: &Firing| {
+            json!({
+                "severity": alert.severity.word(),
+                "fires_after_seconds": alert.period.from,
+                "clears_after_seconds": alert.period.to,
+                "long_window": alert.tier.long.to_string(),
+                "peak_burn_rate": alert.peak_burn_rate,
+            })
+        };
+        self.figures.json(json!({
+            "unmeasured": gap(self.figures.slo),
+            "budget_used": self.budget_used(),
+            "policy_step": self.step().map(PolicyStep::json),
+            "alerts": Value::from_iter(self.alerts.iter().map(alert)),
+        }))
+    }
+
+    fn timing(&self, severity: Severity) -> String {
+        let after = |time: i64| roughly(Period { from: 0, to: time }.length());
+        let alerts = self.alerts.iter().filter(|alert| alert.severity == severity);
+        let spans: Vec<String> = alerts
+            .map(|alert| {
+                format!(
+                    "fires at {}, clears at {}",
+                    after(alert.period.from),
+                    after(alert.period.to)
+                )
+            })
+            .collect();
+        match self.figures.slo.alerts.burn(severity) {
+            _ if self.figures.counts.is_none() => "unmeasured".into(),
+            None => "off".into(),
+            Some(_) if spans.is_empty() => "does not fire".into(),
+            Some(_) => spans.join("; "),
+        }
+    }
+}
+
+pub struct Simulation<'a> {
+    outage: Outage,
+    slos: Vec<Simulated<'a>>,
+}
+
+impl<'a> Simulation<'a> {
+    pub fn new(slos: impl Iterator<Item = (Service<'a>, &'a Slo)>, outage: Outage) -> Self {
+        Self {
+            outage,
+            slos: slos.map(|(service, slo)| Simulated::new(service, slo, outage)).collect(),
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        json!({
+            "rate": self.outage.rate,
+            "failing": to_f64(self.outage.failing),
+            "duration_seconds": self.outage.duration.as_secs(),
+            "slos": Value::from_iter(self.slos.iter().map(Simulated::json)),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let mut table = Table::new(["SLO", ">Target", ">Bad", ">Budget used", "Page", "Ticket"]);
+        let mut steps = String::new();
+        for slo in &self.slos {
+            let title = slo.figures.title();
+            table.row([
+                title.clone(),
+                percent(*slo.figures.slo.target),
+                or_none(slo.figures.counts.map(|counts| count(counts.bad))),
+                or_none(slo.budget_used().map(share)),
+                slo.timing(Severity::Page),
+                slo.timing(Severity::Ticket),
+            ]);
+            if let Some(step) = slo.step() {
+                let (below, action) = (percent(step.below), single_line(&step.action));
+                steps += &format!("\n{title} falls under {below} of its budget: {action}");
+            }
+        }
+        let Outage { rate, failing, duration } = self.outage;
+        let traffic = match rate < 1.0 {
+            true => format!("{} events an hour", (rate * 3.6e6).round() / 1e3),
+            false => format!("{} events a second", (rate * 1e3).round() / 1e3),
+        };
+        let end = if steps.is_empty() { "" } else { "\n" };
+        format!(
+            "{} of {traffic} fail for {duration}. Times are from the first failure.\n\n{table}{steps}{end}",
+            percent(failing)
+        )
+    }
+}

@@ -1,0 +1,274 @@
+//! A status as JSON, as text and as a page.
+
+use serde_json::{Value, json};
+
+use super::gap_list::GapList;
+use super::{Calendar, Span, Standing, State};
+use crate::history::replay::recent;
+use crate::history::{Period, counted, gap, minute_of};
+use crate::html::{Page, Tone};
+use crate::model::PolicyStep;
+use crate::model::figures::{Figures, Sla};
+use crate::units::display::{NO_FIGURE, or_none, roughly, share, single_line};
+use crate::units::table::Table;
+use crate::units::time::format_instant;
+use crate::units::{Duration, percent};
+
+const MOST_PLOTTED: usize = 50;
+
+pub struct Status<'a> {
+    pub span: Span,
+    pub groups: Vec<Standing<'a>>,
+}
+
+impl Standing<'_> {
+    fn word(&self) -> &'static str {
+        match self.state {
+            State::Unmeasured => "unmeasured",
+            State::NoData => "no_data",
+            State::Retired => "retired",
+            State::Measured if self.is_blocked() => "blocked",
+            State::Measured => match self.figures.is_met() {
+                Some(true) => "ok",
+                Some(false) => "overspent",
+                None => "idle",
+            },
+        }
+    }
+
+    fn tone(&self) -> Tone {
+        match self.state {
+            _ if self.needs_waiver() => Tone::Bad,
+            State::Measured if self.step_in_force().is_some() => Tone::Warning,
+            State::Measured => Tone::of(self.figures.is_met()),
+            _ => Tone::Muted,
+        }
+    }
+
+    /// An SLA is judged by the month.
+    fn sla(&self) -> Option<Sla> {
+        self.figures.sla().filter(|_| self.calendar == Some(Calendar::Month))
+    }
+
+    fn json(&self) -> Value {
+        let release = |(version, fingerprint): &(_, _)| json!({"version": version, "fingerprint": fingerprint});
+        let period = |gap: &Period| gap.json(json!({}));
+        self.figures.json(json!({
+            "state": self.word(),
+            "unmeasured": gap(self.figures.slo),
+            "coverage": self.coverage,
+            "gaps": self.gaps.as_ref().map(|gaps| Value::from_iter(gaps.iter().map(period))),
+            "burn_rate": self.burn_rate,
+            "burn_rate_window": recent(self.figures.slo).to_string(),
+            "time_to_exhaustion_seconds": self.time_to_exhaustion().map(Duration::as_secs),
+            "policy_step": self.step_in_force().map(PolicyStep::json),
+            "passed": !self.fails_gate(),
+            "waiver": self.waiver,
+            "drift": self.has_drift(),
+            "version": self.figures.spec.version.to_string(),
+            "fingerprint": self.fingerprint,
+            "deployed": Value::from_iter(self.deployed.iter().map(release)),
+            "sla": self.sla(),
+        }))
+    }
+
+    fn cells(&self, calendar: Option<Calendar>) -> Vec<String> {
+        let mut cells = self.figures.cells();
+        if self.state == State::Unmeasured {
+            cells[2] = NO_FIGURE.into();
+        }
+        let waived = if self.waiver.is_some() { ", waived" } else { "" };
+        let (coverage, state) =
+            (or_none(self.coverage.map(share)), self.word().replace('_', " ") + waived);
+        if calendar == Some(Calendar::Week) {
+            cells.extend([coverage, state]);
+            return cells;
+        }
+        if calendar == Some(Calendar::Month) {
+            let sla = self.sla();
+            let (target, credit) = (sla.map(|sla| sla.target), sla.and_then(|sla| sla.credit));
+            cells.extend([
+                coverage,
+                or_none(target.map(percent)),
+                or_none(credit.map(percent)),
+                state,
+            ]);
+            return cells;
+        }
+        let runs_out = |left| if left == Duration::ZERO { "spent".into() } else { roughly(left) };
+        let step = |step: &PolicyStep| format!("under {}: {}", percent(step.below), step.action);
+        cells.extend([
+            or_none(self.burn_rate.map(|rate| format!("{rate:.1}×"))),
+            or_none(self.time_to_exhaustion().map(runs_out)),
+            coverage,
+            state,
+            or_none(self.step_in_force().map(step)),
+        ]);
+        cells
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let Figures { spec, slo, counts, .. } = self.figures;
+        let (name, title) = (format!("{}/{}", *spec.service, *slo.name), self.figures.title());
+        let mut notes =
+            Vec::from_iter(gap(slo).map(|gap| format!("{name} is unmeasured: it {gap}")));
+        if self.state == State::NoData {
+            notes.push(match counts {
+                _ if self.is_invalid => format!(
+                    "{title} has no figures while its `ratio` gives a negative number of bad events: check its queries"
+                ),
+                Some(_) => format!(
+                    "{name} has had no data for {}, so its figures are stale",
+                    slo.sli.usual_silence(slo.window)
+                ),
+                None if self.calendar.is_some() => {
+                    format!("{name} has no data in that period: check the server's retention")
+                }
+                None if self.deployed.is_empty() => format!(
+                    "{name} has no data: load its rules, or see what they would record with `slocc backtest`"
+                ),
+                None => format!(
+                    "{name} has no data, though its rules are loaded: check its metric with `slocc validate --prometheus`"
+                ),
+            });
+        }
+        let is_owed = self.sla().is_some_and(|sla| sla.met.is_some());
+        if let Some(coverage) = self.coverage.filter(|coverage| is_owed && *coverage < 0.99) {
+            notes.push(format!(
+                "{title}: the credit rests on only {} of the month",
+                share(coverage)
+            ));
+        }
+        if !self.is_covered() && self.steps_reached().next().is_some() {
+            let least = percent(slo.budget.min_coverage);
+            notes.push(format!("{title}: the policy applies once {least} of the window has data"));
+        }
+        let short = |fingerprint: &str| fingerprint.chars().take(12).collect::<String>();
+        for (version, fingerprint) in self.deployed.iter().filter(|it| it.1 != self.fingerprint) {
+            notes.push(format!(
+                "{} has drift: the deployed rules are version {version} (fingerprint {}), and the spec is {} ({})",
+                *spec.service,
+                short(fingerprint),
+                *spec.version,
+                short(self.fingerprint)
+            ));
+        }
+        notes.extend(self.waiver.iter().map(|reason| format!("{name} is waived: {reason}")));
+        notes
+    }
+}
+
+impl Status<'_> {
+    pub fn passes(&self) -> bool {
+        !self.groups.iter().any(Standing::fails_gate)
+    }
+
+    pub fn json(&self) -> Value {
+        let (time, period) = match self.span {
+            Span::Window(time) => (time, None),
+            Span::Calendar(_, period, now) => (now, Some(period)),
+        };
+        json!({
+            "passed": self.passes(),
+            "time": format_instant(time),
+            "from": period.map(|period| format_instant(period.from)),
+            "to": period.map(|period| format_instant(period.to)),
+            "complete": period.map(|period| time >= period.to),
+            "slos": Value::from_iter(self.groups.iter().map(Standing::json)),
+        })
+    }
+
+    fn heading(&self) -> String {
+        match self.span {
+            Span::Window(time) => format!("Each SLO's window up to {} UTC", minute_of(time)),
+            Span::Calendar(calendar, period, now) => {
+                let rest = if now < period.to { ", so far" } else { "" };
+                format!("The {} from {period}{rest}", calendar.word())
+            }
+        }
+    }
+
+    fn table(&self) -> Table {
+        let more: &[&str] = match self.span.calendar() {
+            Some(Calendar::Week) => &[">Coverage", "State"],
+            Some(Calendar::Month) => &[">Coverage", ">SLA", ">Credit", "State"],
+            None => &[">Burn rate", ">Runs out in", ">Coverage", "State", "Policy"],
+        };
+        let mut table = Table::new(Figures::COLUMNS.iter().chain(more));
+        self.groups.iter().for_each(|group| table.row(group.cells(self.span.calendar())));
+        table
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let notes = self.groups.iter().flat_map(Standing::notes).map(|note| single_line(&note));
+        notes.filter(|note| seen.insert(note.clone())).collect()
+    }
+
+    /// A week or month without a fault has nothing to say about a release.
+    fn verdict(&self) -> Option<(String, Tone)> {
+        let failing = || self.groups.iter().filter(|group| group.fails_gate());
+        let blocked = failing().filter(|group| group.is_blocked()).count();
+        let causes =
+            [(blocked, "at a blocking step"), (failing().count() - blocked, "with no data")];
+        let causes = causes.into_iter().filter(|(count, _)| *count > 0);
+        let causes = Vec::from_iter(
+            causes.map(|(count, why)| format!("{} {why}", counted(count, "budget"))),
+        );
+        Some(match self.span {
+            _ if !causes.is_empty() => {
+                (format!("The gate fails: {}.", causes.join(", ")), Tone::Bad)
+            }
+            Span::Calendar(..) => return None,
+            _ if self.groups.iter().any(Standing::needs_waiver) => {
+                ("The gate passes by a waiver.".into(), Tone::Warning)
+            }
+            _ if self.groups.iter().all(|group| group.state == State::Unmeasured) => {
+                ("The gate passes, but no SLO is measured.".into(), Tone::Muted)
+            }
+            _ => ("The gate passes.".into(), Tone::Good),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let lines = self.notes().into_iter().chain(self.verdict().map(|verdict| verdict.0));
+        let lines: String = lines.map(|line| line + "\n").collect();
+        let mut parts = vec![self.heading() + "\n", self.table().to_string()];
+        if let Some(gaps) = GapList::of(self) {
+            parts.push(format!("{}\n{}\n", gaps.summary(), GapList::ADVICE));
+            parts.push(gaps.table().to_string());
+        }
+        parts.extend((!lines.is_empty()).then_some(lines));
+        parts.join("\n")
+    }
+
+    pub fn html(&self) -> String {
+        let mut page = Page::new("SLO status", &self.heading());
+        if let Some((text, tone)) = self.verdict() {
+            page.verdict(&text, tone);
+        }
+        page.table(&self.table(), &Vec::from_iter(self.groups.iter().map(Standing::tone)));
+        self.notes().iter().for_each(|note| page.paragraph(note));
+        if let Some(gaps) = GapList::of(self) {
+            page.heading("Gaps");
+            page.paragraph(&format!("{} {}", gaps.summary(), GapList::ADVICE));
+            page.table(&gaps.table(), &[]);
+        }
+
+        let with_history =
+            self.groups.iter().filter_map(|it| Some((&it.figures, it.history.as_ref()?)));
+        let mut plotted: Vec<_> = with_history.collect();
+        if plotted.len() > MOST_PLOTTED {
+            let left = |figures: &Figures<'_>| figures.budget_remaining().unwrap_or(f64::MAX);
+            plotted.sort_by(|a, b| left(a.0).total_cmp(&left(b.0)));
+            page.paragraph(&format!(
+                "The {MOST_PLOTTED} groups with the least budget are plotted."
+            ));
+        }
+        for (figures, (curves, lanes)) in plotted.into_iter().take(MOST_PLOTTED) {
+            page.heading(&figures.title());
+            page.plots(curves.plots(figures.slo, lanes.clone()));
+        }
+        page.render()
+    }
+}

@@ -1,0 +1,94 @@
+//! Alert settings and their defaults. Released defaults are frozen: fingerprints leave them out.
+
+use super::{Labels, Sli};
+use crate::model::budget::{Tier, default_tiers};
+use crate::units::Duration;
+use crate::yaml::decode::keywords;
+
+keywords! {
+    pub enum Severity {
+        Page = "page",
+        Ticket = "ticket",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alerts {
+    /// The burn alerts' name.
+    pub name: String,
+    /// For every alert of the SLO.
+    pub routing: Routing,
+    pub page: Option<BurnAlert>,
+    pub ticket: Option<BurnAlert>,
+    /// Sorted, and kept for a severity that is off, whose burn rates are still shown.
+    pub tiers: Vec<Tier>,
+    pub absent: Option<AbsentAlert>,
+}
+
+/// The values may hold the template actions that `rules::template` lets through.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Routing {
+    pub labels: Labels,
+    pub annotations: Labels,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BurnAlert {
+    pub routing: Routing,
+    /// `for`.
+    pub pending: Duration,
+    pub min_bad_events: u32,
+    pub min_events: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AbsentAlert {
+    pub name: String,
+    pub routing: Routing,
+    pub pending: Duration,
+    pub per_group: bool,
+}
+
+impl Alerts {
+    pub fn defaults(sli: &Sli, window: Duration) -> Self {
+        let min_bad_events = if matches!(sli, Sli::Timeslice(_)) { 0 } else { 5 };
+        let page = BurnAlert { min_bad_events, ..BurnAlert::default() };
+        let pending = sli.usual_silence(window);
+        Self {
+            name: "SLOBudgetBurn".into(),
+            routing: Routing::default(),
+            page: Some(page).filter(|_| !matches!(sli, Sli::Quality(..))),
+            ticket: Some(BurnAlert::default()),
+            tiers: default_tiers(window),
+            absent: Some(AbsentAlert {
+                name: "SLOMetricAbsent".into(),
+                routing: Routing::default(),
+                pending,
+                per_group: false,
+            }),
+        }
+    }
+
+    pub fn burn(&self, severity: Severity) -> Option<&BurnAlert> {
+        match severity {
+            Severity::Page => self.page.as_ref(),
+            Severity::Ticket => self.ticket.as_ref(),
+        }
+    }
+
+    /// The tiers that can fire, each with its alert.
+    pub fn active_tiers(&self) -> impl Iterator<Item = (&Tier, &BurnAlert)> {
+        self.tiers.iter().filter_map(|tier| Some((tier, self.burn(tier.severity)?)))
+    }
+}
+
+impl Sli {
+    /// How long the metric may be missing before that means something. Evaluations often run nightly.
+    pub fn usual_silence(&self, window: Duration) -> Duration {
+        if matches!(self, Self::Quality(..)) {
+            window.min(Duration::days(2))
+        } else {
+            Duration::minutes(10)
+        }
+    }
+}

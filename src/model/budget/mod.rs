@@ -1,0 +1,51 @@
+//! Budget arithmetic and alert tiers. Rules, documents and reports all take them from here.
+
+mod counts;
+mod outage;
+mod tiers;
+
+pub use counts::Counts;
+pub use tiers::{Tier, burn_rate, default_tiers, in_order, usual_short_window};
+
+use crate::model::{Sli, Slo};
+use crate::units::{Decimal, Duration};
+
+/// The window of the base series, of which every longer one is a sum.
+pub const BASE_WINDOW: Duration = Duration::minutes(5);
+/// How often the base series are recorded, and the step at which they are summed.
+pub const STEP: Duration = Duration::minutes(1);
+/// How long after its end a minute of counters is counted, so that its last scrape is stored.
+pub const USUAL_DELAY: Duration = Duration::minutes(1);
+
+impl Slo {
+    /// How long an event takes to reach the base series with the default settings. Counters are read
+    /// after a delay, and a slice is judged only when it has ended.
+    pub fn usual_lag(&self) -> Duration {
+        match (&*self.sli, self.sli.counters()) {
+            (_, Some(_)) => USUAL_DELAY,
+            (Sli::Timeslice(timeslice), None) => timeslice.slice,
+            (_, None) => Duration::ZERO,
+        }
+    }
+
+    /// The share of events that may be bad.
+    pub fn allowed(&self) -> Decimal {
+        (Decimal::ONE - *self.target).normalize()
+    }
+
+    /// How many slices may be bad. A time-slice budget is of the whole window, measured or not.
+    pub fn allowed_slices(&self) -> Option<Decimal> {
+        match &*self.sli {
+            Sli::Timeslice(timeslice) => {
+                Some((self.window.ratio(timeslice.slice) * self.allowed()).normalize())
+            }
+            _ => None,
+        }
+    }
+
+    /// Only a time-slice budget can be told in minutes.
+    pub fn allowed_minutes(&self) -> Option<Decimal> {
+        self.allowed_slices()
+            .map(|_| (self.window.ratio(Duration::minutes(1)) * self.allowed()).normalize())
+    }
+}

@@ -1,0 +1,21 @@
+//! What a spec means once it is checked: a service, its SLOs, and the arithmetic of their budgets.
+//! `spec` builds these types from text, and every later stage reads them.
+
+mod alerts;
+mod buckets;
+pub mod budget;
+mod exclusion;
+pub mod figures;
+pub mod names;
+mod parts;
+pub mod preset;
+mod score;
+mod service;
+mod sli;
+
+pub use alerts::*;
+pub use buckets::*;
+pub use exclusion::*;
+pub use score::*;
+pub use service::*;
+pub use sli::*;

@@ -1,0 +1,47 @@
+//! The names that users build on. All but the helper series are frozen once released.
+
+use crate::units::Duration;
+
+pub const SERVICE: &str = "slo_service";
+pub const SLO: &str = "slo_name";
+pub const SEVERITY: &str = "severity";
+/// Keeps `page` or `ticket` on an alert whose `severity` the user replaced.
+pub const OWN_SEVERITY: &str = "slo_severity";
+/// Tells the policy steps' alerts apart.
+pub const BUDGET_BELOW: &str = "slo_budget_below";
+
+pub const EVENTS_RATE: &str = "slo:events:rate5m";
+pub const BAD_RATE: &str = "slo:bad_events:rate5m";
+pub const EVENTS: &str = "slo:events:increase";
+pub const BAD_EVENTS: &str = "slo:bad_events:increase";
+pub const COMPLIANCE: &str = "slo:compliance:ratio";
+pub const BUDGET_REMAINING: &str = "slo:budget_remaining:ratio";
+pub const COVERAGE: &str = "slo:coverage:ratio";
+pub const TARGET: &str = "slo:target:ratio";
+pub const INFO: &str = "slo:info";
+
+pub const BUDGET_LOW_ALERT: &str = "SLOBudgetLow";
+pub const INVALID_RATIO_ALERT: &str = "SLOInvalidRatio";
+
+/// These hold the window's history, so renaming them would empty every user's window.
+pub const EVENTS_TILE: &str = "slo:events:increase5m";
+pub const BAD_TILE: &str = "slo:bad_events:increase5m";
+
+/// The steps from raw counters to the tiles.
+pub const RESTARTS: &str = "slo:processes:restarted";
+pub const OVERTAKEN: &str = "slo:counters:overtaken";
+pub const CHANGES: &str = "slo:counters:changes";
+pub const ORIGINS: &str = "slo:processes:origin";
+pub const PLAUSIBLE: &str = "slo:processes:plausible";
+pub const ACCEPTED: &str = "slo:counters:accepted";
+
+pub const OLD_EVENTS_RATE: &str = "slo:events_before_upgrade:rate5m";
+pub const OLD_BAD_RATE: &str = "slo:bad_events_before_upgrade:rate5m";
+pub const INVALID_RATIO: &str = "slo:ratio:invalid";
+
+pub fn burn_rate(window: Duration) -> String {
+    let mut name = String::with_capacity(32) + "slo:burn_rate:";
+    // Writing to a `String` cannot fail.
+    let _ = window.write_to(&mut name);
+    name
+}

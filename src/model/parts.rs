@@ -1,0 +1,47 @@
+//! The queries and matchers that a user wrote into an SLO, for the checks that look at all of them.
+
+use super::{Sli, Slo};
+use crate::diagnostic::{At, Span};
+use crate::promql::{Expr, Matcher};
+
+impl Sli {
+    /// The hand-written ones. A ratio's total is last.
+    pub fn queries(&self) -> Vec<&At<Expr>> {
+        match self {
+            Self::Ratio(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
+            Self::Timeslice(timeslice) => vec![&timeslice.good],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Slo {
+    /// The hand-written queries that decide its counts.
+    pub fn queries(&self) -> Vec<&At<Expr>> {
+        let joins = self.scope.joins.iter().map(|join| &join.query);
+        self.sli.queries().into_iter().chain(joins).collect()
+    }
+
+    /// `good` or `bad`, and its matchers.
+    pub fn split(&self) -> Option<(&'static str, &[Matcher], Span)> {
+        match &*self.sli {
+            Sli::Events(events) | Sli::Quality(events, _) => {
+                let (key, matchers) = events.split.as_ref()?.key_and_value();
+                Some((key, matchers, matchers.span))
+            }
+            Sli::Latency(latency) if !latency.good.is_empty() => {
+                Some(("good", &latency.good, self.sli.span))
+            }
+            _ => None,
+        }
+    }
+
+    /// The matchers on the main metric: the scope, each exclusion, and `good` or `bad`.
+    pub fn conditions(&self) -> Vec<(&[Matcher], Span)> {
+        let scope = self.scope.span.map(|span| (&self.scope.matchers[..], span));
+        let excluded =
+            self.exclusions.iter().filter_map(|left| Some((left.matchers()?, left.span)));
+        let split = self.split().map(|(_, matchers, span)| (matchers, span));
+        scope.into_iter().chain(excluded).chain(split).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! What is known about a kind of server, such as vLLM: its ready-made SLIs, called presets, and
+//! the panels that help to find a fault in it.
+
+use std::sync::Arc;
+
+use super::{Buckets, Sli};
+use crate::diagnostic::At;
+use crate::promql::{Expr, Matcher};
+use crate::units::{Decimal, Seconds};
+
+#[derive(Debug)]
+pub struct Server {
+    pub name: At<String>,
+    pub title: String,
+    pub description: Option<String>,
+    /// How its metrics' names start. Each later one is another spelling of the first.
+    pub prefixes: Vec<String>,
+    /// Whether a metric may be missing until its first event.
+    pub is_lazy: bool,
+    /// What a starting spec groups by.
+    pub by: Vec<String>,
+    pub presets: Vec<Preset>,
+    /// Why there is no SLI of that name.
+    pub lacks: Vec<(String, String)>,
+    /// Failed requests per second.
+    pub errors: Option<Expr>,
+    /// In triage order.
+    pub panels: Vec<TriagePanel>,
+}
+
+/// One version of one SLI.
+#[derive(Debug)]
+pub struct Preset {
+    pub name: String,
+    pub version: u32,
+    pub description: String,
+    /// What this version corrects.
+    pub correction: Option<String>,
+    /// Without overrides.
+    pub sli: Sli,
+    /// The server's default boundaries. There are none unless the SLI reads a classic histogram.
+    pub buckets: Buckets,
+    /// The threshold that the preset asks for, before it is snapped to a boundary.
+    pub wanted_threshold: Option<Seconds>,
+    pub scope: Vec<Matcher>,
+    /// Labels that the server's other metrics have and the main metric does not.
+    pub metric_lacks: Vec<String>,
+    /// Labels that the main metric has and an `also_bad` counter does not.
+    pub also_bad_lacks: Vec<String>,
+    pub blind_spots: Vec<String>,
+    pub starter: Option<StarterSlo>,
+}
+
+/// How a starting spec uses a preset.
+#[derive(Debug)]
+pub struct StarterSlo {
+    pub name: String,
+    pub target: Decimal,
+    pub only_if_scraped: bool,
+}
+
+#[derive(Debug)]
+pub struct TriagePanel {
+    pub title: String,
+    pub description: Option<String>,
+    pub unit: Option<String>,
+    /// Each legend and its query.
+    pub lines: Vec<(String, Expr)>,
+}
+
+/// The preset that an SLO's SLI came from. It is no part of a fingerprint.
+#[derive(Clone, Debug)]
+pub struct Applied {
+    pub server: Arc<Server>,
+    /// Its place in the server's `presets`.
+    pub index: usize,
+    /// The matchers that it added to the SLO's scope.
+    pub scope: Vec<Matcher>,
+}
+
+impl Applied {
+    pub fn preset(&self) -> &Preset {
+        &self.server.presets[self.index]
+    }
+
+    pub fn name(&self) -> String {
+        self.server.name_of(self.preset())
+    }
+}
+
+impl Server {
+    pub const ERRORS_PANEL: &str = "Errors against late successes";
+
+    /// In triage order.
+    pub fn panel_titles(&self) -> impl Iterator<Item = &str> {
+        let own = self.panels.iter().map(|panel| panel.title.as_str());
+        self.errors.iter().map(|_| Self::ERRORS_PANEL).chain(own)
+    }
+
+    /// As a spec writes it.
+    pub fn name_of(&self, preset: &Preset) -> String {
+        match preset.version {
+            1 => format!("{}/{}", *self.name, preset.name),
+            version => format!("{}/{}@{version}", *self.name, preset.name),
+        }
+    }
+
+    /// The newest version of each SLI.
+    pub fn current(&self) -> impl Iterator<Item = &Preset> {
+        self.presets.iter().filter(|preset| self.newer_than(preset).is_none())
+    }
+
+    pub fn newer_than(&self, old: &Preset) -> Option<&Preset> {
+        let is_newer = |preset: &&Preset| preset.name == old.name && preset.version > old.version;
+        self.presets.iter().filter(is_newer).max_by_key(|preset| preset.version)
+    }
+}

@@ -1,0 +1,91 @@
+//! The ScoreSpec: how measurements of a run become one number and a verdict.
+
+use std::collections::BTreeMap;
+
+use crate::units::{Decimal, Duration};
+use crate::yaml::decode::keywords;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    pub pass: Option<Decimal>,
+    pub terms: BTreeMap<Measure, Term>,
+    pub cost: Option<CostModel>,
+    pub rollback: Rollback,
+    pub aggregator: Aggregator,
+}
+
+keywords! {
+    pub enum Measure {
+        Accuracy = "accuracy",
+        Calibration = "calibration",
+        Latency = "latency",
+        Throughput = "throughput",
+        Cost = "cost",
+        Consistency = "consistency",
+    }
+}
+
+impl Measure {
+    pub fn lower_is_better(self) -> bool {
+        matches!(self, Self::Calibration | Self::Latency | Self::Cost)
+    }
+
+    /// Best and worst, for the measures that lie between 0 and 1.
+    pub fn default_bounds(self) -> Option<(Decimal, Decimal)> {
+        match self {
+            Self::Accuracy | Self::Consistency => Some((Decimal::ONE, Decimal::ZERO)),
+            Self::Calibration => Some((Decimal::ZERO, Decimal::ONE)),
+            Self::Latency | Self::Throughput | Self::Cost => None,
+        }
+    }
+}
+
+/// Latency's bounds are in seconds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub weight: Decimal,
+    pub best: Decimal,
+    pub worst: Decimal,
+}
+
+keywords! {
+    pub enum Resource {
+        Cpu = "cpu_hour",
+        Gpu = "gpu_hour",
+        Memory = "memory_gb_hour",
+        Io = "io_gb",
+        Network = "network_gb",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CostModel {
+    pub currency: String,
+    pub prices: BTreeMap<Resource, Decimal>,
+    pub share_ratio: Decimal,
+    /// Per request.
+    pub cap: Option<Decimal>,
+}
+
+impl CostModel {
+    pub const DEFAULT_CURRENCY: &str = "USD";
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rollback {
+    pub budget_used: Option<Decimal>,
+    pub tail_amplification: Option<Decimal>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aggregator {
+    pub step: Duration,
+    /// The relative error of percentiles.
+    pub accuracy: Decimal,
+}
+
+impl Default for Aggregator {
+    fn default() -> Self {
+        Self { step: Duration::minutes(1), accuracy: Decimal::new(1, 2) }
+    }
+}

@@ -1,0 +1,162 @@
+//! A checked spec with inheritance and defaults applied. Lists whose order means nothing are sorted.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Alerts, Exclusion, Score, Sli, TimeSpan};
+use crate::diagnostic::{At, Problem, Source, Span, quoted};
+use crate::model::preset::Applied;
+use crate::promql::{Expr, Matcher};
+use crate::units::{Decimal, Duration};
+
+pub const DEFAULT_WINDOW: Duration = Duration::days(30);
+
+pub type Labels = BTreeMap<String, String>;
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub source: Arc<Source>,
+    pub service: At<String>,
+    pub version: At<Version>,
+    pub owner: String,
+    pub description: Option<String>,
+    pub boundary: Option<String>,
+    pub limitations: Vec<String>,
+    pub diagnostics: Vec<Panel>,
+    pub sloth_series: bool,
+    pub slos: Vec<Slo>,
+    pub score: Option<Score>,
+    /// The lints that are silenced for the whole service.
+    pub silenced: Vec<At<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slo {
+    pub name: At<String>,
+    pub description: Option<String>,
+    pub class: Option<String>,
+    pub runbook: Option<String>,
+    /// A fraction strictly between 0 and 1.
+    pub target: At<Decimal>,
+    pub window: Duration,
+    pub by: Vec<At<String>>,
+    pub scope: Scope,
+    pub exclusions: Vec<Exclusion>,
+    pub sli: At<Sli>,
+    pub budget: Budget,
+    pub alerts: Alerts,
+    pub sla: Option<Sla>,
+    pub labels: Labels,
+    pub limitations: Vec<String>,
+    pub diagnostics: Vec<Panel>,
+    /// Where `sli` came from, for its panels and blind spots.
+    pub preset: Option<Applied>,
+    /// The lints that are silenced for this SLO.
+    pub silenced: Vec<At<String>>,
+}
+
+impl Slo {
+    pub fn group_labels(&self) -> Vec<&str> {
+        self.by.iter().map(|label| label.as_str()).collect()
+    }
+
+    /// Each item is one exclusion's matchers, which are ANDed.
+    pub fn excluded_matchers(&self) -> impl Iterator<Item = &[Matcher]> {
+        self.exclusions.iter().filter_map(Exclusion::matchers)
+    }
+
+    pub fn excluded_times(&self) -> Vec<TimeSpan> {
+        self.exclusions.iter().flat_map(Exclusion::time_spans).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub matchers: Vec<Matcher>,
+    pub joins: Vec<Join>,
+    /// The SLO's own `scope`, or else the inherited one.
+    pub span: Option<Span>,
+}
+
+/// Keeps the events whose `on` labels appear in the result of `query`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Join {
+    pub on: Vec<String>,
+    pub query: At<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Budget {
+    /// From the mildest step to the most severe.
+    pub policy: Vec<PolicyStep>,
+    /// The share of the window that must have data before a step applies.
+    pub min_coverage: Decimal,
+}
+
+impl Budget {
+    /// Low enough for a 90-day window on Prometheus's default retention of 15 days.
+    pub fn default_min_coverage() -> Decimal {
+        Decimal::new(1, 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PolicyStep {
+    pub below: Decimal,
+    pub action: String,
+    pub block: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sla {
+    pub target: At<Decimal>,
+    /// From the highest `below` to the lowest.
+    pub credits: Vec<Credit>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Credit {
+    pub below: Decimal,
+    pub credit: Decimal,
+}
+
+/// A dashboard-only query.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Panel {
+    pub title: String,
+    pub description: Option<String>,
+    pub unit: Option<String>,
+    pub queries: Vec<At<Expr>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: u32,
+}
+
+impl Version {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let part = |digits: &str| {
+            digits
+                .parse::<u32>()
+                .ok()
+                .filter(|number| number.to_string() == digits && *number < u32::MAX)
+        };
+        match text.split('.').map(part).collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[major, minor, patch]) => Ok(Self { major, minor, patch }),
+            _ => Err(Problem::new(
+                format!("{} is not a version", quoted(text)),
+                "write three numbers, such as `1.0.0`",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
+    }
+}

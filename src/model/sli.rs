@@ -1,0 +1,155 @@
+//! What a good event is.
+
+use crate::diagnostic::At;
+use crate::promql::{Expr, Matcher, Selector};
+use crate::units::{Decimal, Duration, Seconds};
+use crate::yaml::decode::keywords;
+
+pub const DEFAULT_TARGET_LABELS: [&str; 2] = ["instance", "job"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sli {
+    Events(Events),
+    Latency(Latency),
+    Ratio(Ratio),
+    Timeslice(Timeslice),
+    Quality(Events, Evaluation),
+    AllOf(Vec<At<String>>),
+    Unmeasured { needs: String },
+}
+
+impl Sli {
+    /// The key that introduces it in a spec.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Events(_) => "events",
+            Self::Latency(_) => "latency",
+            Self::Ratio(_) => "ratio",
+            Self::Timeslice(_) => "timeslice",
+            Self::Quality(..) => "quality",
+            Self::AllOf(_) => "all_of",
+            Self::Unmeasured { .. } => "unmeasured",
+        }
+    }
+
+    /// Whether metrics can tell it. The others have no rules and are shown as gaps.
+    pub fn is_measured(&self) -> bool {
+        !matches!(self, Self::AllOf(_) | Self::Unmeasured { .. })
+    }
+
+    pub fn latency(&self) -> Option<&Latency> {
+        if let Self::Latency(latency) = self { Some(latency) } else { None }
+    }
+
+    pub fn counters(&self) -> Option<&Counters> {
+        match self {
+            Self::Events(events) | Self::Quality(events, _) => Some(&events.counters),
+            Self::Latency(latency) => Some(&latency.counters),
+            _ => None,
+        }
+    }
+}
+
+/// The raw metrics of an SLI that slocc writes the query for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Counters {
+    /// Alternative names of the main metric. A histogram's have no `_bucket` or `_count`.
+    pub names: At<Vec<String>>,
+    pub also_bad: Vec<At<Selector>>,
+    /// The labels that identify a scrape target. `None` turns off counting first values.
+    pub target_labels: Option<Vec<String>>,
+}
+
+/// Which side of the split the user described.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Split<T> {
+    Good(T),
+    Bad(T),
+}
+
+impl<T> Split<T> {
+    pub fn key_and_value(&self) -> (&'static str, &T) {
+        match self {
+            Self::Good(value) => ("good", value),
+            Self::Bad(value) => ("bad", value),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Events {
+    pub counters: Counters,
+    /// `None` when the metric counts only successes and `also_bad` holds the failures.
+    pub split: Option<Split<At<Vec<Matcher>>>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Latency {
+    pub counters: Counters,
+    pub threshold: At<Seconds>,
+    pub unit: TimeUnit,
+    /// Empty when every event in time is good.
+    pub good: Vec<Matcher>,
+    pub native: bool,
+    pub field: Option<String>,
+}
+
+impl Latency {
+    /// The threshold in the histogram's unit.
+    pub fn boundary(&self) -> Decimal {
+        (self.threshold.0 / self.unit.seconds()).normalize()
+    }
+}
+
+keywords! {
+    pub enum TimeUnit {
+        Seconds = "seconds" | "s",
+        Milliseconds = "milliseconds" | "ms",
+        Microseconds = "microseconds" | "us",
+        Nanoseconds = "nanoseconds" | "ns",
+    }
+}
+
+impl TimeUnit {
+    pub fn seconds(self) -> Decimal {
+        Decimal::new(1, self as u32 * 3)
+    }
+
+    /// The unit that the suffixes of all these names agree on.
+    pub fn from_names(names: &[String]) -> Option<Self> {
+        let mut units = names.iter().map(|name| Self::parse(name.rsplit('_').next()?).ok());
+        let first = units.next()??;
+        units.all(|unit| unit == Some(first)).then_some(first)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ratio {
+    pub split: Split<At<Expr>>,
+    pub total: At<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeslice {
+    pub slice: Duration,
+    pub good: At<Expr>,
+    pub missing: Missing,
+}
+
+keywords! {
+    /// How a slice with no data counts.
+    pub enum Missing {
+        Skip = "skip" | "skipped",
+        Bad = "bad",
+        Good = "good",
+    }
+}
+
+/// What makes a quality figure comparable with the last one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    pub evaluation_set: String,
+    pub sampling: String,
+    pub grader: String,
+    pub model: String,
+}

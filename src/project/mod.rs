@@ -1,0 +1,3 @@
+//! A project: its settings and the specs that it holds.
+
+pub mod settings;

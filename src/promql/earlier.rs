@@ -1,0 +1,88 @@
+//! Moving a query back in time.
+
+use super::ast::Anchor;
+use super::{Expr, Lookback, Shift, call};
+use crate::units::Duration;
+
+/// Without an argument, these read the clock.
+const CALENDAR_FUNCTIONS: [&str; 8] = [
+    "day_of_month",
+    "day_of_week",
+    "day_of_year",
+    "days_in_month",
+    "hour",
+    "minute",
+    "month",
+    "year",
+];
+
+impl Expr {
+    /// The query that gives now what this one gave `by` ago. Its placeholders must be filled in.
+    pub fn earlier(mut self, by: Duration) -> Self {
+        if by != Duration::ZERO {
+            self.move_back(by);
+        }
+        self
+    }
+
+    fn move_back(&mut self, by: Duration) {
+        let then = || call("time", []) - by.as_secs_f64();
+        match self {
+            Self::Number(_) | Self::Text(_) => {}
+            // A subquery's offset moves everything inside it.
+            Self::Instant(_, shift) | Self::Range(_, _, shift) | Self::Subquery { shift, .. } => {
+                shift.move_back(by)
+            }
+            Self::Call("time", _) => *self = then(),
+            Self::Call(name, args) if args.is_empty() && CALENDAR_FUNCTIONS.contains(name) => {
+                args.push(then().then("vector"))
+            }
+            Self::Call(_, args) | Self::Aggregate { args, .. } => {
+                args.iter_mut().for_each(|arg| arg.move_back(by))
+            }
+            Self::Binary(binary) => {
+                binary.left.move_back(by);
+                binary.right.move_back(by);
+            }
+            Self::Negate(inner) => inner.move_back(by),
+        }
+    }
+}
+
+impl Shift {
+    fn move_back(&mut self, by: Duration) {
+        let offset = match (self.at, self.offset) {
+            (Some(Anchor::Time(_)), _) | (_, Some(Lookback::Window | Lookback::Variable(_))) => {
+                return;
+            }
+            (_, Some(Lookback::Fixed(offset))) => offset,
+            (_, None) => Duration::ZERO,
+        };
+        let moved = match self.forward {
+            true => offset.saturating_sub(by) + by.saturating_sub(offset),
+            false => offset + by,
+        };
+        self.forward &= offset > by;
+        self.offset = (moved != Duration::ZERO).then_some(moved.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::promql::parse_query;
+
+    #[test]
+    fn everything_that_reads_the_clock_moves_once() {
+        for (query, moved) in [
+            ("rate(a[5m]) / b offset 1m", "rate(a[5m] offset 2m) / b offset 3m"),
+            ("max_over_time(rate(a[5m])[1h:1m])", "max_over_time(rate(a[5m])[1h:1m] offset 2m)"),
+            ("a offset -1m + b offset -2m + c offset -3m", "a offset 1m + b + c offset -1m"),
+            ("a @ 100 + b @ end()", "a @ 100 + b @ end() offset 2m"),
+            ("a * time() * hour()", "a offset 2m * (time() - 120) * hour(vector(time() - 120))"),
+        ] {
+            let query = parse_query(query).unwrap();
+            assert_eq!(query.earlier(Duration::minutes(2)).to_string(), moved);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Whether a candidate (a canary, or production) is fit to stand beside a baseline.
+
+mod budget;
+mod latency;
+mod side;
+mod text;
+
+use serde::Serialize;
+
+use budget::{bounded_budget, budget};
+use latency::{gaps, slo_latency, tail};
+use side::Entry;
+pub use side::Side;
+
+use super::report::Rollback;
+use crate::diagnostic::Problem;
+use crate::units::display::count;
+use crate::units::{Seconds, parse_percent, to_f64};
+
+/// With no bad event among n, the true share is under 3 / n with 95% confidence.
+const RULE_OF_THREE: f64 = 3.0;
+const NOISE: f64 = 1e-9;
+
+/// How much slower a percentile may be.
+#[derive(Clone, Copy, Debug)]
+pub enum Allowance {
+    Share(f64),
+    Seconds(f64),
+}
+
+impl Allowance {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let refuse = || {
+            Problem::new(
+                "this is no allowance",
+                "write a share such as `10%`, or a time such as `50ms`",
+            )
+        };
+        match parse_percent(text).transpose()?.map(to_f64) {
+            Some(share) => (share >= 0.0).then_some(Self::Share(share)).ok_or_else(refuse),
+            None => {
+                Seconds::parse(text).map(|time| Self::Seconds(to_f64(time.0))).map_err(|_| refuse())
+            }
+        }
+    }
+
+    fn limit(self, baseline: f64) -> f64 {
+        match self {
+            Self::Share(share) => baseline * (1.0 + share),
+            Self::Seconds(seconds) => baseline + seconds,
+        }
+    }
+}
+
+pub struct Limits {
+    /// Where `None`, the ScoreSpec's.
+    pub rollback: Rollback,
+    pub latency: Allowance,
+    /// By how much the share of late events may rise, where there are no percentiles.
+    pub late_share: Option<f64>,
+    pub min_events: Option<u64>,
+}
+
+/// From the mildest to the most severe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Skipped,
+    Pass,
+    Inconclusive,
+    Fail,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    check: &'static str,
+    subject: String,
+    baseline: Option<f64>,
+    candidate: Option<f64>,
+    /// The most that the candidate's value may be.
+    limit: Option<f64>,
+    verdict: Verdict,
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub passed: bool,
+    verdict: Verdict,
+    checks: Vec<Check>,
+}
+
+impl Check {
+    fn new(
+        check: &'static str,
+        subject: String,
+        [baseline, candidate, limit]: [Option<f64>; 3],
+    ) -> Self {
+        let verdict = match candidate.zip(limit) {
+            Some((value, limit)) if value > limit + NOISE => Verdict::Fail,
+            Some(_) => Verdict::Pass,
+            None => Verdict::Skipped,
+        };
+        Self { check, subject, baseline, candidate, limit, verdict, reason: None }
+    }
+
+    fn ruled(self, verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { verdict, reason: Some(reason.into()), ..self }
+    }
+
+    /// Inconclusive unless there are enough events.
+    fn needing(self, events: f64, needed: f64, limits: &Limits) -> Self {
+        let needed = limits.min_events.map_or((needed - 1e-6).ceil(), |least| least as f64);
+        match events < needed && self.verdict != Verdict::Skipped {
+            true => self.ruled(
+                Verdict::Inconclusive,
+                format!("too few events: {} of {}", count(events), count(needed)),
+            ),
+            false => self,
+        }
+    }
+}
+
+pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison {
+    let mut checks = fingerprints(baseline, candidate);
+    if checks.iter().all(|check| check.verdict == Verdict::Pass) {
+        let rollbacks = [limits.rollback, candidate.rollback, baseline.rollback];
+        let most_used = rollbacks.iter().find_map(|rollback| rollback.budget_used).unwrap_or(1.0);
+        let most_tail = rollbacks.iter().find_map(|rollback| rollback.tail_amplification);
+        let services = baseline.fingerprints();
+        for after in candidate.slos.iter().filter(|entry| services.contains_key(&*entry.service)) {
+            checks.push(
+                bounded_budget(after, most_used, limits)
+                    .unwrap_or_else(|| budget(baseline, after, most_used, limits)),
+            );
+            let before = baseline
+                .find(after)
+                .filter(|before| !(baseline.is_all(before) && candidate.is_all(after)));
+            checks.extend(
+                before.map(|before| slo_latency(before, after, limits)).unwrap_or_default(),
+            );
+        }
+        let is_shared =
+            |entry: &&Entry| candidate.slos.iter().any(|other| other.service == entry.service);
+        for before in
+            baseline.slos.iter().filter(is_shared).filter(|entry| candidate.find(entry).is_none())
+        {
+            let check =
+                Check::new("budget_used", before.title(), [before.budget_used(), None, None]);
+            checks.push(check.ruled(Verdict::Skipped, "only in the baseline"));
+        }
+        for (field, after) in &candidate.percentiles {
+            let before = baseline.percentiles.get(field);
+            checks.extend(
+                before.map(|before| gaps(field, before, after, limits)).unwrap_or_default(),
+            );
+        }
+        checks.extend(tail(baseline, candidate, most_tail, limits));
+    }
+    let worst = checks
+        .iter()
+        .filter(|check| check.check != "fingerprint" || check.verdict == Verdict::Fail);
+    let worst =
+        worst.map(|check| check.verdict).max().filter(|verdict| *verdict != Verdict::Skipped);
+    let verdict = worst.unwrap_or(Verdict::Inconclusive);
+    Comparison { passed: verdict == Verdict::Pass, verdict, checks }
+}
+
+fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {
+    let (before, after) = (baseline.fingerprints(), candidate.fingerprints());
+    let check = |service: &str| Check::new("fingerprint", service.into(), [None; 3]);
+    let shared =
+        after.iter().filter_map(|(service, new)| Some((service, before.get(service)?, new)));
+    let mut checks: Vec<Check> = shared
+        .map(|(service, old, new)| match old == new {
+            true => check(service).ruled(Verdict::Pass, format!("{new:.12}")),
+            false => check(service).ruled(
+                Verdict::Fail,
+                format!("{old:.12} and {new:.12} differ; judge both by one spec"),
+            ),
+        })
+        .collect();
+    if checks.is_empty() {
+        let service = after.keys().next().copied().unwrap_or_default();
+        checks.push(check(service).ruled(Verdict::Fail, "the baseline is of another service"));
+    }
+    checks
+}

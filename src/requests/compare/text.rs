@@ -1,0 +1,36 @@
+//! A comparison for the terminal.
+
+use super::{Comparison, Verdict};
+use crate::units::display::{figure, or_none, share, single_line, time};
+use crate::units::table::Table;
+
+impl Comparison {
+    pub fn text(&self) -> String {
+        let mut table =
+            Table::new(["Check", "Of", ">Baseline", ">Candidate", ">Limit", "Verdict", ""]);
+        for check in &self.checks {
+            let show: fn(f64) -> String = match check.check {
+                "latency" => time,
+                "budget_used" => share,
+                "late_share" => |part| format!("{}%", figure(part * 100.0)),
+                _ => figure,
+            };
+            let values = [check.baseline, check.candidate, check.limit]
+                .map(|value| or_none(value.map(show)));
+            let verdict = format!("{:?}", check.verdict).to_lowercase().replace("fail", "FAIL");
+            let names = [check.check.replace('_', " "), single_line(&check.subject)];
+            table.row(
+                names
+                    .into_iter()
+                    .chain(values)
+                    .chain([verdict, check.reason.clone().unwrap_or_default()]),
+            );
+        }
+        let verdict = match self.verdict {
+            Verdict::Pass => "pass",
+            Verdict::Fail => "FAIL",
+            _ => "inconclusive, with too few events to tell",
+        };
+        format!("{table}\nVerdict: {verdict}.\n")
+    }
+}

@@ -1,0 +1,194 @@
+//! Bytes to a stream of UTF-8 in which every line ends in one line feed.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use encoding_rs::{Decoder, UTF_8};
+use flate2::read::MultiGzDecoder;
+
+use crate::diagnostic::Problem;
+use crate::yaml::encoding;
+
+/// How much is read ahead to learn a file's layout.
+const HEAD_BYTES: usize = 2 << 20;
+const CHUNK_BYTES: usize = 64 << 10;
+/// Bounds memory when a line never ends or a quote is never closed.
+pub const MAX_ROW_BYTES: usize = 16 << 20;
+
+pub struct Text<'a> {
+    source: Box<dyn Read + 'a>,
+    utf16: Option<Decoder>,
+    buffer: Vec<u8>,
+    position: usize,
+    follows_return: bool,
+    last_byte: u8,
+    is_exhausted: bool,
+    /// Whether a reader has asked for more and got nothing.
+    pub is_drained: bool,
+    /// How much more may be consumed before the next [`Text::start_row`].
+    allowance: usize,
+}
+
+impl<'a> Text<'a> {
+    /// Undoes gzip, UTF-16 and a byte order mark.
+    pub fn open(reader: impl Read + 'a) -> Result<Self, Problem> {
+        let (mut magic, mut source) = peek(Box::new(reader))?;
+        if magic.starts_with(b"\x1f\x8b") {
+            (magic, source) = peek(Box::new(MultiGzDecoder::new(source)))?;
+        }
+        refuse_binary(&magic)?;
+        let (encoding, mark) = encoding::detect(&magic);
+        source.read_exact(&mut magic[..mark]).map_err(broken)?;
+        let mut text = Self {
+            source,
+            utf16: (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling()),
+            buffer: Vec::new(),
+            position: 0,
+            follows_return: false,
+            last_byte: b'\n',
+            is_exhausted: false,
+            is_drained: false,
+            allowance: usize::MAX,
+        };
+        while text.buffer.len() < HEAD_BYTES && !text.is_exhausted {
+            text.read_chunk().map_err(broken)?;
+        }
+        if text.is_exhausted && text.buffer.trim_ascii().is_empty() {
+            return Err(Problem::new("it is empty", "check the export or the run that wrote it"));
+        }
+        Ok(text)
+    }
+
+    /// The start of the text, until any is consumed.
+    pub fn head(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    /// The whole lines of [`Text::head`].
+    pub fn head_lines(&self) -> &[u8] {
+        let end = self.buffer.iter().rposition(|byte| *byte == b'\n');
+        &self.buffer[..end.map_or(self.buffer.len(), |end| end + 1)]
+    }
+
+    pub fn start_row(&mut self) {
+        self.allowance = MAX_ROW_BYTES;
+    }
+
+    fn read_chunk(&mut self) -> io::Result<()> {
+        let start = self.buffer.len();
+        let count = (&mut self.source).take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer)?;
+        self.is_exhausted = count < CHUNK_BYTES;
+        if let Some(decoder) = &mut self.utf16 {
+            let mut decoded = String::with_capacity(2 * CHUNK_BYTES);
+            let _ =
+                decoder.decode_to_string(&self.buffer[start..], &mut decoded, self.is_exhausted);
+            self.buffer.truncate(start);
+            self.buffer.extend(decoded.as_bytes());
+        }
+        if self.follows_return || self.buffer[start..].contains(&b'\r') {
+            self.unify_line_ends(start);
+        }
+        self.last_byte = self.buffer[start..].last().copied().unwrap_or(self.last_byte);
+        if self.is_exhausted && self.last_byte != b'\n' {
+            self.buffer.push(b'\n');
+        }
+        Ok(())
+    }
+
+    fn unify_line_ends(&mut self, start: usize) {
+        let mut kept = start;
+        for index in start..self.buffer.len() {
+            let byte = self.buffer[index];
+            self.buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+            kept += usize::from(!(self.follows_return && byte == b'\n'));
+            self.follows_return = byte == b'\r';
+        }
+        self.buffer.truncate(kept);
+    }
+}
+
+impl BufRead for Text<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.allowance == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        while self.position == self.buffer.len() && !self.is_exhausted {
+            self.buffer.clear();
+            self.position = 0;
+            self.read_chunk()?;
+        }
+        Ok(&self.buffer[self.position..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position += count;
+        self.allowance = self.allowance.saturating_sub(count);
+    }
+}
+
+impl Read for Text<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(out)?;
+        self.is_drained = count == 0;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+fn peek<'a>(mut source: Box<dyn Read + 'a>) -> Result<(Vec<u8>, Box<dyn Read + 'a>), Problem> {
+    let mut magic = Vec::new();
+    (&mut source).take(8).read_to_end(&mut magic).map_err(broken)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(source))))
+}
+
+fn refuse_binary(magic: &[u8]) -> Result<(), Problem> {
+    let (kind, help) = match magic {
+        [b'P', b'K', 3, 4, ..] => ("a workbook or a zip archive", "save the sheet as CSV"),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an Excel workbook", "save the sheet as CSV"),
+        [b'P', b'A', b'R', b'1', ..] => ("a Parquet file", "export it as CSV"),
+        [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [0xfd, b'7', b'z', b'X', ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
+            ("compressed, but not with gzip", "decompress it first")
+        }
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => ("UTF-32 text", "save it as UTF-8"),
+        _ => return Ok(()),
+    };
+    Err(Problem::new(format!("it is {kind}"), help))
+}
+
+pub fn broken(error: io::Error) -> Problem {
+    match error.kind() {
+        io::ErrorKind::FileTooLarge => Problem::new(
+            format!("this row is longer than {} MiB", MAX_ROW_BYTES >> 20),
+            "look for a quote that is never closed, or for missing line ends",
+        ),
+        io::ErrorKind::UnexpectedEof => {
+            Problem::new("the compressed data is cut short", "copy or export the file again")
+        }
+        _ => Problem::new(error.to_string(), "check that it is a whole, readable file"),
+    }
+}
+
+/// Drops the padding that exports and editors leave around a value.
+#[inline]
+pub fn trimmed(cell: &[u8]) -> &[u8] {
+    match cell {
+        [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => cell,
+        _ => trim_padding(cell),
+    }
+}
+
+fn trim_padding(cell: &[u8]) -> &[u8] {
+    let Ok(text) = str::from_utf8(cell) else { return cell.trim_ascii() };
+    let inner = text.trim_matches(|c: char| c.is_whitespace() || "\0\u{feff}\u{200b}".contains(c));
+    // After `, ` a CSV parser takes quotes for part of the value.
+    let unquoted = inner.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    unquoted.filter(|_| text.starts_with(' ')).unwrap_or(inner).as_bytes()
+}
+
+/// Whether a cell says that there is no value.
+pub fn is_absent(cell: &str) -> bool {
+    ["", "-", "nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"]
+        .iter()
+        .any(|word| cell.eq_ignore_ascii_case(word))
+}

@@ -1,0 +1,287 @@
+//! From the tally to the figures of the reports.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::diagnostic::Problem;
+use crate::model::figures::{Figures, compliance};
+use crate::model::{Labels, Sli};
+use crate::requests::layout::{LATENCY, STAGES};
+use crate::requests::read::seconds;
+use crate::requests::score::Given;
+use crate::requests::sketch::{SMALLEST, Sketch};
+use crate::requests::summary::Bounds;
+use crate::requests::tally::{Bucket, Group};
+use crate::requests::{Judged, SloResult, field_of};
+use crate::units::{Duration, tidy, to_f64};
+
+const STAGE_TOLERANCE: f64 = 0.05;
+const LITTLE_TOLERANCE: f64 = 0.1;
+
+/// What a report needs beside the requests.
+pub struct Brief<'a> {
+    pub fingerprint: &'a str,
+    pub files: Vec<String>,
+    pub by: &'a [String],
+    pub window: Option<Duration>,
+    pub given: &'a Given,
+    /// Whether an SLO that was not judged fails the gate.
+    pub is_strict: bool,
+}
+
+impl Report {
+    /// Also gives what the ScoreSpec needs and nothing measures.
+    pub fn new(judged: &Judged<'_>, brief: Brief<'_>) -> (Self, Vec<Problem>) {
+        let spec = judged.spec;
+        let origin = Origin {
+            format_version: FORMAT_VERSION,
+            service: spec.service.value.clone(),
+            version: spec.version.to_string(),
+            fingerprint: brief.fingerprint.into(),
+        };
+        let slos: Vec<_> = judged.slos.iter().flat_map(|result| judged.entries(result)).collect();
+        let run = judged.run(&brief);
+        let (score, missing) = assess::score(judged, &run, brief.given);
+        let gate = assess::gate(&slos, &run, score.as_ref(), &missing, brief.is_strict);
+        let rollback = spec.score.as_ref().map_or_else(Rollback::default, |score| Rollback {
+            budget_used: score.rollback.budget_used.map(to_f64),
+            tail_amplification: score.rollback.tail_amplification.map(to_f64),
+        });
+        (Self { origin, gate, slos, rollback, score, run }, missing)
+    }
+}
+
+impl Distribution {
+    fn new(count: u64, [p50, p95, p99]: [Option<f64>; 3]) -> Self {
+        let tail_amplification =
+            p99.zip(p50.filter(|p50| *p50 > 0.0)).map(|(p99, p50)| tidy(p99 / p50));
+        let [p50, p95, p99] = [p50, p95, p99].map(|value| value.map(tidy));
+        Self { count, p50, p95, p99, tail_amplification, ..Self::default() }
+    }
+
+    fn of(sketch: &Sketch) -> Self {
+        let values = Self::RANKS.map(|(_, share)| sketch.percentile(share));
+        Self {
+            mean: sketch.mean().map(tidy),
+            max: sketch.max().map(tidy),
+            ..Self::new(sketch.count(), values)
+        }
+    }
+
+    fn with_intervals(sketch: &Sketch) -> Self {
+        let interval =
+            |(name, share): (&str, f64)| Some((name.into(), sketch.interval(share)?.map(tidy)));
+        Self {
+            intervals: Self::RANKS.into_iter().filter_map(interval).collect(),
+            ..Self::of(sketch)
+        }
+    }
+}
+
+impl Judged<'_> {
+    fn entries(&self, result: &SloResult<'_>) -> Vec<SloEntry> {
+        let mut groups = result.groups.sorted();
+        groups.retain(|_, group| result.unmeasured.is_none() && group.events > 0);
+        let entry = |(values, group): (&Vec<String>, &Group)| {
+            let labels =
+                result.slo.group_labels().into_iter().map(String::from).zip(values.iter().cloned());
+            self.entry(result, labels.filter(|(_, value)| !value.is_empty()).collect(), Some(group))
+        };
+        match groups.is_empty() {
+            true => vec![self.entry(result, Labels::new(), None)],
+            false => groups.into_iter().map(entry).collect(),
+        }
+    }
+
+    fn entry(&self, result: &SloResult<'_>, labels: Labels, group: Option<&Group>) -> SloEntry {
+        let (slo, is_measured) = (result.slo, result.unmeasured.is_none());
+        let bounds = result.bounds.filter(|bounds| bounds.least < bounds.most);
+        let mut counts = is_measured.then(|| group.map(Group::counts).unwrap_or_default());
+        if let Some((counts, exact)) = counts.as_mut().zip(result.bounds) {
+            counts.bad = (counts.events * (1.0 - exact.least)).round();
+        }
+        let figures = Figures::new(self.spec, slo, labels, counts.filter(|_| bounds.is_none()));
+        let (mut shared, mut cells) = (figures.json(Value::Null), figures.cells());
+        if let Some(Bounds { least, most, .. }) = bounds {
+            (shared["events"], shared["met"]) =
+                (json!(group.map(|group| group.events)), json!(result.holds()));
+            cells[2] = format!("{} to {}", compliance(least, slo), compliance(most, slo));
+        } else if !is_measured {
+            cells[2] = "not measured".into();
+        }
+        let latency = if let Sli::Latency(latency) = &*slo.sli { Some(latency) } else { None };
+        let counted = group.filter(|_| result.bounds.is_none());
+        let excluded = || result.groups.items.iter().map(|group| group.excluded).sum();
+        SloEntry {
+            shared: serde_json::from_value(shared).expect("`Shared` has the keys of `Figures`"),
+            kind: slo.sli.kind(),
+            unmeasured: result.unmeasured.clone(),
+            good_events: figures.counts.map(|counts| (counts.events - counts.bad) as u64),
+            excluded: is_measured.then(|| group.map_or_else(excluded, |group| group.excluded)),
+            allowed_bad_events: counts.map(|counts| tidy(slo.allowed_events(counts, slo.window))),
+            bad_by_reason: counted.map(reasons),
+            compliance_bounds: bounds.map(|bounds| [bounds.least, bounds.most].map(tidy)),
+            field: latency.map(field_of),
+            threshold_seconds: latency.map(|latency| to_f64(latency.threshold.0)),
+            percentiles: counted
+                .filter(|_| latency.is_some())
+                .map(|group| Distribution::with_intervals(&group.sketch)),
+            sla: figures.sla(),
+            cells,
+        }
+    }
+
+    fn traffic(
+        &self,
+        bucket: &Bucket,
+        duration: Option<f64>,
+        describe: fn(&Sketch) -> Distribution,
+    ) -> Traffic {
+        let good_requests = self.good_requests().map(|_| bucket.good);
+        let rate = |count: u64| {
+            duration
+                .filter(|duration| *duration > 0.0)
+                .map(|duration| tidy(count as f64 / duration))
+        };
+        let fields =
+            self.fields.iter().zip(&bucket.fields).zip(&self.has_field).filter(|(_, has)| **has);
+        Traffic {
+            requests: bucket.requests,
+            good_requests,
+            throughput: rate(bucket.requests),
+            goodput: good_requests.and_then(rate),
+            cost_per_request: assess::cost(self, bucket, &Given::default())
+                .and_then(|cost| cost.per_request),
+            percentiles: fields
+                .map(|((name, sketch), _)| (name.clone(), describe(sketch)))
+                .collect(),
+        }
+    }
+
+    fn slo_counts(&self, bucket: &Bucket) -> Vec<SloCounts> {
+        let all = self.slos.iter().zip(&bucket.slos);
+        all.filter(|(result, _)| result.unmeasured.is_none() && result.bounds.is_none())
+            .map(|(result, counts)| SloCounts {
+                name: result.slo.name.value.clone(),
+                events: counts.events as u64,
+                bad_events: counts.bad as u64,
+                compliance: counts.compliance(),
+            })
+            .collect()
+    }
+
+    fn run(&self, brief: &Brief<'_>) -> Run {
+        let (duration, span) =
+            (self.duration(), self.span.map(|(from, to)| (seconds(from), seconds(to))));
+        let cost = assess::cost(self, &self.total, brief.given);
+        let mut all = self.traffic(&self.total, duration, Distribution::with_intervals);
+        all.cost_per_request = cost.as_ref().and_then(|cost| cost.per_request);
+        for field in self.fields.iter().filter(|_| self.summary.is_some()) {
+            let values = Distribution::RANKS.map(|(_, share)| self.percentile(field, share));
+            if values.iter().any(Option::is_some) {
+                all.percentiles
+                    .insert(field.clone(), Distribution::new(self.total.requests, values));
+            }
+        }
+
+        for (field, sketch) in self.fields.iter().zip(&self.total.fields) {
+            let shares = (1..=200).map(|part| f64::from(part) / 200.0);
+            if let Some(values) = all.percentiles.get_mut(field) {
+                values.curve =
+                    shares.filter_map(|share| Some((share, sketch.percentile(share)?))).collect();
+            }
+        }
+
+        let step = self.steps.length;
+        let window = brief.window.map_or(step, |window| window.round_up_to(step));
+        let mut windows = Vec::new();
+        self.steps.windows((window.as_millis() / step.as_millis()) as i64, |number, bucket| {
+            let to = (number + 1) as f64 * step.as_secs_f64();
+            let from = to - window.as_secs_f64();
+            // The first and last windows reach past the run, and idle time there is not slowness.
+            let covered = span.map(|(first, last)| to.min(last) - from.max(first));
+            let traffic = self.traffic(bucket, covered, Distribution::of);
+            windows.push(Window { from, to, traffic, slos: self.slo_counts(bucket) });
+        });
+        let slice = |(values, bucket): (&Vec<String>, &Bucket)| Slice {
+            labels: brief.by.iter().cloned().zip(values.iter().cloned()).collect(),
+            traffic: self.traffic(bucket, duration, Distribution::of),
+            slos: self.slo_counts(bucket),
+        };
+        Run {
+            files: brief.files.clone(),
+            malformed_rows: self.malformed_rows,
+            from: span.map(|span| span.0),
+            to: span.map(|span| span.1),
+            duration_seconds: duration,
+            all,
+            cost,
+            checks: Checks { stages: self.stage_check(), littles_law: self.littles_law() },
+            sketch: self.summary.is_none().then(|| SketchParameters {
+                algorithm: "DDSketch",
+                relative_accuracy: self.accuracy.0,
+                breakdown_relative_accuracy: self.accuracy.coarse().0,
+                alpha: tidy(self.accuracy.alpha()),
+                max_bins: self.accuracy.max_bins(),
+                smallest_seconds: SMALLEST,
+            }),
+            step_seconds: step.as_secs_f64(),
+            window_seconds: window.as_secs_f64(),
+            windows,
+            slices: self.slices.sorted().into_iter().map(slice).collect(),
+        }
+    }
+
+    fn stage_check(&self) -> Option<StageCheck> {
+        let sums = Some(&self.total.sums).filter(|sums| sums.staged > 0.0)?;
+        let mean = |sum: f64| (sum / sums.staged * 1e9).round() / 1e9 + 0.0;
+        let present = (0..STAGES.len()).filter(|stage| self.stages[*stage]);
+        Some(StageCheck {
+            requests: sums.staged as u64,
+            stages: present.map(|stage| (STAGES[stage][0], mean(sums.stages[stage]))).collect(),
+            latency: mean(sums.staged_latency),
+            residual: mean(sums.staged_latency - sums.stages.iter().sum::<f64>()),
+            absolute_residual: mean(sums.absolute_residual),
+            consistent: sums.absolute_residual <= STAGE_TOLERANCE * sums.staged_latency,
+        })
+    }
+
+    fn littles_law(&self) -> Option<LittlesLaw> {
+        let (latency, sums, duration) =
+            (&self.total.fields[LATENCY], &self.total.sums, self.duration()?);
+        let (rate, mean) = (latency.count() as f64 / duration, latency.mean()?);
+        let expected = rate * mean;
+        let observed = match sums.in_flight_samples > 0.0 {
+            true => Some(("in_flight", sums.in_flight / sums.in_flight_samples)),
+            false => self
+                .span
+                .map(|(from, to)| ("timestamps", sums.busy / seconds(to.saturating_sub(from)))),
+        };
+        let (observed_from, observed) = observed.filter(|(_, mean)| mean.is_finite()).unzip();
+        Some(LittlesLaw {
+            arrival_rate: tidy(rate),
+            mean_latency: tidy(mean),
+            expected_in_flight: tidy(expected),
+            observed_in_flight: observed.map(tidy),
+            observed_from,
+            // A gauge read on arrival may or may not count the request that arrives.
+            consistent: observed
+                .map(|seen| (seen - expected).abs() <= (LITTLE_TOLERANCE * expected).max(1.0)),
+        })
+    }
+}
+
+fn reasons(group: &Group) -> Reasons {
+    let failures = group.failures.sorted().into_iter().filter(|(_, count)| **count > 0);
+    Reasons {
+        failed: group.failed,
+        late: group.late,
+        failed_and_late: group.failed_and_late,
+        no_value: group.no_value,
+        failures: failures
+            .map(|(reason, count)| (reason.clone(), *count))
+            .collect::<BTreeMap<_, _>>(),
+    }
+}

@@ -1,0 +1,133 @@
+//! The three reports as file formats. Their doc comments are the descriptions in their schemas.
+
+mod assess;
+mod build;
+mod page;
+mod score_report;
+mod sli_report;
+mod slo_report;
+mod text;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use build::Brief;
+pub use score_report::*;
+pub use sli_report::*;
+pub use slo_report::*;
+
+use crate::yaml::record::json_schema_of;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// All three reports in one, as `--format json` prints them.
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(flatten)]
+    pub gate: Gate,
+    pub slos: Vec<SloEntry>,
+    pub rollback: Rollback,
+    pub score: Option<Score>,
+    #[serde(flatten)]
+    pub run: Run,
+}
+
+/// What was measured: the requests as a whole, by window and by slice.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SLIReport")]
+struct SliReport<'a> {
+    #[serde(flatten)]
+    origin: &'a Origin,
+    #[serde(flatten)]
+    run: &'a Run,
+}
+
+/// The score, its terms and the gate.
+#[derive(Serialize, JsonSchema)]
+struct ScoreReport<'a> {
+    #[serde(flatten)]
+    origin: &'a Origin,
+    /// Null when the spec has no `score`.
+    score: &'a Option<Score>,
+    cost: &'a Option<Cost>,
+    #[serde(flatten)]
+    gate: &'a Gate,
+}
+
+/// Each SLO's counts and budget, and the gate.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SLOReport")]
+struct SloReport<'a> {
+    #[serde(flatten)]
+    origin: &'a Origin,
+    slos: &'a [SloEntry],
+    /// Over all requests, by field.
+    percentiles: &'a BTreeMap<String, Distribution>,
+    rollback: &'a Rollback,
+    #[serde(flatten)]
+    gate: &'a Gate,
+}
+
+pub const SLI_REPORT: &str = "SLIReport.json";
+pub const SCORE_REPORT: &str = "ScoreReport.json";
+pub const SLO_REPORT: &str = "SLOReport.json";
+
+impl Report {
+    /// Each file's name and text.
+    pub fn files(&self) -> [(&'static str, String); 3] {
+        let Self { origin, gate, slos, rollback, score, run } = self;
+        let percentiles = &run.all.percentiles;
+        [
+            (SLI_REPORT, to_json(&SliReport { origin, run })),
+            (SCORE_REPORT, to_json(&ScoreReport { origin, score, cost: &run.cost, gate })),
+            (SLO_REPORT, to_json(&SloReport { origin, slos, percentiles, rollback, gate })),
+        ]
+    }
+}
+
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a report's keys are all text") + "\n"
+}
+
+pub fn sli_schema() -> String {
+    json_schema_of::<SliReport<'_>>()
+}
+
+pub fn score_schema() -> String {
+    json_schema_of::<ScoreReport<'_>>()
+}
+
+pub fn slo_schema() -> String {
+    json_schema_of::<SloReport<'_>>()
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Origin {
+    #[schemars(range(min = 1, max = 1))]
+    pub format_version: u32,
+    pub service: String,
+    pub version: String,
+    /// Of the spec that judged the requests.
+    #[schemars(regex(pattern = "^[0-9a-f]{64}$"))]
+    pub fingerprint: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Gate {
+    pub passed: bool,
+    /// Why it did not pass.
+    pub failures: Vec<String>,
+    /// SLOs that these requests say nothing about. They fail the gate only with `--strict`.
+    pub not_judged: Vec<String>,
+}
+
+/// The ScoreSpec's limits for a canary, which `slocc compare` applies.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Rollback {
+    pub budget_used: Option<f64>,
+    pub tail_amplification: Option<f64>,
+}

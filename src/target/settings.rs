@@ -1,0 +1,126 @@
+//! `target` and `deploy` in slocc.yaml.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use super::intervals::{Delay, IntervalSetting};
+use super::kubernetes;
+use super::{DashboardFormat, Dashboards, Deployment, Target};
+use crate::diagnostic::codes::INVALID_VALUE;
+use crate::diagnostic::{Problem, Report, quoted, suggest};
+use crate::model::Labels;
+use crate::spec::input::values::{LabelName, Text};
+use crate::yaml::decode::{Decode, OneOrMany, Pairs, inline_schema, scalar};
+use crate::yaml::record::record;
+use crate::yaml::tree::Node;
+
+record! {
+    /// Options of the deployment target. Those that the target has no use for are ignored.
+    pub struct DeploySetting {
+        /// The namespace of Kubernetes objects. By default they name none.
+        optional namespace: Namespace,
+        /// Labels for Kubernetes objects, such as those that the operator's `ruleSelector` asks for.
+        optional object_labels: ObjectLabels,
+        /// The most rules that Mimir takes in a group. The default is 20, and 0 is no limit.
+        optional rules_per_group: u32,
+        /// The most groups that Mimir takes from a tenant. The default is 70, and 0 is no limit.
+        optional groups_per_tenant: u32,
+        /// The rulers' external labels, such as `cluster`. A page inhibits only tickets that agree on them.
+        optional external_labels: OneOrMany<LabelName>,
+        /// How often rules are evaluated.
+        optional intervals: IntervalSetting,
+        /// How long raw samples may take to reach the store, in whole minutes from `1m` to `1h`. The default is `1m`.
+        optional delay: Delay,
+        /// How dashboards reach Grafana.
+        optional dashboards: DashboardSetting,
+    }
+
+    /// How dashboards reach Grafana.
+    pub struct DashboardSetting {
+        /// What is written. The default is `json`.
+        optional format: DashboardFormat,
+        /// The folder in Grafana.
+        optional folder: Text,
+        /// For `provisioning`, the JSON files' folder on Grafana's disk. The default is `/etc/grafana/provisioning/dashboards`.
+        optional path: Text,
+        /// The labels that the sidecar looks for (`grafana_dashboard: "1"`), or that the operator's Grafana has (`dashboards: grafana`).
+        optional match_labels: ObjectLabels,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Namespace(String);
+
+#[derive(Clone, Debug)]
+pub struct ObjectLabels(Labels);
+
+#[derive(Clone, Debug)]
+struct LabelValue(String);
+
+scalar!(Namespace, INVALID_VALUE, "monitoring", {"type": ["string", "integer"]}, |text| kubernetes::namespace(text).map(Namespace));
+scalar!(LabelValue, INVALID_VALUE, "prometheus", {"type": ["string", "number", "boolean"]}, |text| kubernetes::label_value(text).map(LabelValue));
+scalar!(Target, INVALID_VALUE, "mimir", {"enum": spellings::<Target>()}, parse_choice);
+scalar!(DashboardFormat, INVALID_VALUE, "configmap", {"enum": spellings::<DashboardFormat>()}, parse_choice);
+inline_schema!([] ObjectLabels, |generator| generator.subschema_for::<Pairs<LabelValue>>());
+
+impl Decode for ObjectLabels {
+    fn decode(node: &Node, report: &mut Report) -> Option<Self> {
+        let mut labels = Labels::new();
+        for (name, value) in Pairs::<LabelValue>::decode(node, report)?.0 {
+            if let Err(problem) = kubernetes::label_name(&name) {
+                report.error(&INVALID_VALUE, name.span, problem.message, problem.help);
+            }
+            labels.insert(name.value, value.value.0);
+        }
+        Some(Self(labels))
+    }
+}
+
+fn choices<T: ValueEnum>() -> Vec<PossibleValue> {
+    T::value_variants().iter().filter_map(T::to_possible_value).collect()
+}
+
+fn spellings<T: ValueEnum>() -> Vec<String> {
+    choices::<T>().iter().flat_map(PossibleValue::get_name_and_aliases).map(Into::into).collect()
+}
+
+/// The file takes the same words as the flag.
+fn parse_choice<T: ValueEnum>(text: &str) -> Result<T, Problem> {
+    T::from_str(text, true).map_err(|_| {
+        let choices = choices::<T>();
+        let names: Vec<&str> = choices.iter().map(PossibleValue::get_name).collect();
+        Problem::new(format!("{} is not a known value", quoted(text)), suggest(text, &names))
+    })
+}
+
+impl DeploySetting {
+    pub fn deployment(&self) -> Deployment {
+        let defaults = Deployment::default();
+        let limit = |given: Option<&u32>, default| {
+            given.map_or(default, |limit| Some(*limit as usize).filter(|limit| *limit > 0))
+        };
+        let external = self.external_labels.get().into_iter().flat_map(|labels| &labels.0);
+        Deployment {
+            namespace: self.namespace.get().map(|name| name.0.clone()),
+            labels: self.object_labels.get().map(|labels| labels.0.clone()).unwrap_or_default(),
+            rules_per_group: limit(self.rules_per_group.get(), defaults.rules_per_group),
+            groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
+            external_labels: external.map(|label| label.0.clone()).collect(),
+            intervals: self.intervals.get().map(IntervalSetting::schedule).unwrap_or_default(),
+            delay: self.delay.get().map_or(defaults.delay, |delay| delay.0),
+            dashboards: self.dashboards.get().map(DashboardSetting::resolved).unwrap_or_default(),
+            ..defaults
+        }
+    }
+}
+
+impl DashboardSetting {
+    fn resolved(&self) -> Dashboards {
+        Dashboards {
+            format: self.format.get().copied().unwrap_or_default(),
+            folder: self.folder.get().map(|text| text.0.clone()),
+            path: self.path.get().map(|text| text.0.clone()),
+            selector: self.match_labels.get().map(|labels| labels.0.clone()),
+        }
+    }
+}

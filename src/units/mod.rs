@@ -1,0 +1,12 @@
+//! Exact numbers, durations and times, and how they are shown to people. A quantity from a spec
+//! never passes through a float before it is printed into PromQL.
+
+pub mod display;
+mod duration;
+mod number;
+pub mod table;
+pub mod time;
+
+pub use duration::{Duration, Seconds};
+pub use number::{parse_decimal, parse_percent, percent, rounded, tidy, to_f64};
+pub use rust_decimal::Decimal;
