@@ -10,7 +10,7 @@ mod verify;
 pub use evidence::{holds_private_key, is_lock_of, stale_report};
 pub use manifest::{Manifest, ServiceEntry};
 pub use signers::Signers;
-pub use verify::{Contents, Verdict, verify};
+pub use verify::{Contents, Verification, verify};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const SIGNATURE: &str = "manifest.json.sig";

@@ -1,9 +1,9 @@
-//! A verdict for the terminal.
+//! A verification for the terminal.
 
-use super::Verdict;
+use super::Verification;
 use crate::diagnostic::counted;
 
-impl Verdict {
+impl Verification {
     pub fn text(&self, bundle: &str) -> String {
         let mut lines: Vec<String> = self
             .differences()

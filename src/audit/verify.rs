@@ -19,7 +19,7 @@ pub struct Contents {
 }
 
 #[derive(Default, Serialize)]
-pub struct Verdict {
+pub struct Verification {
     pub passed: bool,
     /// The trusted signer's name.
     pub signer: Option<String>,
@@ -35,26 +35,31 @@ pub struct Verdict {
 }
 
 /// Fails only for a trusted manifest that this release cannot read.
-pub fn verify(contents: &Contents, signers: &Signers, now: Timestamp) -> Result<Verdict, String> {
-    let mut verdict = Verdict::default();
-    verdict.signature_problem = verdict.check_signature(contents, signers, now).err();
-    let is_trusted = verdict.signature_problem.is_none();
+pub fn verify(
+    contents: &Contents,
+    signers: &Signers,
+    now: Timestamp,
+) -> Result<Verification, String> {
+    let mut verification = Verification::default();
+    verification.signature_problem = verification.check_signature(contents, signers, now).err();
+    let is_trusted = verification.signature_problem.is_none();
     match contents.manifest.as_deref().map(Manifest::parse) {
         Some(Ok(manifest)) => {
-            verdict.check_files(&manifest, contents);
+            verification.check_files(&manifest, contents);
             // An untrusted manifest still helps to find a change, but its claims are not repeated.
             if is_trusted {
-                (verdict.created, verdict.services) = (Some(manifest.created), manifest.services);
+                (verification.created, verification.services) =
+                    (Some(manifest.created), manifest.services);
             }
         }
         Some(Err(problem)) if is_trusted => return Err(problem),
         _ => {}
     }
-    verdict.passed = is_trusted && verdict.differences().next().is_none();
-    Ok(verdict)
+    verification.passed = is_trusted && verification.differences().next().is_none();
+    Ok(verification)
 }
 
-impl Verdict {
+impl Verification {
     /// What happened, and to which path.
     pub fn differences(&self) -> impl Iterator<Item = (&'static str, &String)> {
         [("changed", &self.changed), ("added", &self.added), ("removed", &self.removed)]

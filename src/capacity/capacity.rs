@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::summary::field_of;
-use super::{Check, Footprint, Pool, Run, Verdict};
+use super::{Check, Footprint, Pool, Run, RunResult};
 use crate::model::Slo;
 use crate::units::tidy;
 
@@ -51,7 +51,7 @@ pub struct Point {
     pub concurrency: Option<f64>,
     pub throughput: Option<f64>,
     pub closed_loop: bool,
-    pub verdict: Verdict,
+    pub verdict: RunResult,
     #[serde(rename = "slos")]
     pub checks: Vec<Check>,
 }
@@ -126,8 +126,8 @@ fn capacity(slos: &[Slo], judged: &[bool], mut runs: Vec<&Run>) -> Capacity {
     for repeats in counted.chunk_by(|a, b| setting(a.0) == setting(b.0)) {
         let rate = repeats.iter().map(|(_, point)| point.rate).fold(f64::INFINITY, f64::min);
         let checks = || repeats.iter().flat_map(|(_, point)| &point.checks);
-        if let Some(worst) = worst(checks()).filter(|check| check.verdict != Verdict::Holds) {
-            found.limit_reached = worst.verdict == Verdict::Breaks;
+        if let Some(worst) = worst(checks()).filter(|check| check.verdict != RunResult::Holds) {
+            found.limit_reached = worst.verdict == RunResult::Breaks;
             found.breaks_first = found.limit_reached.then(|| worst.slo.clone());
             found.breaks_at = found.limit_reached.then_some(rate);
             found.obstacle = Some(worst.clone());
@@ -151,7 +151,7 @@ fn worst<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<&'a Check> {
 fn point(slos: &[Slo], judged: &[bool], run: &Run) -> Point {
     let unmeasured = |slo: &Slo| Check {
         slo: slo.name.value.clone(),
-        verdict: Verdict::Undecided,
+        verdict: RunResult::Undecided,
         evidence: format!("{} has no figure for it", run.source),
         margin: None,
     };
@@ -170,7 +170,7 @@ fn point(slos: &[Slo], judged: &[bool], run: &Run) -> Point {
         concurrency: run.concurrency,
         throughput: run.throughput.map(tidy),
         closed_loop: !run.is_open_loop(),
-        verdict: worst(checks.iter()).map_or(Verdict::Undecided, |check| check.verdict),
+        verdict: worst(checks.iter()).map_or(RunResult::Undecided, |check| check.verdict),
         checks,
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    CLOSED_LOOP, Capacity, INCOMPLETE_SWEEP, LIMIT_NOT_REACHED, Plan, Run, UNEVEN_SWEEP, Verdict,
+    CLOSED_LOOP, Capacity, INCOMPLETE_SWEEP, LIMIT_NOT_REACHED, Plan, Run, RunResult, UNEVEN_SWEEP,
 };
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Spec;
@@ -87,8 +87,8 @@ pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {
         "the SLOs hold again above a rate at which they broke, which does not count",
         titles(&|it| {
             let counted = it.runs.iter().filter(|run| run.closed_loop == it.closed_loop);
-            let mut beyond = counted.skip_while(|run| run.verdict != Verdict::Breaks);
-            beyond.any(|run| run.verdict == Verdict::Holds && Some(run.rate) > it.breaks_at)
+            let mut beyond = counted.skip_while(|run| run.verdict != RunResult::Breaks);
+            beyond.any(|run| run.verdict == RunResult::Holds && Some(run.rate) > it.breaks_at)
         }),
         "repeat the run that broke, after a warm-up",
     );
@@ -122,7 +122,7 @@ pub const MORE_FIGURES: &str = "give each latency SLO a `field`, and the sweep t
 at the SLO's target, such as `ttft_p90_ms` for 90%; or save benchmarks with `--save-detailed`";
 
 pub fn undecided(capacity: &Capacity) -> Option<String> {
-    let check = capacity.obstacle.as_ref().filter(|check| check.verdict == Verdict::Undecided)?;
+    let check = capacity.obstacle.as_ref().filter(|check| check.verdict == RunResult::Undecided)?;
     Some(format!("`{}` in {} ({})", check.slo, capacity.title(), check.evidence))
 }
 

@@ -19,7 +19,7 @@ pub use benchmark::from_benchmark;
 use capacity::Capacity;
 pub use document::{Plan, json_schema};
 pub use record::header_names;
-use run::{Check, Footprint, Verdict};
+use run::{Check, Footprint, RunResult};
 pub use run::{Pool, Run};
 pub use sizing::Goal;
 pub use table::from_table;

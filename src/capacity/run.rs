@@ -64,7 +64,7 @@ pub enum Pool {
 pub struct Check {
     #[serde(rename = "name")]
     pub slo: String,
-    pub verdict: Verdict,
+    pub verdict: RunResult,
     /// The figure behind the verdict, in words.
     pub evidence: String,
     /// The share of the threshold or, where requests were counted, of the error budget that is
@@ -73,8 +73,10 @@ pub struct Check {
 }
 
 /// From the worst to the best.
+// The published schema has this name for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-pub enum Verdict {
+#[schemars(rename = "Verdict")]
+pub enum RunResult {
     #[serde(rename = "fail")]
     Breaks,
     /// The run's figures fit both a pass and a failure.
@@ -84,7 +86,7 @@ pub enum Verdict {
     Holds,
 }
 
-impl Verdict {
+impl RunResult {
     pub fn of(holds: Option<bool>) -> Self {
         holds.map_or(Self::Undecided, |holds| if holds { Self::Holds } else { Self::Breaks })
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Check, Verdict};
+use super::{Check, RunResult};
 use crate::model::budget::Counts;
 use crate::model::figures::compliance;
 use crate::model::{Latency, Sli, Slo};
@@ -87,7 +87,7 @@ impl Summary {
     /// A table does not say whether its percentiles cover the requests that failed.
     pub fn passes_only_with_failures_included(&self, slo: &Slo) -> bool {
         let holds =
-            |summary: &Self| summary.check(slo).is_some_and(|it| it.verdict == Verdict::Holds);
+            |summary: &Self| summary.check(slo).is_some_and(|it| it.verdict == RunResult::Holds);
         holds(self) && !holds(&Self { of_successes: true, ..self.clone() })
     }
 
@@ -106,26 +106,27 @@ impl Summary {
         known.sort_by(|a, b| a.0.total_cmp(&b.0));
         let highest = *known.last()?;
         // A request that failed has no value, so it is bad whatever the percentiles say.
-        if let Some(failed) = self.check_success(slo).filter(|it| it.verdict == Verdict::Breaks) {
+        if let Some(failed) = self.check_success(slo).filter(|it| it.verdict == RunResult::Breaks) {
             return Some(failed);
         }
 
         let (target, threshold) = (to_f64(*slo.target), to_f64(latency.threshold.0));
         let covered = self.success.filter(|_| self.of_successes).unwrap_or(1.0);
-        let verdict = Verdict::of(
+        let verdict = RunResult::of(
             Bounds::of_percentiles(&known, &field, threshold, covered)?.meet(*slo.target),
         );
         // The percentile that decides: the target's own, or the next on the side that proves it.
         let share = |quantile: f64| tidy(quantile * covered);
         let deciding = match verdict {
-            Verdict::Breaks => known.iter().rfind(|(quantile, _)| share(*quantile) <= target),
+            RunResult::Breaks => known.iter().rfind(|(quantile, _)| share(*quantile) <= target),
             _ => known.iter().find(|(quantile, _)| share(*quantile) >= target),
         };
-        let empty = known.iter().rfind(|(_, seconds)| *seconds == 0.0 && verdict != Verdict::Holds);
+        let empty =
+            known.iter().rfind(|(_, seconds)| *seconds == 0.0 && verdict != RunResult::Holds);
         let (quantile, seconds) = *empty.or(deciding).unwrap_or(&highest);
         let remark = match verdict {
             _ if empty.is_some() => ", so those requests got no tokens".into(),
-            Verdict::Undecided => {
+            RunResult::Undecided => {
                 format!(", but the target needs p{}", (target / covered * 1e5).round() / 1e3)
             }
             _ => String::new(),
@@ -152,7 +153,7 @@ pub fn counted(slo: &Slo, good: f64, what: &str) -> Check {
     let counts = Counts { events: 1.0, bad: 1.0 - good };
     Check {
         slo: slo.name.value.clone(),
-        verdict: Verdict::of(counts.meets(*slo.target)),
+        verdict: RunResult::of(counts.meets(*slo.target)),
         evidence: format!("{} {what}", compliance(good, slo)),
         margin: slo.budget_remaining(counts, slo.window).map(tidy),
     }

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use super::record::{CONCURRENCY, CONFIG, POOL, RATE, Record};
 use super::summary::{Statistic, Summary, field_of};
-use super::{Run, Verdict};
+use super::{Run, RunResult};
 use crate::diagnostic::{Problem, quoted};
 use crate::model::Slo;
 use crate::requests::read::{Column, Columns, Row, Rows, Unit, same_name, seconds};
@@ -162,7 +162,7 @@ fn unread(columns: &Columns, asked: &[Cell<bool>]) -> Option<Problem> {
 
 /// Milliseconds that are read as seconds break every run.
 fn without_unit(statistics: &[(Statistic, Column)], runs: &[Run]) -> Option<Problem> {
-    let breaks = |run: &Run| run.checks.iter().flatten().any(|it| it.verdict == Verdict::Breaks);
+    let breaks = |run: &Run| run.checks.iter().flatten().any(|it| it.verdict == RunResult::Breaks);
     let bare = listed(statistics.iter().map(|(_, it)| it).filter(|it| it.unit.is_none()))?;
     let message = format!("every run breaks an SLO, and these columns are read as seconds: {bare}");
     let help = "if they are milliseconds, end their names in `_ms`";

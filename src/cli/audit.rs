@@ -131,15 +131,14 @@ fn verify(args: &VerifyArgs) -> Outcome {
         )));
     }
     let signers = Signers::parse(&*read_source(&args.signer)?, &TimeZone::system())?;
-    let verdict = audit::verify(&bundle::read(&args.bundle)?, &signers, Timestamp::now()).map_err(
-        |problem| {
+    let verification = audit::verify(&bundle::read(&args.bundle)?, &signers, Timestamp::now())
+        .map_err(|problem| {
             let message = format!("cannot verify {bundle}: {problem}");
             Diagnostic::error(&codes::UNREADABLE, message, "upgrade slocc")
-        },
-    )?;
+        })?;
     match args.format {
-        Format::Json => print_json(&json!(verdict))?,
-        Format::Text => print(&verdict.text(&bundle))?,
+        Format::Json => print_json(&json!(verification))?,
+        Format::Text => print(&verification.text(&bundle))?,
     }
-    Ok(Status::of_gate(verdict.passed))
+    Ok(Status::of_gate(verification.passed))
 }

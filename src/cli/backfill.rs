@@ -60,23 +60,23 @@ pub fn run(args: Args) -> Outcome {
     let project = args.engine.applied(checked!(args.specs));
     let chosen = args.choice.among(&project)?;
     let period = args.period.resolve(&chosen, HEAD)?;
-    let subjects = Vec::from_iter(chosen.iter().filter_map(|(service, slo)| service.subject(slo)));
+    let contexts = Vec::from_iter(chosen.iter().filter_map(|(service, slo)| service.context(slo)));
 
     let (mut slos, mut warnings) = (Vec::new(), Vec::new());
-    let progress = Progress::new(subjects.len());
-    for subject in subjects {
-        progress.begin(&subject.service.spec.service, &subject.slo.name);
+    let progress = Progress::new(contexts.len());
+    for context in contexts {
+        progress.begin(&context.service.spec.service, &context.slo.name);
         // Otherwise the history and the ruler's own samples would overlap at one end, and not meet
         // at the other.
-        let lead = server.ruler_lead(&subject, &[period.to, period.from, whole_minute(now())])?;
-        let queries = Queries::of(&subject).earlier(lead.unwrap_or_default());
+        let lead = server.ruler_lead(&context, &[period.to, period.from, whole_minute(now())])?;
+        let queries = Queries::of(&context).earlier(lead.unwrap_or_default());
         let fetched = period.starting_earlier(backfill::LEAD_IN);
         let groups = server.raw_rates(&queries, fetched, |done| progress.advance(done))?;
         match groups.values().any(|rates| rates.samples(period) > 0) {
             true => {
-                slos.push(History { subject, groups, meets_ruler: lead == Some(Duration::ZERO) })
+                slos.push(History { context, groups, meets_ruler: lead == Some(Duration::ZERO) })
             }
-            false => warnings.push(no_history(&subject, period)),
+            false => warnings.push(no_history(&context, period)),
         }
     }
     drop(progress);
@@ -100,8 +100,8 @@ pub fn run(args: Args) -> Outcome {
             "to": format_instant(period.to),
             "written": Vec::from_iter(samples.and(file).map(with_slashes)),
             "samples": samples.unwrap_or(0),
-            "slos": Vec::from_iter(slos.iter().map(|History { subject, .. }| {
-                json!({"service": *subject.service.spec.service, "name": *subject.slo.name})
+            "slos": Vec::from_iter(slos.iter().map(|History { context, .. }| {
+                json!({"service": *context.service.spec.service, "name": *context.slo.name})
             })),
         }))?,
         (Format::Text, None) => note("No SLO has history, so nothing was written."),

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Report};
 use crate::host::Failure;
 use crate::host::files::read_source;
 use crate::host::prometheus::Client;
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::table::Table;
 
 #[derive(clap::Args)]
@@ -46,30 +46,30 @@ impl MetricsArgs {
     pub fn findings(&self, project: &Checked) -> Result<Vec<Diagnostic>, Failure> {
         let (scrape, server) = (read_scrapes(&self.metrics)?, self.server.connect()?);
         let now = self.expired.then(|| jiff::Timestamp::now().as_second());
-        let subjects: Vec<Subject<'_>> =
+        let contexts: Vec<SloContext<'_>> =
             project.specs.iter().flat_map(|loaded| project.service(loaded).measured()).collect();
-        let of_scrape = |subject: &Subject<'_>| {
-            scrape.as_ref().map_or_else(Vec::new, |scrape| metrics::check(subject.slo, scrape))
+        let of_scrape = |context: &SloContext<'_>| {
+            scrape.as_ref().map_or_else(Vec::new, |scrape| metrics::check(context.slo, scrape))
         };
-        let mut found: Vec<Vec<Finding>> = subjects.par_iter().map(of_scrape).collect();
+        let mut found: Vec<Vec<Finding>> = contexts.par_iter().map(of_scrape).collect();
         if let Some(server) = &server {
             found
                 .iter_mut()
-                .zip(ask(server, project, &subjects)?)
+                .zip(ask(server, project, &contexts)?)
                 .for_each(|(found, more)| found.extend(more));
         }
 
         let linter = Linter(&project.settings.settings.lints);
-        let mut found = subjects.iter().zip(found).peekable();
+        let mut found = contexts.iter().zip(found).peekable();
         let mut diagnostics = Vec::new();
         for spec in project.specs.iter().map(|loaded| &loaded.spec) {
             let mut report = Report::new(spec.source.clone());
             now.into_iter().for_each(|now| linter.run_dated(spec, now, &mut report));
-            while let Some((subject, findings)) =
-                found.next_if(|(subject, _)| std::ptr::eq(subject.service.spec, spec))
+            while let Some((context, findings)) =
+                found.next_if(|(context, _)| std::ptr::eq(context.service.spec, spec))
             {
                 for Finding { code, level, problem } in findings {
-                    linter.report((spec, Some(subject.slo)), (code, level), problem, &mut report);
+                    linter.report((spec, Some(context.slo)), (code, level), problem, &mut report);
                 }
             }
             diagnostics.extend(report.finish());
@@ -82,19 +82,19 @@ impl MetricsArgs {
 fn ask(
     client: &Client,
     project: &Checked,
-    subjects: &[Subject<'_>],
+    contexts: &[SloContext<'_>],
 ) -> Result<Vec<Vec<Finding>>, Failure> {
-    let slos = subjects.iter().map(|subject| subject.slo);
-    let inventory = &live::inventory(client, slos, &project.store.selector)?;
+    let slos = contexts.iter().map(|context| context.slo);
+    let inventory = &live::inventory(client, slos, &project.ruler.selector)?;
     let retention = health::retention(client);
-    let probe = |subject| Probe { client, inventory, retention, subject }.run();
-    let healths: Vec<Health> = subjects.par_iter().map(probe).collect::<Result<_, _>>()?;
+    let probe = |context| Probe { client, inventory, retention, context }.run();
+    let healths: Vec<Health> = contexts.par_iter().map(probe).collect::<Result<_, _>>()?;
     let mut table = Table::new(Health::COLUMNS);
     let mut found = Vec::new();
-    for (subject, health) in subjects.iter().zip(healths) {
-        table.row(health.cells(format!("{}/{}", *subject.service.spec.service, *subject.slo.name)));
+    for (context, health) in contexts.iter().zip(healths) {
+        table.row(health.cells(format!("{}/{}", *context.service.spec.service, *context.slo.name)));
         found.push(
-            metrics::check(subject.slo, inventory).into_iter().chain(health.findings).collect(),
+            metrics::check(context.slo, inventory).into_iter().chain(health.findings).collect(),
         );
     }
     note(&table.to_string());

@@ -89,8 +89,8 @@ pub fn run(args: Args) -> Outcome {
     let (mut groups, progress) = (Vec::new(), Progress::new(chosen.len()));
     for (service, slo) in &chosen {
         progress.begin(&service.spec.service, &slo.name);
-        groups.extend(match service.subject(slo) {
-            Some(subject) => reader.standings(&subject, span, page.is_some())?,
+        groups.extend(match service.context(slo) {
+            Some(context) => reader.standings(&context, span, page.is_some())?,
             None => vec![Standing::blank(*service, slo)],
         });
         progress.advance(1.0);

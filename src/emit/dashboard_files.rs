@@ -17,7 +17,7 @@ const DEFAULT_PATH: &str = "/etc/grafana/provisioning/dashboards";
 pub(super) fn render(service: Service<'_>, header: &Header) -> Vec<Part> {
     let json = dashboard::render(service, header);
     let yaml = |content: Value| ("yaml", format!("# {header}\n{}", to_yaml(&content)));
-    match service.store.deployment.dashboards.format {
+    match service.ruler.deployment.dashboards.format {
         DashboardFormat::Json => vec![("json", json)],
         DashboardFormat::Provisioning => vec![("json", json), yaml(provider(service))],
         DashboardFormat::ConfigMap => vec![yaml(config_map(service, embedded(json)))],
@@ -39,13 +39,13 @@ fn embedded(json: String) -> String {
 }
 
 fn selector(service: Service<'_>, name: &str, value: &str) -> Labels {
-    let chosen = service.store.deployment.dashboards.selector.clone();
+    let chosen = service.ruler.deployment.dashboards.selector.clone();
     chosen.unwrap_or_else(|| Labels::from([(name.to_owned(), value.to_owned())]))
 }
 
 /// The path is one file, so that each service's provider answers for its own dashboard alone.
 fn provider(service: Service<'_>) -> Value {
-    let settings = &service.store.deployment.dashboards;
+    let settings = &service.ruler.deployment.dashboards;
     let directory = settings.path.as_deref().unwrap_or(DEFAULT_PATH).trim_end_matches('/');
     let path = format!("{directory}/{}.json", *service.spec.service);
     let mut provider = json!({"name": identifier(service), "type": "file"});
@@ -62,7 +62,7 @@ fn config_map(service: Service<'_>, dashboard: String) -> Value {
     for (name, value) in selector(service, "grafana_dashboard", "1") {
         object["metadata"]["labels"][name] = json!(value);
     }
-    if let Some(folder) = &service.store.deployment.dashboards.folder {
+    if let Some(folder) = &service.ruler.deployment.dashboards.folder {
         object["metadata"]["annotations"]["grafana_folder"] = json!(folder);
     }
     // The sidecar writes every ConfigMap's files into one folder.
@@ -74,7 +74,7 @@ fn operator_object(service: Service<'_>, dashboard: String) -> Value {
     let mut object = GRAFANA_DASHBOARD.object(service, 1);
     let grafana = selector(service, "dashboards", "grafana");
     object["spec"] = json!({"instanceSelector": {"matchLabels": grafana}});
-    if let Some(folder) = &service.store.deployment.dashboards.folder {
+    if let Some(folder) = &service.ruler.deployment.dashboards.folder {
         object["spec"]["folder"] = json!(folder);
     }
     object["spec"]["json"] = json!(dashboard);

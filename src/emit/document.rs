@@ -14,7 +14,7 @@ use super::prose;
 use crate::model::budget::{STEP, Tier};
 use crate::model::preset::Server;
 use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
 
@@ -31,7 +31,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let spec = service.spec;
-    let intervals = || service.measured().map(|subject| subject.intervals());
+    let intervals = || service.measured().map(|context| context.intervals());
     let facts = json!({
         "header": header.to_string(),
         "service": text(&spec.service),
@@ -68,7 +68,7 @@ fn triage(slos: &[Slo]) -> Value {
 }
 
 fn slo(service: Service<'_>, slo: &Slo) -> Value {
-    let subject = service.subject(slo);
+    let context = service.context(slo);
     let policy = slo.budget.policy.iter().map(|step| json!({"below": percent(step.below), "action": text(&step.action), "block": step.block}));
     json!({
         "name": text(&slo.name),
@@ -90,10 +90,10 @@ fn slo(service: Service<'_>, slo: &Slo) -> Value {
             "credits": sla.credits.iter().map(|tier| format!("{} below {}", percent(tier.credit), percent(tier.below))).collect::<Value>(),
         })),
         "alert": code(&slo.alerts.name),
-        "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(subject.as_ref()?, active, alert))).collect::<Value>(),
+        "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(context.as_ref()?, active, alert))).collect::<Value>(),
         "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
         "pages": slo.alerts.burn(Severity::Page).is_some(),
-        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + subject.as_ref().map_or(Duration::ZERO, Subject::query_delay)).to_string()})),
+        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + context.as_ref().map_or(Duration::ZERO, SloContext::query_delay)).to_string()})),
         "runbook": slo.runbook.as_deref().map(link),
         "limitations": prose::limitations(slo),
         "panels": panel_titles(&slo.diagnostics),
@@ -101,8 +101,8 @@ fn slo(service: Service<'_>, slo: &Slo) -> Value {
     })
 }
 
-fn tier(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
-    let slo = subject.slo;
+fn tier(context: &SloContext<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
+    let slo = context.slo;
     let (allowed, threshold) = (slo.allowed(), tier.threshold(slo.allowed()));
     let floors = [(alert.min_bad_events, "bad"), (alert.min_events, "in all")]
         .into_iter()
@@ -110,7 +110,7 @@ fn tier(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
     // A slice is judged only when it has ended.
     let slice =
         if let Sli::Timeslice(timeslice) = &*slo.sli { timeslice.slice } else { Duration::ZERO };
-    let lag = subject.lag() + slice;
+    let lag = context.lag() + slice;
     let wait = tier.pending + alert.pending;
     let wait = if wait == Duration::ZERO { String::new() } else { format!(", for {wait}") };
     json!({

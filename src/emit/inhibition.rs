@@ -8,7 +8,7 @@ use serde_json::json;
 use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Severity, names};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 
 const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
 
@@ -20,13 +20,13 @@ struct InhibitRule {
 }
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
-    let rules: Vec<InhibitRule> = service.measured().filter_map(|subject| rule(&subject)).collect();
+    let rules: Vec<InhibitRule> = service.measured().filter_map(|context| rule(&context)).collect();
     format!("# {header}\n{GUIDE}\n{}", to_yaml(&json!({"inhibit_rules": rules})))
 }
 
 /// `None` unless the SLO has both alerts.
-fn rule(subject: &Subject<'_>) -> Option<InhibitRule> {
-    let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| subject.burn_alert(kind));
+fn rule(context: &SloContext<'_>) -> Option<InhibitRule> {
+    let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| context.burn_alert(kind));
     let (page, ticket) = (page?, ticket?);
     let is_replaced = [&page, &ticket].map(|alert| alert.labels.contains_key(names::OWN_SEVERITY));
     // Every value here is a checked name, which needs no escaping.
@@ -34,17 +34,17 @@ fn rule(subject: &Subject<'_>) -> Option<InhibitRule> {
         let label = if is_replaced { names::OWN_SEVERITY } else { names::SEVERITY };
         let mut pairs = vec![
             ("alertname", page.name.as_str()),
-            (names::SERVICE, subject.service.spec.service.as_str()),
-            (names::SLO, subject.slo.name.as_str()),
+            (names::SERVICE, context.service.spec.service.as_str()),
+            (names::SLO, context.slo.name.as_str()),
             (label, severity.word()),
         ];
         // The other alert may have been given this one's severity.
         pairs.extend((is_other_replaced && !is_replaced).then_some((names::OWN_SEVERITY, "")));
         pairs.into_iter().map(|(name, value)| format!("{name}=\"{value}\"")).collect()
     };
-    let store = subject.service.store;
-    let places = store.series_labels.keys().chain(&store.deployment.external_labels);
-    let equal = [names::SERVICE, names::SLO].into_iter().chain(subject.by.iter().copied());
+    let ruler = context.service.ruler;
+    let places = ruler.series_labels.keys().chain(&ruler.deployment.external_labels);
+    let equal = [names::SERVICE, names::SLO].into_iter().chain(context.by.iter().copied());
     Some(InhibitRule {
         source_matchers: matchers(Severity::Page, is_replaced[0], is_replaced[1]),
         target_matchers: matchers(Severity::Ticket, is_replaced[1], is_replaced[0]),

@@ -15,7 +15,7 @@ pub const APPLIED_BYTES: usize = 240 << 10;
 impl Kind {
     /// An object without its content. `part` counts from 1.
     pub fn object(self, service: Service<'_>, part: usize) -> Value {
-        let (deployment, id) = (&service.store.deployment, identifier(service));
+        let (deployment, id) = (&service.ruler.deployment, identifier(service));
         let mut labels = Labels::from([("slocc/id".to_owned(), id.clone())]);
         labels.extend(deployment.labels.clone());
         // No identifier has a dot, so a part is never another service's object.
@@ -40,7 +40,7 @@ impl Kind {
 pub fn identifier(service: Service<'_>) -> String {
     let name = service.spec.service.as_str();
     let plain = format!("slo-{name}");
-    if is_dns_label(&plain) && service.store.series_labels.is_empty() {
+    if is_dns_label(&plain) && service.ruler.series_labels.is_empty() {
         return plain;
     }
     let hash = &sha256_hex(service.recorded("").to_string().as_bytes())[..8];

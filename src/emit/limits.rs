@@ -8,7 +8,7 @@ use crate::diagnostic::codes::codes;
 use crate::diagnostic::{Diagnostic, Level, Place, Span};
 use crate::emit::{dashboard_files, rule_file};
 use crate::promql::{Dialect, Expr, Lookback};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::target::Target;
 
 codes! {
@@ -43,7 +43,7 @@ const VM_SUBQUERY_STEPS: u64 = 30_000;
 
 /// What the deployment target has against these services.
 pub fn findings(services: &[Service<'_>]) -> Vec<Diagnostic> {
-    if !services.iter().any(|service| service.store.deployment.is_checked) {
+    if !services.iter().any(|service| service.ruler.deployment.is_checked) {
         return Vec::new();
     }
     let mut found: Vec<Diagnostic> = services.par_iter().flat_map_iter(of_service).collect();
@@ -60,10 +60,10 @@ fn past_limit(message: String, help: &str) -> Diagnostic {
 }
 
 fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
-    let (service, deployment) = (*service, &service.store.deployment);
+    let (service, deployment) = (*service, &service.ruler.deployment);
     let mut found = Vec::new();
     if deployment.target.is_victoria_metrics() {
-        found.extend(service.measured().flat_map(|subject| on_victoria_metrics(&subject)));
+        found.extend(service.measured().flat_map(|context| on_victoria_metrics(&context)));
     } else {
         found.extend(metricsql(service));
     }
@@ -106,9 +106,9 @@ fn metricsql(service: Service<'_>) -> Vec<Diagnostic> {
     spans.into_iter().map(|span| error.clone().at(place(service, span))).collect()
 }
 
-fn on_victoria_metrics(subject: &Subject<'_>) -> Vec<Diagnostic> {
+fn on_victoria_metrics(context: &SloContext<'_>) -> Vec<Diagnostic> {
     let exprs: Vec<Expr> =
-        subject.groups().into_iter().flat_map(|group| group.rules).map(|rule| rule.expr).collect();
+        context.groups().into_iter().flat_map(|group| group.rules).map(|rule| rule.expr).collect();
     let any = |test: fn(&Expr) -> bool| exprs.iter().any(|expr| expr.any(&test));
     let mut found = Vec::new();
     if any(|expr| matches!(expr, Expr::Call("histogram_count" | "histogram_sum", _))) {
@@ -131,7 +131,7 @@ fn on_victoria_metrics(subject: &Subject<'_>) -> Vec<Diagnostic> {
             "raise `-search.maxQueryLen`, or use fewer matchers and exclusions",
         ));
     }
-    let at = place(subject.service, subject.slo.name.span);
+    let at = place(context.service, context.slo.name.span);
     found.into_iter().map(|finding| finding.at(at.clone())).collect()
 }
 
@@ -144,7 +144,7 @@ fn has_too_many_steps(expr: &Expr) -> bool {
 }
 
 fn too_many_groups(services: &[Service<'_>]) -> Option<Diagnostic> {
-    let deployment = &services.first()?.store.deployment;
+    let deployment = &services.first()?.ruler.deployment;
     let limit = deployment.groups_per_tenant.filter(|_| deployment.target == Target::Mimir)?;
     let groups: usize = services.par_iter().map(|service| packing::groups(*service).len()).sum();
     (groups > limit).then(|| {

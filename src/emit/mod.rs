@@ -74,7 +74,7 @@ pub fn files(output: Output, service: Service<'_>, origin: &str) -> Vec<File> {
 /// A copy of the rules is not named `.yaml`, so that `tests/*.yaml` is only tests.
 fn tests(service: Service<'_>, header: &Header) -> Vec<Part> {
     let mut parts = vec![("yaml", rule_tests::render(service, header))];
-    if !service.store.deployment.is_tested_in_place() {
+    if !service.ruler.deployment.is_tested_in_place() {
         parts.push(("rules", rule_file::render_for_tests(service, header)));
     }
     parts

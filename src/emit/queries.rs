@@ -18,9 +18,9 @@ const GUIDE: &str = "\
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let entry = |slo: &Slo| {
         let mut entry = json!({"name": *slo.name, "target": percent(*slo.target), "window": slo.window.to_string()});
-        match service.subject(slo) {
-            Some(subject) => {
-                let queries = subject
+        match service.context(slo) {
+            Some(context) => {
+                let queries = context
                     .raw_queries()
                     .into_iter()
                     .map(|(name, expr)| (name, expr.pretty(Dialect::Prometheus).into()));

@@ -6,7 +6,7 @@ use super::rates::{Groups, Rates};
 use super::{MINUTE, Period, TILE, seconds};
 use crate::model::Labels;
 use crate::model::budget::{BASE_WINDOW, Counts};
-use crate::rules::{Count, Subject};
+use crate::rules::{Count, SloContext};
 use crate::units::Duration;
 
 /// How every history starts.
@@ -17,7 +17,7 @@ pub const LEAD_IN: Duration = Duration::minutes(15);
 
 /// The base rates of one SLO.
 pub struct History<'a> {
-    pub subject: Subject<'a>,
+    pub context: SloContext<'a>,
     pub groups: Groups,
     /// Whether the ruler records at whole minutes too.
     pub meets_ruler: bool,
@@ -34,14 +34,14 @@ pub fn write(out: &mut impl Write, slos: &[History<'_>], period: Period) -> Resu
     {
         let name = if is_tile { count.tile() } else { count.rate() };
         writeln!(out, "# TYPE {name} gauge")?;
-        for History { subject, groups, meets_ruler } in slos {
+        for History { context, groups, meets_ruler } in slos {
             // Of two samples at one time, a server keeps either. The rules see one that is a
             // millisecond later, and promtool rounds down.
             let fraction = if *meets_ruler { ".0015" } else { "" };
             for (labels, rates) in groups {
-                let series = series_name(subject, name, labels);
+                let series = series_name(context, name, labels);
                 let samples =
-                    if is_tile { tiles(subject, rates, period) } else { steps(rates, period) };
+                    if is_tile { tiles(context, rates, period) } else { steps(rates, period) };
                 written += samples.len();
                 for (time, counts) in samples {
                     let value = if count == Count::Events { counts.events } else { counts.bad };
@@ -54,9 +54,9 @@ pub fn write(out: &mut impl Write, slos: &[History<'_>], period: Period) -> Resu
     Ok(written)
 }
 
-fn series_name(subject: &Subject<'_>, name: &str, group: &Labels) -> String {
+fn series_name(context: &SloContext<'_>, name: &str, group: &Labels) -> String {
     let mut labels = group.clone();
-    let identity = subject.recorded(name).matchers.into_iter();
+    let identity = context.recorded(name).matchers.into_iter();
     labels.extend(identity.map(|matcher| (matcher.label, matcher.value)));
     let escaped = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
     let pairs = labels.iter().map(|(label, value)| format!("{label}=\"{}\"", escaped(value)));
@@ -73,10 +73,10 @@ fn steps(rates: &Rates, period: Period) -> Samples {
 /// The rules read a tile only every five minutes. Each holds the time that the ruler's would, so
 /// that the history meets what the ruler recorded without an overlap. The last before a gap is
 /// written a second early, or a plain selector on Prometheus 2 would find it five minutes later too.
-fn tiles(subject: &Subject<'_>, rates: &Rates, period: Period) -> Samples {
-    let lag = seconds(subject.lateness() + subject.tile_lag());
+fn tiles(context: &SloContext<'_>, rates: &Rates, period: Period) -> Samples {
+    let lag = seconds(context.lateness() + context.tile_lag());
     let tile = |end: i64| {
-        let (sum, seconds) = match subject.slo.sli.counters() {
+        let (sum, seconds) = match context.slo.sli.counters() {
             Some(_) => (rates.at(end)?, TILE as f64),
             None => (rates.sum(Period::ending(end, BASE_WINDOW))?, MINUTE as f64),
         };

@@ -27,7 +27,7 @@ pub use comparison::Comparison;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::{Labels, Sli, Slo};
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::Duration;
 use crate::units::time::format_instant;
 
@@ -121,8 +121,8 @@ fn gap(slo: &Slo) -> Option<String> {
     }
 }
 
-pub fn no_history(subject: &Subject<'_>, period: Period) -> Diagnostic {
-    let (spec, slo) = (subject.service.spec, subject.slo);
+pub fn no_history(context: &SloContext<'_>, period: Period) -> Diagnostic {
+    let (spec, slo) = (context.service.spec, context.slo);
     Diagnostic::warning(
         &codes::NO_HISTORY,
         format!("{}/{} has no data from {period}", *spec.service, *slo.name),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
 use crate::promql::{Expr, number};
-use crate::rules::{SCOUT_STEP, Service, Subject};
+use crate::rules::{SCOUT_STEP, Service, SloContext};
 use crate::units::Duration;
 
 #[derive(PartialEq)]
@@ -33,21 +33,21 @@ pub struct ChangeQueries {
 }
 
 impl Queries {
-    pub fn of(subject: &Subject<'_>) -> Self {
+    pub fn of(context: &SloContext<'_>) -> Self {
         // History is read minute by minute, however often the ruler evaluates.
-        let mut store = subject.service.store.clone();
-        store.deployment.intervals = Default::default();
-        let service = Service { store: &store, ..subject.service };
-        let subject = Subject::new(service, subject.slo, subject.by.clone());
-        let Some(counted) = subject.counted() else {
-            let (events, is_ratio) = (subject.events_rate(), subject.is_ratio());
+        let mut ruler = context.service.ruler.clone();
+        ruler.deployment.intervals = Default::default();
+        let service = Service { ruler: &ruler, ..context.service };
+        let context = SloContext::new(service, context.slo, context.by.clone());
+        let Some(counted) = context.counted() else {
+            let (events, is_ratio) = (context.events_rate(), context.is_ratio());
             // Only a ratio needs the events for more than filling in zeros.
             let needed =
                 if is_ratio { events.clone() } else { number(0.0).then("vector").above(0.0) };
-            return Self::Rates(RateQueries { bad: subject.bad_rate(needed), events, is_ratio });
+            return Self::Rates(RateQueries { bad: context.bad_rate(needed), events, is_ratio });
         };
         Self::Changes(ChangeQueries {
-            by: subject.by.iter().map(|label| (*label).to_owned()).collect(),
+            by: context.by.iter().map(|label| (*label).to_owned()).collect(),
             origins: counted.origins_query(),
             whole: counted.change_queries(),
             shortcut: counted.scout().map(|scout| (counted.rise_queries(), scout)),

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::rates::{Groups, Rates};
 use super::{Matrix, Period};
 use crate::model::Labels;
-use crate::rules::Subject;
+use crate::rules::SloContext;
 
 pub const NAME: &str = "__name__";
 
@@ -18,8 +18,8 @@ pub struct Replicas<'a> {
 
 impl<'a> Replicas<'a> {
     /// `targets` are the label sets of the SLO's `slo:target:ratio`.
-    pub fn new<'b>(subject: &'a Subject<'_>, targets: impl Iterator<Item = &'b Labels>) -> Self {
-        Self { by: &subject.by, on_target: targets.flat_map(Labels::keys).cloned().collect() }
+    pub fn new<'b>(context: &'a SloContext<'_>, targets: impl Iterator<Item = &'b Labels>) -> Self {
+        Self { by: &context.by, on_target: targets.flat_map(Labels::keys).cloned().collect() }
     }
 
     /// Without a target to go by, nothing is added up, so that nothing counts twice.

@@ -59,7 +59,7 @@ struct Simulated<'a> {
 impl<'a> Simulated<'a> {
     fn new(service: Service<'a>, slo: &'a Slo, outage: Outage) -> Self {
         let figures = |counts| Figures::new(service.spec, slo, Labels::new(), counts);
-        let Some(lag) = service.subject(slo).map(|subject| subject.lag()) else {
+        let Some(lag) = service.context(slo).map(|context| context.lag()) else {
             return Self { figures: figures(None), alerts: Vec::new() };
         };
         let ((rate, end), memory) = (outage.felt_by(slo), replay::memory(slo));

@@ -4,7 +4,7 @@ use super::rates::Rates;
 use super::{MINUTE, Period, TILE, floor_to, seconds};
 use crate::model::budget::{BASE_WINDOW, Counts};
 use crate::model::{Slo, TimeSpan};
-use crate::rules::{Base, Subject, is_tiled};
+use crate::rules::{Base, SloContext, is_tiled};
 use crate::units::Duration;
 
 /// Running totals up to one minute.
@@ -30,8 +30,8 @@ fn is_tainted(spans: &[TimeSpan], time: i64) -> bool {
 }
 
 impl<'a> Sums<'a> {
-    pub fn new(subject: &Subject<'a>, rates: &'a Rates) -> Self {
-        Self::masked(subject.slo, rates, [Base::Rate, Base::Tile].map(|base| subject.tainted(base)))
+    pub fn new(context: &SloContext<'a>, rates: &'a Rates) -> Self {
+        Self::masked(context.slo, rates, [Base::Rate, Base::Tile].map(|base| context.tainted(base)))
     }
 
     /// For history that is at no time of the calendar.
@@ -110,7 +110,7 @@ impl<'a> Sums<'a> {
         self.slo.budget_remaining(Counts { events, bad }, self.slo.window)
     }
 
-    /// What `Subject::count_over` gives at `time`.
+    /// What `SloContext::count_over` gives at `time`.
     pub fn over(&self, window: Duration, time: i64) -> Option<Counts> {
         match is_tiled(window) {
             true => self.between(Period::ending(floor_to(time, TILE), window), |sum| sum.tiled),
@@ -118,14 +118,14 @@ impl<'a> Sums<'a> {
         }
     }
 
-    /// What `Subject::burn_rate` gives at `time`.
+    /// What `SloContext::burn_rate` gives at `time`.
     pub fn burn_rate(&self, window: Duration, time: i64) -> Option<f64> {
         let counts =
             if window == BASE_WINDOW { self.rates.at(time) } else { self.over(window, time) };
         self.slo.burn_rate(counts?)
     }
 
-    /// What `Subject::if_reporting` asks.
+    /// What `SloContext::if_reporting` asks.
     pub fn is_reporting(&self, time: i64) -> bool {
         self.samples(Period::ending(time, self.slo.sli.usual_silence(self.slo.window))) > 0
     }

@@ -4,13 +4,13 @@ use super::ast::Binary;
 use super::{BinaryOp, Expr, aggregate};
 
 /// Each has one series for every group that it holds for.
-pub struct Verdict {
+pub struct ConditionResult {
     pub judged: Expr,
     /// Only groups that are judged.
     pub failed: Expr,
 }
 
-impl Verdict {
+impl ConditionResult {
     fn passed(self) -> Expr {
         self.judged.unless(self.failed)
     }
@@ -19,12 +19,14 @@ impl Verdict {
 impl Expr {
     /// Judges this condition for each group of `by`; `None` if it is no condition. A comparison
     /// fails when it is false for any series of the group.
-    pub fn verdict(&self, by: &[&str]) -> Option<Verdict> {
+    pub fn verdict(&self, by: &[&str]) -> Option<ConditionResult> {
         let data = self.condition_data()?;
         let fails = self.condition_fails()?;
         let Self::Binary(condition) = self else { return None };
-        let by_series =
-            Verdict { judged: aggregate("group", by, data), failed: aggregate("group", by, fails) };
+        let by_series = ConditionResult {
+            judged: aggregate("group", by, data),
+            failed: aggregate("group", by, fails),
+        };
 
         // PromQL pairs the sides by their labels. People also join conditions on unrelated series.
         let sides = (condition.op.is_set() && keeps_groups(condition, by))
@@ -34,9 +36,9 @@ impl Expr {
             // One false side decides, even when the other has lost its data in the same outage.
             (BinaryOp::And, Some((left, right))) => {
                 let failed = left.failed.or(right.failed);
-                Verdict { judged: left.judged.and(right.judged).or(failed.clone()), failed }
+                ConditionResult { judged: left.judged.and(right.judged).or(failed.clone()), failed }
             }
-            (BinaryOp::Or, Some((left, right))) => Verdict {
+            (BinaryOp::Or, Some((left, right))) => ConditionResult {
                 failed: by_series.failed.unless(left.passed()).unless(right.passed()),
                 ..by_series
             },

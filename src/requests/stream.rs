@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Judged;
-use super::criteria::{Criteria, Criterion, Standing, Verdict};
+use super::criteria::{Criteria, Criterion, RequestOutcome, Standing};
 use super::layout::{Layout, Request};
 use super::read::{Column, Fault, Row};
 use super::tally::Group;
@@ -18,15 +18,15 @@ const CLASS_BYTES: usize = 8 << 20;
 
 /// What one set of labels means.
 struct Class {
-    seats: Vec<Option<Seat>>,
+    memberships: Vec<Option<Membership>>,
     slice: Option<usize>,
     /// By its `status`, which counts for goodput where no SLO says what success is.
     has_failed: bool,
 }
 
-/// A request's place in one SLO.
+/// Which group of one SLO a request belongs to, and whether it is excluded or has failed there.
 #[derive(Clone, Copy)]
-struct Seat {
+struct Membership {
     group: usize,
     is_excluded: bool,
     failure: Option<usize>,
@@ -44,7 +44,7 @@ pub struct Stream<'s, 'a> {
     classes: HashMap<Vec<u8>, Class>,
     class_bytes: usize,
     request: Request,
-    verdicts: Vec<Verdict>,
+    outcomes: Vec<RequestOutcome>,
 }
 
 impl<'s, 'a> Stream<'s, 'a> {
@@ -54,7 +54,7 @@ impl<'s, 'a> Stream<'s, 'a> {
         criteria: &'s Criteria,
         labels: &'s [Column],
     ) -> Self {
-        let verdicts = vec![Verdict::default(); criteria.slos.len()];
+        let outcomes = vec![RequestOutcome::default(); criteria.slos.len()];
         let (key, classes, class_bytes, request) = Default::default();
         let spellings = vec![Some(Spellings::default()); labels.len()];
         Self {
@@ -67,7 +67,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             classes,
             class_bytes,
             request,
-            verdicts,
+            outcomes,
         }
     }
 
@@ -86,7 +86,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             Some(class) => class,
             None => {
                 let class = self.classify(row)?;
-                self.class_bytes += self.key.len() + size_of_val(&*class.seats) + 128;
+                self.class_bytes += self.key.len() + size_of_val(&*class.memberships) + 128;
                 if self.class_bytes > CLASS_BYTES {
                     self.classes.clear();
                     self.class_bytes = 0;
@@ -94,7 +94,7 @@ impl<'s, 'a> Stream<'s, 'a> {
                 self.classes.entry(self.key.clone()).or_insert(class)
             }
         };
-        self.judged.count(self.criteria, class, &self.request, &mut self.verdicts);
+        self.judged.count(self.criteria, class, &self.request, &mut self.outcomes);
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             Fault::fatal(row.line, Problem::new(what, "use a column with fewer distinct values"))
         };
         let judged = &mut *self.judged;
-        let (accuracy, mut seats) = (judged.accuracy.coarse(), Vec::new());
+        let (accuracy, mut memberships) = (judged.accuracy.coarse(), Vec::new());
         let standings: Vec<Standing> = (self.criteria.slos.iter())
             .map(|criterion| {
                 criterion
@@ -156,7 +156,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             let (Standing::Counted { group, is_excluded, failure }, Ok(criterion)) =
                 (standing, criterion)
             else {
-                seats.push(None);
+                memberships.push(None);
                 continue;
             };
             let doubt =
@@ -183,7 +183,7 @@ impl<'s, 'a> Stream<'s, 'a> {
             let failure = failure
                 .or_else(|| criterion.members.iter().find_map(|member| failures[*member].clone()));
             let failure = failure.map(|reason| result.groups.items[group].failure(reason));
-            seats.push(Some(Seat { group, is_excluded, failure }));
+            memberships.push(Some(Membership { group, is_excluded, failure }));
         }
         let values: Vec<String> =
             self.criteria.slice.iter().map(|label| label.value(&cells).into()).collect();
@@ -191,13 +191,13 @@ impl<'s, 'a> Stream<'s, 'a> {
             let index = judged.slices.index(values, MAX_SLICES, || judged.steps.empty.clone());
             index.ok_or_else(|| too_many(format!("`--by` gives more than {MAX_SLICES} slices")))
         });
-        let is_checked = |(seat, criterion): (&Option<Seat>, &Result<_, _>)| {
-            seat.is_some_and(|seat| !seat.is_excluded)
+        let is_checked = |(membership, criterion): (&Option<Membership>, &Result<_, _>)| {
+            membership.is_some_and(|membership| !membership.is_excluded)
                 && criterion.as_ref().is_ok_and(Criterion::checks_success)
         };
-        let is_checked = seats.iter().zip(&self.criteria.slos).any(is_checked);
+        let is_checked = memberships.iter().zip(&self.criteria.slos).any(is_checked);
         let has_failed = !is_checked && self.criteria.succeeded(&cells) == Some(false);
-        Ok(Class { seats, slice: slice.transpose()?, has_failed })
+        Ok(Class { memberships, slice: slice.transpose()?, has_failed })
     }
 }
 
@@ -208,46 +208,48 @@ impl Judged<'_> {
         criteria: &Criteria,
         class: &Class,
         request: &Request,
-        verdicts: &mut [Verdict],
+        outcomes: &mut [RequestOutcome],
     ) {
         let (mut is_covered, mut is_good) = (false, !class.has_failed);
         // The members of an `all_of` are never `all_of` themselves, so two passes are enough.
         for is_combined in [false, true] {
-            for (index, (criterion, seat)) in criteria.slos.iter().zip(&class.seats).enumerate() {
-                let (Ok(criterion), Some(seat)) = (criterion, seat) else {
-                    verdicts[index] = Verdict::default();
+            for (index, (criterion, membership)) in
+                criteria.slos.iter().zip(&class.memberships).enumerate()
+            {
+                let (Ok(criterion), Some(membership)) = (criterion, membership) else {
+                    outcomes[index] = RequestOutcome::default();
                     continue;
                 };
                 if criterion.members.is_empty() == is_combined {
                     continue;
                 }
-                let group = &mut self.slos[index].groups.items[seat.group];
-                if seat.is_excluded || criterion.is_off_duty(request) {
+                let group = &mut self.slos[index].groups.items[membership.group];
+                if membership.is_excluded || criterion.is_off_duty(request) {
                     group.excluded += 1;
-                    verdicts[index] = Verdict::default();
+                    outcomes[index] = RequestOutcome::default();
                     continue;
                 }
-                let members = criterion.members.iter().map(|member| verdicts[*member]);
-                let verdict = match is_combined {
-                    true => members.fold(Verdict::default(), Verdict::and),
-                    false => criterion.verdict(request, seat.failure.is_some()),
+                let members = criterion.members.iter().map(|member| outcomes[*member]);
+                let outcome = match is_combined {
+                    true => members.fold(RequestOutcome::default(), RequestOutcome::and),
+                    false => criterion.outcome(request, membership.failure.is_some()),
                 };
-                group.add(verdict, seat.failure.filter(|_| verdict.failed));
+                group.add(outcome, membership.failure.filter(|_| outcome.failed));
                 if let Some((field, _)) = criterion.limit {
                     request.samples(field).iter().for_each(|sample| group.sketch.add(*sample));
                 }
-                verdicts[index] = verdict;
+                outcomes[index] = outcome;
                 is_covered |= !is_combined;
-                is_good &= verdict.bad() == 0;
+                is_good &= outcome.bad() == 0;
             }
         }
         let is_good = is_covered && is_good;
-        self.total.add(request, verdicts, is_good);
+        self.total.add(request, outcomes, is_good);
         if let Some(slice) = class.slice {
-            self.slices.items[slice].add(request, verdicts, is_good);
+            self.slices.items[slice].add(request, outcomes, is_good);
         }
         if let Some((start, end)) = request.start.zip(request.end) {
-            self.steps.at(start).add(request, verdicts, is_good);
+            self.steps.at(start).add(request, outcomes, is_good);
             self.span =
                 Some(self.span.map_or((start, end), |(from, to)| (from.min(start), to.max(end))));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::criteria::Verdict;
+use super::criteria::RequestOutcome;
 use super::layout::Request;
 use super::read::{Nanos, SECOND};
 use super::sketch::{Accuracy, Sketch};
@@ -67,12 +67,12 @@ impl Bucket {
     }
 
     #[inline]
-    pub fn add(&mut self, request: &Request, verdicts: &[Verdict], is_good: bool) {
+    pub fn add(&mut self, request: &Request, outcomes: &[RequestOutcome], is_good: bool) {
         self.requests += 1;
         self.good += u64::from(is_good);
         self.sums += &request.sums;
-        for (counts, verdict) in self.slos.iter_mut().zip(verdicts) {
-            *counts = *counts + Counts { events: verdict.events as f64, bad: verdict.bad() as f64 };
+        for (counts, outcome) in self.slos.iter_mut().zip(outcomes) {
+            *counts = *counts + Counts { events: outcome.events as f64, bad: outcome.bad() as f64 };
         }
         for (field, sketch) in self.fields.iter_mut().enumerate() {
             request.samples(field).iter().for_each(|sample| sketch.add(*sample));
@@ -184,18 +184,18 @@ impl Group {
     }
 
     #[inline]
-    pub fn add(&mut self, verdict: Verdict, failure: Option<usize>) {
-        self.events += verdict.events;
-        self.bad += verdict.bad();
-        self.late += verdict.late;
-        if verdict.failed {
-            self.failed += verdict.events;
-            self.failed_and_late += verdict.late;
-        } else if verdict.has_no_value && verdict.late == 0 {
-            self.no_value += verdict.events;
+    pub fn add(&mut self, outcome: RequestOutcome, failure: Option<usize>) {
+        self.events += outcome.events;
+        self.bad += outcome.bad();
+        self.late += outcome.late;
+        if outcome.failed {
+            self.failed += outcome.events;
+            self.failed_and_late += outcome.late;
+        } else if outcome.has_no_value && outcome.late == 0 {
+            self.no_value += outcome.events;
         }
         if let Some(index) = failure {
-            self.failures.items[index] += verdict.events;
+            self.failures.items[index] += outcome.events;
         }
     }
 

@@ -2,14 +2,14 @@
 
 use super::alerts::Alert;
 use super::timeslice::GROUP_MEMORY;
-use super::{Rule, Subject};
+use super::{Rule, SloContext};
 use crate::model::{Severity, names};
 use crate::promql::{aggregate, number};
 use crate::units::Duration;
 
 const LONG_WAIT: Duration = Duration::minutes(10);
 
-impl Subject<'_> {
+impl SloContext<'_> {
     pub(super) fn absent_alert_waits_long(&self) -> bool {
         self.slo.alerts.absent.as_ref().is_some_and(|settings| settings.pending >= LONG_WAIT)
     }

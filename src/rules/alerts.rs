@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Alerting, Count, Rule, Subject};
+use super::{Alerting, Count, Rule, SloContext};
 use crate::gotemplate::{self, Usage};
 use crate::model::budget::{STEP, Tier};
 use crate::model::{BurnAlert, Labels, PolicyStep, Routing, Severity, names};
@@ -35,7 +35,7 @@ fn throughout(condition: Expr, pending: Duration) -> Expr {
     condition.and(minutes.then("count_over_time").at_least(to_f64(pending.ratio(STEP))))
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// One alert per group, however many tiers hold. Its value is the first such tier's burn rate.
     pub fn burn_alert(&self, severity: Severity) -> Option<Rule> {
         let settings = self.slo.alerts.burn(severity)?;

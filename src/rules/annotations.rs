@@ -1,6 +1,6 @@
 //! What each alert tells the person who gets it.
 
-use super::Subject;
+use super::SloContext;
 use super::ratio::INVALID_AFTER;
 use crate::gotemplate;
 use crate::model::{Labels, PolicyStep, Ratio, Sli, Split, names};
@@ -11,7 +11,7 @@ fn annotations(summary: String, description: String) -> Labels {
     Labels::from([("summary".into(), summary), ("description".into(), description)])
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// `api latency (model small)`.
     fn title(&self) -> String {
         let group = self.by.iter().map(|label| {

@@ -3,7 +3,7 @@
 
 use super::counters::Counted;
 use super::timeslice::Slices;
-use super::{Count, Rule, Subject};
+use super::{Count, Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::{Ratio, Sli, names};
 use crate::promql::{Expr, Lookback};
@@ -14,19 +14,19 @@ enum Source<'a> {
     Slices(Slices<'a>),
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     fn source(&self) -> Source<'_> {
         match (&*self.slo.sli, self.counted()) {
             (_, Some(counted)) => Source::Counted(counted),
             (Sli::Ratio(ratio), None) => Source::Ratio(ratio),
             (Sli::Timeslice(timeslice), None) => Source::Slices(Slices::new(self, timeslice)),
-            (_, None) => unreachable!("`Service::subject` admits only measured SLOs"),
+            (_, None) => unreachable!("`Service::context` admits only measured SLOs"),
         }
     }
 
     /// A user's query with its placeholders filled in.
     pub fn filled(&self, query: &Expr, window: impl Into<Lookback>) -> Expr {
-        query.filled(window.into(), &self.slo.scope.matchers, &self.service.store.selector)
+        query.filled(window.into(), &self.slo.scope.matchers, &self.service.ruler.selector)
     }
 
     /// The rules from the raw metrics up to the base series.

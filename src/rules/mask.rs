@@ -1,13 +1,13 @@
 //! Exclusions by time.
 
 use super::windows::Base;
-use super::{Subject, timeslice};
+use super::{SloContext, timeslice};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::{Sli, TimeSpan};
 use crate::promql::{Expr, call};
 use crate::units::Duration;
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// The excluded times, each beginning `start` later and ending `end` later.
     fn excluded_later(&self, start: Duration, end: Duration) -> Vec<TimeSpan> {
         // A slice that holds any excluded time is excluded whole.

@@ -28,7 +28,7 @@ pub use windows::{Base, Count, is_tiled};
 use crate::model::budget::BASE_WINDOW;
 use crate::model::{Exclusion, Labels, Severity, Slo, Spec, names};
 use crate::promql::{Expr, Matcher, MatcherList, Selector, number};
-use crate::target::{Intervals, Store, Target};
+use crate::target::{Intervals, RulerSettings, Target};
 use crate::units::{Duration, percent, to_f64};
 
 #[derive(Clone, Debug)]
@@ -62,35 +62,35 @@ pub struct Alerting {
 pub struct Service<'a> {
     pub spec: &'a Spec,
     pub fingerprint: &'a str,
-    pub store: &'a Store,
+    pub ruler: &'a RulerSettings,
 }
 
 impl<'a> Service<'a> {
     /// The SLOs that have rules.
-    pub fn measured(self) -> impl Iterator<Item = Subject<'a>> {
-        self.spec.slos.iter().filter_map(move |slo| self.subject(slo))
+    pub fn measured(self) -> impl Iterator<Item = SloContext<'a>> {
+        self.spec.slos.iter().filter_map(move |slo| self.context(slo))
     }
 
-    pub fn subject(self, slo: &'a Slo) -> Option<Subject<'a>> {
-        slo.sli.is_measured().then(|| Subject::new(self, slo, slo.group_labels()))
+    pub fn context(self, slo: &'a Slo) -> Option<SloContext<'a>> {
+        slo.sli.is_measured().then(|| SloContext::new(self, slo, slo.group_labels()))
     }
 
     pub fn groups(self) -> impl Iterator<Item = Group> {
-        self.measured().flat_map(|subject| subject.all_groups())
+        self.measured().flat_map(|context| context.all_groups())
     }
 
     /// One of the recorded series, for all of the service's SLOs.
     pub fn recorded(self, name: &str) -> Selector {
         let identity = [(names::SERVICE, self.spec.service.as_str())].into_iter();
         let labels = identity.chain(
-            self.store.series_labels.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+            self.ruler.series_labels.iter().map(|(name, value)| (name.as_str(), value.as_str())),
         );
         Selector::of(name, labels.map(|(name, value)| Matcher::equal(name, value)).collect())
     }
 }
 
 /// One measured SLO. The files of this module each add the expressions of one layer.
-pub struct Subject<'a> {
+pub struct SloContext<'a> {
     pub service: Service<'a>,
     pub slo: &'a Slo,
     pub by: Vec<&'a str>,
@@ -100,7 +100,7 @@ pub struct Subject<'a> {
     burn_annotations: OnceLock<Labels>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> SloContext<'a> {
     pub fn new(service: Service<'a>, slo: &'a Slo, by: Vec<&'a str>) -> Self {
         let mut identity = service.recorded("").matchers;
         identity.push(Matcher::equal(names::SLO, slo.name.as_str()));
@@ -114,11 +114,11 @@ impl<'a> Subject<'a> {
     }
 
     fn target(&self) -> Target {
-        self.service.store.deployment.target
+        self.service.ruler.deployment.target
     }
 
     pub fn intervals(&self) -> Intervals {
-        self.service.store.deployment.intervals.of(&self.service.spec.service, &self.slo.name)
+        self.service.ruler.deployment.intervals.of(&self.service.spec.service, &self.slo.name)
     }
 
     /// Whether promtool would refuse this SLO's rules.

@@ -5,7 +5,7 @@
 //! sum. A bad rate that stays negative is a mistake in the queries, and that time is not counted.
 
 use super::alerts::Alert;
-use super::{Rule, Subject};
+use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::{Ratio, Routing, Severity, Sli, Split, names};
 use crate::promql::{Expr, Lookback, Shift, call};
@@ -28,12 +28,12 @@ fn share_of_change() -> f64 {
 }
 
 /// Whether the highest bad rate of [`INVALID_AFTER`] is lower than any lag could make it, given the
-/// lowest and highest event rates of that time. [`Subject::invalid_ratio_rule`] says the same.
+/// lowest and highest event rates of that time. [`SloContext::invalid_ratio_rule`] says the same.
 pub fn is_invalid(highest_bad: f64, lowest_events: f64, highest_events: f64) -> bool {
     highest_bad < (lowest_events - highest_events * (1.0 + NOISE)) * share_of_change()
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     pub fn is_ratio(&self) -> bool {
         matches!(*self.slo.sli, Sli::Ratio(_))
     }

@@ -1,6 +1,6 @@
 //! Estimates of the rules' figures, as queries over raw metrics that need no rule to be loaded.
 
-use super::Subject;
+use super::SloContext;
 use super::windows::compliance;
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::promql::Expr;
@@ -9,7 +9,7 @@ use crate::units::Duration;
 /// Past this, one-minute steps over many series would pass Prometheus's sample limit.
 const LONGEST_BY_MINUTE: Duration = Duration::days(1);
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// Bad events and all events in `window`, both in one unit.
     fn raw_counts(&self, window: Duration) -> (Expr, Expr) {
         if let Some(counted) = self.counted().filter(|_| self.slo.excluded_times().is_empty()) {

@@ -1,7 +1,7 @@
 //! Sloth's series, derived from slocc's own, so that dashboards built on them keep working.
 
 use super::windows::error_ratio;
-use super::{Count, Group, Rule, Subject};
+use super::{Count, Group, Rule, SloContext};
 use crate::model::budget::BASE_WINDOW;
 use crate::model::{Labels, names};
 use crate::promql::{Expr, number};
@@ -10,7 +10,7 @@ use crate::units::{Decimal, Duration, to_f64};
 /// A spec's `labels` cannot have these, so an imported one has them under `alerts`.
 const LABELS_UNDER_ALERTS: [&str; 4] = ["owner", "version", "window", "fingerprint"];
 
-impl Subject<'_> {
+impl SloContext<'_> {
     pub(super) fn sloth_groups(&self) -> Vec<Group> {
         if !self.service.spec.sloth_series {
             return Vec::new();
@@ -65,7 +65,7 @@ impl Subject<'_> {
             LABELS_UNDER_ALERTS.contains(&name.as_str()) && !value.contains("{{")
         });
         labels.extend(self.slo.labels.clone());
-        labels.extend(self.service.store.series_labels.clone());
+        labels.extend(self.service.ruler.series_labels.clone());
         labels.extend(Self::sloth_identity(&self.service.spec.service, &self.slo.name));
         labels.extend(more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
         Rule {

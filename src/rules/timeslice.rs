@@ -1,6 +1,6 @@
 //! Time slices as events: each aligned slice is one, good or bad.
 
-use super::Subject;
+use super::SloContext;
 use crate::model::budget::BASE_WINDOW;
 use crate::model::{Missing, Timeslice};
 use crate::promql::{Expr, Lookback, number};
@@ -15,19 +15,19 @@ pub fn spread(slice: Duration) -> Duration {
 }
 
 pub struct Slices<'a> {
-    subject: &'a Subject<'a>,
+    context: &'a SloContext<'a>,
     timeslice: &'a Timeslice,
     judged: Expr,
     failed: Expr,
 }
 
 impl<'a> Slices<'a> {
-    pub fn new(subject: &'a Subject<'a>, timeslice: &'a Timeslice) -> Self {
+    pub fn new(context: &'a SloContext<'a>, timeslice: &'a Timeslice) -> Self {
         // A sample on the border belongs to one slice, not to both.
-        let condition = subject.filled(&timeslice.good, Lookback::left_open(timeslice.slice));
+        let condition = context.filled(&timeslice.good, Lookback::left_open(timeslice.slice));
         let verdict =
-            condition.verdict(&subject.by).expect("the spec was checked to hold a condition");
-        Self { subject, timeslice, judged: verdict.judged, failed: verdict.failed }
+            condition.verdict(&context.by).expect("the spec was checked to hold a condition");
+        Self { context, timeslice, judged: verdict.judged, failed: verdict.failed }
     }
 
     pub fn presence(&self) -> Expr {
@@ -36,7 +36,7 @@ impl<'a> Slices<'a> {
 
     /// The groups that should have a verdict, with data or without.
     fn expected(&self) -> Expr {
-        if self.subject.by.is_empty() {
+        if self.context.by.is_empty() {
             return number(1.0).then("vector");
         }
         let step = self.timeslice.slice.max(Duration::minutes(15));

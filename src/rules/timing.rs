@@ -1,6 +1,6 @@
 //! Which time an evaluation counts, and how later rules read what it recorded.
 
-use super::{Rule, Subject};
+use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
 use crate::promql::{Expr, Selector};
 use crate::target::Target;
@@ -15,10 +15,10 @@ pub(super) fn just_recorded(series: Selector) -> Expr {
     series.over("last_over_time", Duration::seconds(1))
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// How long a raw sample may take to be stored. Counters are read this far back.
     pub(super) fn delay(&self) -> Duration {
-        self.service.store.deployment.delay
+        self.service.ruler.deployment.delay
     }
 
     /// How far back other queries are moved. A `rate` or a slice still has most of its samples when
@@ -34,7 +34,7 @@ impl Subject<'_> {
 
     /// Whether a rule can rely on what the rule before it recorded in the same evaluation.
     pub(super) fn chains_rules(&self) -> bool {
-        let deployment = &self.service.store.deployment;
+        let deployment = &self.service.ruler.deployment;
         let is_cut = deployment.target == Target::Mimir
             && deployment.rules_per_group.is_some_and(|limit| limit < COUNTING_RULES);
         deployment.target.chains_rules() && !is_cut
@@ -42,7 +42,7 @@ impl Subject<'_> {
 
     /// How long a recorded sample may take to become readable.
     pub fn lateness(&self) -> Duration {
-        let is_under_promtool = self.service.store.deployment.is_under_promtool;
+        let is_under_promtool = self.service.ruler.deployment.is_under_promtool;
         if is_under_promtool || self.chains_rules() { Duration::ZERO } else { STEP }
     }
 

@@ -4,7 +4,7 @@
 //! end a page or start one. So meanwhile the five-minute burn rate falls back on the old rules'
 //! last rates.
 
-use super::{Count, Rule, Subject};
+use super::{Count, Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::names;
 use crate::promql::{Expr, aggregate};
@@ -13,7 +13,7 @@ use crate::units::Duration;
 /// These rules record no base rate so long after the last change of a counter.
 const LONGEST_TAIL: Duration = Duration::minutes(10);
 
-impl Subject<'_> {
+impl SloContext<'_> {
     fn old_rate_rule(&self, count: Count) -> Rule {
         let is_new = self.recorded(names::CHANGES).over("present_over_time", LONGEST_TAIL);
         let old = self.latest(self.recorded(count.rate())).unless(is_new).on(&[""; 0]);

@@ -1,6 +1,6 @@
 //! Longer windows from the base series: always a sum of bad over a sum of events.
 
-use super::{Rule, Subject};
+use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::names;
 use crate::promql::{Expr, aggregate, number};
@@ -53,7 +53,7 @@ pub fn compliance(bad: Expr, events: Expr) -> Expr {
     (number(1.0) - error_ratio(bad, events)).clamp_min(0.0)
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// The figures of the SLO's own window.
     pub(super) fn window_rules(&self) -> Vec<Rule> {
         let sum = |count| self.count_over(count, self.slo.window);

@@ -87,7 +87,7 @@ impl DashboardFormat {
 
 /// What the rules must know about where they run. It is no part of a fingerprint.
 #[derive(Clone, Debug, Default)]
-pub struct Store {
+pub struct RulerSettings {
     /// Put on every recorded series and alert, to tell environments apart in one store.
     pub series_labels: Labels,
     /// Added to every selector of raw metrics.

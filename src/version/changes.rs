@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{Bump, Meaning};
+use super::{Bump, CanonicalSpec};
 use crate::model::DEFAULT_WINDOW;
 
 /// Keys of a spec or an SLO that decide no count and no alert.
@@ -61,7 +61,7 @@ pub fn needed_bump(changes: &[Change]) -> Option<Bump> {
 }
 
 /// Empty exactly when the two have the same fingerprint.
-pub fn between(old: &Meaning, new: &Meaning) -> Vec<Change> {
+pub fn between(old: &CanonicalSpec, new: &CanonicalSpec) -> Vec<Change> {
     let mut walk = Walk { slo: None, is_recorded: false, changes: Vec::new() };
     for key in keys(&old.spec, &new.spec).into_iter().filter(|key| *key != "slos") {
         walk.compare(&[key], &old.spec[key], &new.spec[key]);

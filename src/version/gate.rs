@@ -2,7 +2,7 @@
 
 use super::changes::{self, Change, needed_bump};
 use super::lock::Lock;
-use super::{Bump, Meaning};
+use super::{Bump, CanonicalSpec};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::model::{Spec, Version};
 
@@ -86,7 +86,8 @@ pub struct Assessment<'a> {
 impl<'a> Assessment<'a> {
     pub fn new(spec: &'a Spec, fingerprint: &'a str, baseline: Option<Baseline>) -> Self {
         let changed = baseline.as_ref().filter(|baseline| baseline.lock.fingerprint != fingerprint);
-        let changes = changed.map(|old| changes::between(&old.lock.meaning, &Meaning::of(spec)));
+        let changes =
+            changed.map(|old| changes::between(&old.lock.canonical, &CanonicalSpec::of(spec)));
         Self { spec, fingerprint, baseline, changes: changes.unwrap_or_default() }
     }
 
@@ -159,7 +160,7 @@ impl<'a> Assessment<'a> {
             Some(old) if old.lock.version == version && self.changes.is_empty() => old.lock.clone(),
             old => {
                 let earlier = old.as_ref().map_or(&[][..], |old| &old.lock.history);
-                Lock::new(version, Meaning::of(self.spec), earlier, &self.changes)
+                Lock::new(version, CanonicalSpec::of(self.spec), earlier, &self.changes)
             }
         }
     }

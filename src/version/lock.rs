@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Meaning;
+use super::CanonicalSpec;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
 use super::stored::Stored;
@@ -26,7 +26,7 @@ pub fn file_name(service: &str) -> String {
 pub struct Lock {
     pub version: Version,
     pub fingerprint: String,
-    pub meaning: Stored,
+    pub canonical: Stored,
     /// Oldest first. The last one is this version.
     pub history: Vec<Release>,
 }
@@ -59,11 +59,11 @@ impl Lock {
     /// The lock of `version`, which `changes` led to from the last of `earlier`.
     pub fn new(
         version: Version,
-        meaning: Meaning,
+        canonical: CanonicalSpec,
         earlier: &[Release],
         changes: &[Change],
     ) -> Self {
-        let fingerprint = meaning.fingerprint();
+        let fingerprint = canonical.fingerprint();
         let release = Release {
             version: version.to_string(),
             fingerprint: fingerprint.clone(),
@@ -72,25 +72,25 @@ impl Lock {
         Self {
             version,
             fingerprint,
-            meaning: meaning.into(),
+            canonical: canonical.into(),
             history: [earlier, &[release]].concat(),
         }
     }
 
     pub fn first(spec: &Spec) -> Self {
-        Self::new(*spec.version, Meaning::of(spec), &[], &[])
+        Self::new(*spec.version, CanonicalSpec::of(spec), &[], &[])
     }
 
     pub fn text(&self) -> String {
         let file = LockFile {
             note: NOTE.into(),
             format_version: FORMAT,
-            service: self.meaning.spec["service"].as_str().unwrap_or_default().into(),
+            service: self.canonical.spec["service"].as_str().unwrap_or_default().into(),
             version: self.version.to_string(),
             fingerprint: self.fingerprint.clone(),
             history: self.history.clone(),
-            spec: self.meaning.spec.clone(),
-            score: self.meaning.score.clone(),
+            spec: self.canonical.spec.clone(),
+            score: self.canonical.score.clone(),
         };
         serde_json::to_string_pretty(&file).expect("strings and JSON values always serialise")
             + "\n"
@@ -102,9 +102,10 @@ impl Lock {
         let is_sound = file.format_version == FORMAT
             && file.fingerprint == fingerprint
             && ends_in(&file.history, &file.version, fingerprint);
-        let meaning = is_sound.then(|| Stored::matching(file.spec, file.score, fingerprint))??;
+        let canonical =
+            is_sound.then(|| Stored::matching(file.spec, file.score, fingerprint))??;
         let version = Version::parse(&file.version).ok()?;
-        Some(Self { version, fingerprint: file.fingerprint, meaning, history: file.history })
+        Some(Self { version, fingerprint: file.fingerprint, canonical, history: file.history })
     }
 
     pub fn read(source: &Arc<Source>, service: &str) -> Result<Self, Box<Diagnostic>> {
@@ -147,16 +148,16 @@ impl Lock {
         value.sort_all_objects();
         let file =
             <LockFile>::deserialize(value).map_err(|error| damaged(None, &error.to_string()))?;
-        let meaning = Meaning { spec: file.spec, score: file.score };
+        let canonical = CanonicalSpec { spec: file.spec, score: file.score };
         let version = Version::parse(&file.version)
             .map_err(|problem| damaged(text.find("\"version\""), &problem.message))?;
-        if meaning.fingerprint() != file.fingerprint {
+        if canonical.fingerprint() != file.fingerprint {
             return Err(damaged(
                 text.find("\"fingerprint\""),
                 "its fingerprint is not that of its content",
             ));
         }
-        if meaning.spec["service"] != service {
+        if canonical.spec["service"] != service {
             return Err(damaged(None, &format!("it is the lock of {}", quoted(&file.service))));
         }
         if !ends_in(&file.history, &file.version, &file.fingerprint) {
@@ -168,17 +169,17 @@ impl Lock {
         Ok(Self {
             version,
             fingerprint: file.fingerprint,
-            meaning: meaning.into(),
+            canonical: canonical.into(),
             history: file.history,
         })
     }
 
     /// The canonical form is in the spec language, so it can be compiled like any spec.
     pub fn spec(&self, name: &str) -> Result<Spec, Vec<Diagnostic>> {
-        let mut document = self.meaning.spec.as_object().cloned().unwrap_or_default();
+        let mut document = self.canonical.spec.as_object().cloned().unwrap_or_default();
         document.insert("version".into(), self.version.to_string().into());
-        if self.meaning.score.as_object().is_some_and(|score| !score.is_empty()) {
-            document.insert("score".into(), self.meaning.score.clone());
+        if self.canonical.score.as_object().is_some_and(|score| !score.is_empty()) {
+            document.insert("score".into(), self.canonical.score.clone());
         }
         let mut document = Value::Object(document);
         mark_metricsql(&mut document);

@@ -14,12 +14,12 @@ use crate::model::{Spec, Version};
 
 /// The canonical SLOSpec and ScoreSpec.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Meaning {
+pub struct CanonicalSpec {
     pub spec: Value,
     pub score: Value,
 }
 
-impl Meaning {
+impl CanonicalSpec {
     pub fn of(spec: &Spec) -> Self {
         Self { spec: canonical::slo_spec(spec), score: canonical::score_spec(spec.score.as_ref()) }
     }
@@ -37,12 +37,12 @@ impl Meaning {
 
 /// The canonical SLOSpec followed by the canonical ScoreSpec: exactly what is hashed.
 pub fn canonical_text(spec: &Spec) -> String {
-    Meaning::of(spec).text()
+    CanonicalSpec::of(spec).text()
 }
 
 /// 64 hex digits.
 pub fn fingerprint(spec: &Spec) -> String {
-    Meaning::of(spec).fingerprint()
+    CanonicalSpec::of(spec).fingerprint()
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {

@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::value::RawValue;
 
-use super::{Meaning, sha256_hex};
+use super::{CanonicalSpec, sha256_hex};
 
-type Reader = Box<dyn FnOnce() -> Meaning + Send>;
+type Reader = Box<dyn FnOnce() -> CanonicalSpec + Send>;
 
 #[derive(Clone, Debug)]
-pub struct Stored(Arc<LazyLock<Meaning, Reader>>);
+pub struct Stored(Arc<LazyLock<CanonicalSpec, Reader>>);
 
 impl Stored {
     /// `None` unless the two are laid-out copies of the text that `fingerprint` is the hash of.
@@ -24,22 +24,22 @@ impl Stored {
             Self(Arc::new(LazyLock::new(Box::new(move || {
                 let [spec, score] = [&text[..split], &text[split..]]
                     .map(|part| serde_json::from_slice(part).unwrap_or_default());
-                Meaning { spec, score }
+                CanonicalSpec { spec, score }
             }))))
         })
     }
 }
 
-impl From<Meaning> for Stored {
-    fn from(meaning: Meaning) -> Self {
-        Self(Arc::new(LazyLock::new(Box::new(move || meaning))))
+impl From<CanonicalSpec> for Stored {
+    fn from(canonical: CanonicalSpec) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(move || canonical))))
     }
 }
 
 impl Deref for Stored {
-    type Target = Meaning;
+    type Target = CanonicalSpec;
 
-    fn deref(&self) -> &Meaning {
+    fn deref(&self) -> &CanonicalSpec {
         &self.0
     }
 }
@@ -68,17 +68,17 @@ mod tests {
 
     #[test]
     fn only_the_hashed_text_matches() {
-        let meaning = Meaning {
+        let canonical = CanonicalSpec {
             spec: serde_json::json!({"a": [" x \" y \\", "\\\" "], "b": {}}),
             score: serde_json::json!({}),
         };
         let read = |text: String| {
             let [spec, score] =
                 [text, "{ }".into()].map(|text| RawValue::from_string(text).unwrap());
-            Stored::matching(&spec, &score, &meaning.fingerprint())
+            Stored::matching(&spec, &score, &canonical.fingerprint())
         };
-        let laid_out = format!("{:#}", meaning.spec).replace('\n', "\r\n");
-        assert_eq!(*read(laid_out.clone()).unwrap(), meaning);
+        let laid_out = format!("{:#}", canonical.spec).replace('\n', "\r\n");
+        assert_eq!(*read(laid_out.clone()).unwrap(), canonical);
         assert!(read(laid_out.replace(" y ", " y  ")).is_none());
     }
 }

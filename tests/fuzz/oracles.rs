@@ -21,10 +21,10 @@ use crate::requests::{Judge, Options};
 use crate::rules::Service;
 use crate::spec;
 use crate::spec::preset::{self, Catalog};
-use crate::target::Store;
+use crate::target::RulerSettings;
 use crate::units::{self, Duration, Seconds, time};
 use crate::version::lock::Lock;
-use crate::version::{self, Meaning, changes};
+use crate::version::{self, CanonicalSpec, changes};
 use crate::yaml::encoding::source_from_bytes;
 use crate::yaml::tree::{self, Node};
 use crate::{capacity, history, interop};
@@ -86,16 +86,20 @@ fn read<T>(source: Arc<Source>, reader: impl FnOnce(&mut Report) -> T) -> Checke
     findings(&report.finish()).map(|()| value)
 }
 
-fn store(source: Arc<Source>) -> Checked<Store> {
+fn ruler(source: Arc<Source>) -> Checked<RulerSettings> {
     let settings = read(source, Settings::read)?;
     let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
     deployment.target = settings.target.get().copied().unwrap_or_default();
     deployment.is_checked = true;
-    Ok(Store { series_labels: settings.series_labels(), selector: settings.selector(), deployment })
+    Ok(RulerSettings {
+        series_labels: settings.series_labels(),
+        selector: settings.selector(),
+        deployment,
+    })
 }
 
 /// What `validate` does. What it accepts is built.
-fn compile(source: Arc<Source>, catalog: &Catalog, store: &Store) -> Checked {
+fn compile(source: Arc<Source>, catalog: &Catalog, ruler: &RulerSettings) -> Checked {
     let specs = read(source, |report| {
         let specs = spec::read_with(report, catalog).specs;
         specs.iter().for_each(|spec| Linter(&Default::default()).run(spec, report));
@@ -103,8 +107,8 @@ fn compile(source: Arc<Source>, catalog: &Catalog, store: &Store) -> Checked {
     })?;
     let mut rule_files = Vec::new();
     for spec in &specs {
-        let service = Service { spec, fingerprint: &version::fingerprint(spec), store };
-        findings(&label_clashes(&store.series_labels, spec))?;
+        let service = Service { spec, fingerprint: &version::fingerprint(spec), ruler };
+        findings(&label_clashes(&ruler.series_labels, spec))?;
         findings(&crate::emit::limits::findings(&[service]))?;
         rule_files.extend(build(service));
         check_lock(service);
@@ -165,7 +169,7 @@ fn check_lock(Service { spec, fingerprint, .. }: Service<'_>) {
     let lock = Lock::read(&source, &spec.service).unwrap_or_else(|it| panic!("{}", it.message));
     let again = lock.spec("lock").unwrap_or_else(|found| panic!("{}", found[0].message));
     if version::fingerprint(&again) != fingerprint {
-        let changes = changes::between(&lock.meaning, &Meaning::of(&again));
+        let changes = changes::between(&lock.canonical, &CanonicalSpec::of(&again));
         panic!("it reads back as {:?}", changes.iter().map(|it| it.line()).collect::<Vec<_>>());
     }
 }
@@ -175,13 +179,13 @@ pub fn project(input: &[u8]) -> Verdict {
     verdict(|| {
         let whole = source(input)?;
         let (settings, spec) = whole.text.split_once("\n===\n").unwrap_or(("", &whole.text));
-        let store = store(Source::new("settings", settings))?;
-        compile(Source::new("spec", spec), &Catalog::default(), &store)
+        let ruler = ruler(Source::new("settings", settings))?;
+        compile(Source::new("spec", spec), &Catalog::default(), &ruler)
     })
 }
 
 pub fn settings(input: &[u8]) -> Verdict {
-    verdict(|| store(source(input)?).map(|_| Vec::new()))
+    verdict(|| ruler(source(input)?).map(|_| Vec::new()))
 }
 
 /// The spec that `init` writes from a server's presets can be built, or is refused in due form.
@@ -194,7 +198,11 @@ pub fn presets(input: &[u8]) -> Verdict {
         let slos = starter::from_presets(server, server.presets.last(), None);
         let spec = starter::render("api", "platform", &slos);
         yaml(&spec);
-        compile(Source::new("starter", spec), &Catalog { own: vec![definition] }, &Store::default())
+        compile(
+            Source::new("starter", spec),
+            &Catalog { own: vec![definition] },
+            &RulerSettings::default(),
+        )
     })
 }
 
@@ -304,14 +312,14 @@ pub fn lock(input: &[u8]) -> Verdict {
             return as_given.map(|_| Vec::new());
         };
         file.sort_all_objects();
-        let meaning = Meaning { spec: file["spec"].clone(), score: file["score"].clone() };
-        let service = meaning.spec["service"].as_str().unwrap_or("api").to_owned();
+        let canonical = CanonicalSpec { spec: file["spec"].clone(), score: file["score"].clone() };
+        let service = canonical.spec["service"].as_str().unwrap_or("api").to_owned();
         let old = file["fingerprint"].as_str().filter(|old| old.len() == 64).ok_or("no hash")?;
-        let sealed = Source::new("lock", source.text.replace(old, &meaning.fingerprint()));
+        let sealed = Source::new("lock", source.text.replace(old, &canonical.fingerprint()));
         let lock = or_finding(Lock::read(&sealed, &service))?;
         let again = Lock::read(&Source::new("lock", lock.text()), &service).unwrap();
-        assert_eq!((&again.meaning, &again.history), (&lock.meaning, &lock.history));
-        for change in changes::between(&lock.meaning, &Meaning::of(&EXAMPLE)) {
+        assert_eq!((&again.canonical, &again.history), (&lock.canonical, &lock.history));
+        for change in changes::between(&lock.canonical, &CanonicalSpec::of(&EXAMPLE)) {
             change.line();
         }
         lock.spec("lock").map(|_| Vec::new()).or_else(|found| findings(&found).map(|()| Vec::new()))
@@ -420,8 +428,12 @@ pub fn import(input: &[u8]) -> Verdict {
         }
         let built = imported.specs.iter().flat_map(|spec| {
             interop::render_text(&spec.accounts);
-            compile(Source::new("imported", &*spec.text), &Catalog::default(), &Store::default())
-                .unwrap_or_else(|error| panic!("{error}\n{}", spec.text))
+            compile(
+                Source::new("imported", &*spec.text),
+                &Catalog::default(),
+                &RulerSettings::default(),
+            )
+            .unwrap_or_else(|error| panic!("{error}\n{}", spec.text))
         });
         Ok(built.collect())
     })

@@ -8,7 +8,7 @@ use crate::model::budget::BASE_WINDOW;
 use crate::promql::{
     Expr, LabelList, Lookback, Matcher, Selector, Shift, aggregate, number, or_all,
 };
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::display::{count, label_set, or_none};
 use crate::units::{Duration, percent, to_f64};
 
@@ -59,7 +59,7 @@ pub struct Probe<'a> {
     pub client: &'a dyn Answers,
     pub inventory: &'a Inventory,
     pub retention: Option<Duration>,
-    pub subject: &'a Subject<'a>,
+    pub context: &'a SloContext<'a>,
 }
 
 impl Probe<'_> {
@@ -83,7 +83,7 @@ impl Probe<'_> {
             );
             health.warn(
                 &SLOW_SCRAPE,
-                self.subject.slo.sli.span,
+                self.context.slo.sli.span,
                 message,
                 "scrape it at least once a minute",
             );
@@ -98,12 +98,12 @@ impl Probe<'_> {
 
     /// The selectors of the series that count the SLO's events, where those exist.
     fn sources(&self) -> Vec<Selector> {
-        let (slo, store) = (self.subject.slo, self.subject.service.store);
+        let (slo, ruler) = (self.context.slo, self.context.service.ruler);
         let main = slo
             .series_names("_count")
             .into_iter()
-            .map(|name| Selector::new(name).with(&slo.scope.matchers).with(&store.selector));
-        let total = slo.sli.queries().pop().map(|query| self.subject.filled(query, BASE_WINDOW));
+            .map(|name| Selector::new(name).with(&slo.scope.matchers).with(&ruler.selector));
+        let total = slo.sli.queries().pop().map(|query| self.context.filled(query, BASE_WINDOW));
         let written = total.iter().flat_map(Expr::selectors).cloned();
         main.chain(written)
             .filter(|selector| {
@@ -117,14 +117,14 @@ impl Probe<'_> {
 
     /// A classic histogram's are read twice, as `_count` and as one bucket.
     fn series(&self, sources: &[Selector]) -> usize {
-        let sli = &*self.subject.slo.sli;
+        let sli = &*self.context.slo.sli;
         let count = |selector: &Selector| {
             self.inventory.view(&selector.metric).matching(&selector.matchers).count()
         };
         let reads = if matches!(sli, Sli::Latency(latency) if !latency.native) { 2 } else { 1 };
         let also_bad = sli.counters().into_iter().flat_map(|counters| &counters.also_bad);
         let failures =
-            also_bad.map(|counter| count(&counter.with(&self.subject.slo.scope.matchers)));
+            also_bad.map(|counter| count(&counter.with(&self.context.slo.scope.matchers)));
         reads * sources.iter().map(count).sum::<usize>() + failures.sum::<usize>()
     }
 
@@ -141,13 +141,13 @@ impl Probe<'_> {
     /// The mean over the last day, or over as much of it as has data.
     fn traffic(&self, sources: &[Selector]) -> Result<Vec<Sample>, Failure> {
         // A plain rate is close enough, and far cheaper to take 288 times.
-        let mut plain = self.subject.slo.clone();
+        let mut plain = self.context.slo.clone();
         plain.exclusions.retain(|exclusion| exclusion.matchers().is_some());
         if matches!(*plain.sli, Sli::Timeslice(_)) {
             return Ok(Vec::new());
         }
-        let Some(subject) = self.subject.service.subject(&plain) else { return Ok(Vec::new()) };
-        let mut rate = subject.events_rate();
+        let Some(context) = self.context.service.context(&plain) else { return Ok(Vec::new()) };
+        let mut rate = context.events_rate();
         if self.had_data(sources, Duration::minutes(30))? {
             return self.ask(&rate.over_steps("avg_over_time", Duration::days(1), BASE_WINDOW));
         }
@@ -201,7 +201,7 @@ impl Probe<'_> {
     }
 
     fn judge_size(&self, health: &mut Health) {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         if health.series > MOST_SERIES {
             let message = format!("`{}` reads {} series", *slo.name, count(health.series as f64));
             health.warn(
@@ -224,7 +224,7 @@ impl Probe<'_> {
     }
 
     fn judge_traffic(&self, health: &mut Health) {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         let fastest = slo.alerts.active_tiers().map(|(tier, _)| tier).min_by_key(|tier| tier.long);
         let Some(tier) = fastest.filter(|_| !matches!(*slo.sli, Sli::Quality(..))) else { return };
         let bad_share = to_f64(tier.threshold(slo.allowed()) * slo.allowed());
@@ -254,7 +254,7 @@ impl Probe<'_> {
     }
 
     fn judge_retention(&self, sources: &[Selector], health: &mut Health) -> Result<(), Failure> {
-        let (slo, window) = (self.subject.slo, self.subject.slo.window);
+        let (slo, window) = (self.context.slo, self.context.slo.window);
         let (message, help) = match self.retention {
             Some(kept) if kept < window => (
                 format!("the server's retention is {kept}, shorter than the window of {window}"),
@@ -278,7 +278,7 @@ impl Probe<'_> {
         };
         // One server has one retention, so it is told once for each service and window.
         let span = if self.retention.is_some() {
-            self.subject.service.spec.service.span
+            self.context.service.spec.service.span
         } else {
             slo.name.span
         };

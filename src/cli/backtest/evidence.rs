@@ -14,7 +14,7 @@ use crate::history::queries::Queries;
 use crate::history::{Comparison, Period, codes, no_history, replay};
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::Duration;
 
 #[derive(clap::Args)]
@@ -98,7 +98,7 @@ pub(super) fn run<'a>(
     let (mut groups, mut comparisons, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     let progress = Progress::new(chosen.iter().filter(|(_, slo)| slo.sli.is_measured()).count());
     for (service, slo) in chosen {
-        let Some(subject) = service.subject(slo) else {
+        let Some(context) = service.context(slo) else {
             groups.push(Replayed::blank(*service, slo));
             continue;
         };
@@ -106,13 +106,13 @@ pub(super) fn run<'a>(
         let before = old_slos
             .iter()
             .find(|old| old.0.spec.service == service.spec.service && old.1.name == slo.name)
-            .and_then(|(service, slo)| service.subject(slo));
-        let (after, before) = replay_both(client, &subject, before.as_ref(), period, &progress)?;
+            .and_then(|(service, slo)| service.context(slo));
+        let (after, before) = replay_both(client, &context, before.as_ref(), period, &progress)?;
         if old.is_some() {
             comparisons.push(Comparison::new(before.as_deref(), &after, incidents.as_deref()));
         }
         if !after.iter().any(Replayed::has_data) {
-            warnings.push(no_history(&subject, period));
+            warnings.push(no_history(&context, period));
         }
         groups.extend(after);
     }
@@ -124,8 +124,8 @@ pub(super) fn run<'a>(
 /// A change of target or of alerts leaves the base series as they are, so they are fetched once.
 fn replay_both<'new, 'old>(
     client: &Client,
-    new: &Subject<'new>,
-    old: Option<&Subject<'old>>,
+    new: &SloContext<'new>,
+    old: Option<&SloContext<'old>>,
     period: Period,
     progress: &Progress,
 ) -> Result<(Vec<Replayed<'new>>, Option<Vec<Replayed<'old>>>), Failure> {

@@ -16,7 +16,7 @@ use crate::model::Version;
 use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
 use crate::version::effects::effects;
-use crate::version::{Bump, Meaning};
+use crate::version::{Bump, CanonicalSpec};
 
 pub struct Comparison<'a> {
     pub base: &'a str,
@@ -99,7 +99,8 @@ impl<'a> ServiceDiff<'a> {
         if let Some((old, new)) =
             old.zip(new).filter(|(old, new)| old.fingerprint != new.fingerprint)
         {
-            let changes = changes::between(&Meaning::of(&old.spec), &Meaning::of(&new.spec));
+            let changes =
+                changes::between(&CanonicalSpec::of(&old.spec), &CanonicalSpec::of(&new.spec));
             let effects = effects(&changes, &old.spec, &new.spec);
             service.bump = needed_bump(&changes);
             service.changes = changes.into_iter().zip(effects).collect();

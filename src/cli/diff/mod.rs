@@ -187,7 +187,7 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
 /// Without a commit, the locks on disk are the only record of the past.
 fn from_locks(new: &Checked, findings: &mut Vec<Diagnostic>) -> Result<Checked, Failure> {
     let mut old = Checked::default();
-    old.store = new.store.clone();
+    old.ruler = new.ruler.clone();
     for loaded in &new.specs {
         let Some(lock) = lock::read(loaded)? else { continue };
         // A lock holds no preset's panels, so an unchanged spec is its own best copy.

@@ -15,7 +15,7 @@ use crate::host::settings::{self, SettingsFile};
 use crate::host::specs::{self, Loaded};
 use crate::project::settings::label_clashes;
 use crate::rules::Service;
-use crate::target::Store;
+use crate::target::RulerSettings;
 
 #[derive(clap::Args)]
 pub struct SpecArgs {
@@ -33,7 +33,7 @@ pub struct Checked {
     /// Where the specs were looked for.
     pub paths: Vec<PathBuf>,
     pub specs: Vec<Loaded>,
-    pub store: Store,
+    pub ruler: RulerSettings,
     pub settings: SettingsFile,
     /// `--config`.
     config: Option<PathBuf>,
@@ -48,16 +48,16 @@ impl Checked {
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Failure> {
         let specs::Project { specs, diagnostics, .. } = specs::load(&paths, &settings)?;
-        let store = store_for(&settings, target)?;
+        let ruler = ruler_for(&settings, target)?;
         findings.extend(diagnostics);
         findings.extend(
-            specs.iter().flat_map(|loaded| label_clashes(&store.series_labels, &loaded.spec)),
+            specs.iter().flat_map(|loaded| label_clashes(&ruler.series_labels, &loaded.spec)),
         );
-        let checked = Self { paths, specs, store, settings, config: None };
+        let checked = Self { paths, specs, ruler, settings, config: None };
         let services = Vec::from_iter(checked.specs.iter().map(|loaded| checked.service(loaded)));
         findings.extend(crate::emit::limits::findings(&services));
         let specs = Vec::from_iter(services.iter().map(|service| service.spec));
-        findings.extend(checked.settings.warnings(&specs, &checked.store.deployment));
+        findings.extend(checked.settings.warnings(&specs, &checked.ruler.deployment));
         Ok(checked)
     }
 
@@ -73,17 +73,17 @@ impl Checked {
         if let Some(error) = project.diagnostics.into_iter().next() {
             return Err(Box::new(error));
         }
-        let store = store_for(&settings, target)?;
-        Ok(Self { paths: self.paths.clone(), specs: project.specs, store, settings, config: None })
+        let ruler = ruler_for(&settings, target)?;
+        Ok(Self { paths: self.paths.clone(), specs: project.specs, ruler, settings, config: None })
     }
 
     pub fn service<'a>(&'a self, loaded: &'a Loaded) -> Service<'a> {
-        Service { spec: &loaded.spec, fingerprint: &loaded.fingerprint, store: &self.store }
+        Service { spec: &loaded.spec, fingerprint: &loaded.fingerprint, ruler: &self.ruler }
     }
 }
 
-fn store_for(file: &SettingsFile, target: &TargetArgs) -> Result<Store, Failure> {
-    Ok(Store {
+fn ruler_for(file: &SettingsFile, target: &TargetArgs) -> Result<RulerSettings, Failure> {
+    Ok(RulerSettings {
         series_labels: file.settings.series_labels(),
         selector: file.settings.selector(),
         deployment: target.deployment(&file.settings)?,

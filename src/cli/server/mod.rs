@@ -49,7 +49,7 @@ pub struct EngineArgs {
 
 impl EngineArgs {
     pub fn applied(&self, mut project: Checked) -> Checked {
-        let deployment = &mut project.store.deployment;
+        let deployment = &mut project.ruler.deployment;
         deployment.target = self.target.unwrap_or(deployment.target);
         project
     }

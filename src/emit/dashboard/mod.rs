@@ -25,7 +25,7 @@ const RATE_INTERVAL: Lookback = Lookback::Variable("$__rate_interval");
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
     let spec = service.spec;
-    let group_labels: BTreeSet<&str> = service.measured().flat_map(|subject| subject.by).collect();
+    let group_labels: BTreeSet<&str> = service.measured().flat_map(|context| context.by).collect();
     let group_labels: Vec<&str> = group_labels.into_iter().collect();
 
     let mut grid = Grid::default();
@@ -37,7 +37,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
     if !spec.diagnostics.is_empty() {
         grid.row("diagnostics", "Diagnostics");
         add_diagnostics(&mut grid, &spec.diagnostics, |query| {
-            query.filled(RATE_INTERVAL, &[], &service.store.selector)
+            query.filled(RATE_INTERVAL, &[], &service.ruler.selector)
         });
     }
 
@@ -45,7 +45,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
     let variables =
         [source].into_iter().chain(group_labels.iter().map(|label| group_variable(service, label)));
     let environment: String =
-        service.store.series_labels.values().map(|value| format!(" ({value})")).collect();
+        service.ruler.series_labels.values().map(|value| format!(" ({value})")).collect();
     let mut dashboard = json!({
         "description": header.to_string(),
         "uid": uid(service),

@@ -8,12 +8,12 @@ use crate::emit::markdown::{link, text};
 use crate::emit::prose;
 use crate::model::{Slo, names};
 use crate::promql::{Expr, aggregate};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::{percent, to_f64};
 
 pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo) {
-    let subject = service.subject(slo);
-    let state = if subject.is_some() {
+    let context = service.context(slo);
+    let state = if context.is_some() {
         format!("{} over {}", percent(*slo.target), slo.window)
     } else {
         "not measured".into()
@@ -22,17 +22,17 @@ pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo) {
     grid.add(
         24,
         4,
-        panel::text(if subject.is_some() { "Objective" } else { "Gap" }, &summary(slo)),
+        panel::text(if context.is_some() { "Objective" } else { "Gap" }, &summary(slo)),
     );
-    if let Some(subject) = subject {
-        let row = Row { subject };
+    if let Some(context) = context {
+        let row = Row { context };
         row.add_figures(grid);
         row.add_history(grid);
         row.add_burn_rates(grid);
     }
     let scope = [slo.scope.matchers.clone(), selected(&slo.group_labels())].concat();
     add_diagnostics(grid, &slo.diagnostics, |query| {
-        query.filled(RATE_INTERVAL, &scope, &service.store.selector)
+        query.filled(RATE_INTERVAL, &scope, &service.ruler.selector)
     });
 }
 
@@ -51,14 +51,14 @@ fn summary(slo: &Slo) -> String {
 }
 
 struct Row<'a> {
-    subject: Subject<'a>,
+    context: SloContext<'a>,
 }
 
 impl Row<'_> {
     /// `max` counts a series once when two replicas of the ruler have both recorded it.
     fn series(&self, name: &str) -> Expr {
-        let by = &self.subject.by;
-        aggregate("max", by, self.subject.recorded(name).with(&selected(by)).instant())
+        let by = &self.context.by;
+        aggregate("max", by, self.context.recorded(name).with(&selected(by)).instant())
     }
 
     fn query(&self, name: &str, what: &str) -> Query {
@@ -66,12 +66,12 @@ impl Row<'_> {
     }
 
     fn legend(&self, what: &str) -> String {
-        let group = self.subject.by.iter().map(|label| format!("{{{{{label}}}}}"));
+        let group = self.context.by.iter().map(|label| format!("{{{{{label}}}}}"));
         group.chain([what.to_owned()]).collect::<Vec<_>>().join(" ")
     }
 
     fn add_figures(&self, grid: &mut Grid) {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         let (target, noun) = (percent(*slo.target), prose::events_noun(slo));
         let decimals = slo.target.scale().max(3) - 1;
         let met = thresholds("red", &[(to_f64(*slo.target), "green")]);
@@ -132,7 +132,7 @@ impl Row<'_> {
 
     fn add_history(&self, grid: &mut Grid) {
         let target = Query::new(
-            aggregate("max", &[""; 0], self.subject.recorded(names::TARGET).instant()),
+            aggregate("max", &[""; 0], self.context.recorded(names::TARGET).instant()),
             "target",
         );
         let compliance = [self.query(names::COMPLIANCE, "compliance"), target];
@@ -153,7 +153,7 @@ impl Row<'_> {
             [self.query(names::BUDGET_REMAINING, "left")],
         );
         grid.add(8, 8, panel::with_line(burn_down, 0.0));
-        let noun = prose::events_noun(self.subject.slo);
+        let noun = prose::events_noun(self.context.slo);
         let rates = [self.query(names::EVENTS_RATE, noun), self.query(names::BAD_RATE, "bad")];
         grid.add(
             8,
@@ -168,7 +168,7 @@ impl Row<'_> {
     }
 
     fn add_burn_rates(&self, grid: &mut Grid) {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         let has_alerts = slo.alerts.active_tiers().next().is_some();
         let tiers: Vec<_> = slo
             .alerts

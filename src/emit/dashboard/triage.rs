@@ -46,7 +46,7 @@ impl Watched<'_> {
             &format!("triage {}{narrowed}", *self.server.name),
             &format!("Triage: {}{narrowed}", self.server.title),
         );
-        let matchers = [self.matchers(), service.store.selector.clone()].concat();
+        let matchers = [self.matchers(), service.ruler.selector.clone()].concat();
         let line = |legend: &str, query: &Expr| {
             Query::new(query.filled(RATE_INTERVAL, &[], &matchers), legend)
         };
@@ -88,7 +88,7 @@ fn late_successes(service: Service<'_>, slo: &Slo) -> Option<Query> {
     late.scope.matchers.append(&mut latency.good);
     let groups = selected(&slo.group_labels());
     late.scope.matchers.extend(groups.iter().cloned());
-    let subject = service.subject(&late)?;
-    let rate = subject.bad_rate(subject.recorded(names::EVENTS_RATE).with(&groups).instant());
+    let context = service.context(&late)?;
+    let rate = context.bad_rate(context.recorded(names::EVENTS_RATE).with(&groups).instant());
     Some(Query::new(rate.sum_by(&[""; 0]), format!("late: {}", *slo.name)))
 }

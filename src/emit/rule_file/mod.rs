@@ -11,7 +11,7 @@ use super::yaml::to_yaml;
 use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes};
 use crate::model::Labels;
 use crate::promql::Dialect;
-use crate::rules::{Group, Rule, Service, Subject};
+use crate::rules::{Group, Rule, Service, SloContext};
 use crate::target::Target;
 use crate::units::Duration;
 
@@ -69,7 +69,7 @@ impl From<&Rule> for RuleEntry {
 
 /// A count made from some of the stores would stay in the budget for a whole window.
 fn partial_response_strategy(service: Service<'_>) -> Option<&'static str> {
-    service.store.deployment.target.is_thanos().then_some("abort")
+    service.ruler.deployment.target.is_thanos().then_some("abort")
 }
 
 /// The bytes that `group` takes of an object's limit.
@@ -83,7 +83,7 @@ pub fn object_bytes(service: Service<'_>, group: &Group) -> usize {
 }
 
 pub(super) fn render(service: Service<'_>, header: &Header) -> String {
-    let (target, strategy) = (service.store.deployment.target, partial_response_strategy(service));
+    let (target, strategy) = (service.ruler.deployment.target, partial_response_strategy(service));
     let Some(kind) = target.rule_object() else {
         return if target == Target::Mimir {
             plain(header, &packing::groups(service), |group, out| {
@@ -104,17 +104,17 @@ pub(super) fn render(service: Service<'_>, header: &Header) -> String {
 
 /// The target's expressions in the one format that promtool reads.
 pub(super) fn render_for_tests(service: Service<'_>, header: &Header) -> String {
-    let mut store = service.store.clone();
-    store.deployment.is_under_promtool = true;
-    let subjects =
-        Service { store: &store, ..service }.measured().filter(|subject| !subject.uses_metricsql());
-    by_slo(header, subjects.collect(), None)
+    let mut ruler = service.ruler.clone();
+    ruler.deployment.is_under_promtool = true;
+    let contexts =
+        Service { ruler: &ruler, ..service }.measured().filter(|context| !context.uses_metricsql());
+    by_slo(header, contexts.collect(), None)
 }
 
 /// Each SLO's rules are made, written and dropped before the next one's.
-fn by_slo(header: &Header, subjects: Vec<Subject<'_>>, strategy: Option<&str>) -> String {
-    plain(header, &subjects, |subject, out| {
-        subject.all_groups().iter().for_each(|group| text::push_group(out, group, strategy));
+fn by_slo(header: &Header, contexts: Vec<SloContext<'_>>, strategy: Option<&str>) -> String {
+    plain(header, &contexts, |context, out| {
+        context.all_groups().iter().for_each(|group| text::push_group(out, group, strategy));
     })
 }
 

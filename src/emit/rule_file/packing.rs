@@ -8,7 +8,7 @@ use crate::units::Duration;
 
 /// The groups as the target gets them.
 pub fn groups(service: Service<'_>) -> Vec<Group> {
-    let deployment = &service.store.deployment;
+    let deployment = &service.ruler.deployment;
     if deployment.target != Target::Mimir {
         return service.groups().collect();
     }

@@ -4,26 +4,26 @@
 use super::in_case;
 use crate::model::{Missing, Ratio, Sli, Split, names};
 use crate::promql::{Expr, Selector};
-use crate::rules::{Count, Subject};
+use crate::rules::{Count, SloContext};
 use crate::units::{Decimal, rounded};
 
 /// The series of events and of bad events.
-pub fn series(subject: &Subject<'_>) -> [Selector; 2] {
+pub fn series(context: &SloContext<'_>) -> [Selector; 2] {
     [(names::EVENTS_RATE, "given events"), (names::BAD_RATE, "given failures")]
-        .map(|(name, case)| in_case(subject, name, case))
+        .map(|(name, case)| in_case(context, name, case))
 }
 
 /// The five-minute counts, for where the rules do not make them from the base rates at once.
-pub fn tiles(subject: &Subject<'_>) -> [Selector; 2] {
+pub fn tiles(context: &SloContext<'_>) -> [Selector; 2] {
     [(Count::Events, "counted events"), (Count::Bad, "counted failures")]
-        .map(|(count, case)| in_case(subject, count.tile(), case))
+        .map(|(count, case)| in_case(context, count.tile(), case))
 }
 
 /// The base rates' values for so many events in a minute. A `ratio` with `good` finds no good event in a
 /// test, and so records all as bad; a negative value takes that back.
-pub fn rates(subject: &Subject<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
-    let all_are_bad = matches!(&*subject.slo.sli, Sli::Ratio(Ratio { split: Split::Good(_), .. }))
-        && subject.service.store.deployment.target.chains_rules();
+pub fn rates(context: &SloContext<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
+    let all_are_bad = matches!(&*context.slo.sli, Sli::Ratio(Ratio { split: Split::Good(_), .. }))
+        && context.service.ruler.deployment.target.chains_rules();
     let [events, bad] = [events, bad].map(|count| rounded(count / Decimal::from(60), 15));
     [events, if all_are_bad { bad - events } else { bad }]
 }
@@ -33,12 +33,12 @@ fn needs_no_data(query: &Expr) -> bool {
 }
 
 /// Whether the rules record a few slices of their own, which only plenty of given ones outweigh.
-pub fn has_stray_slices(subject: &Subject<'_>) -> bool {
-    matches!(&*subject.slo.sli, Sli::Timeslice(slices)
+pub fn has_stray_slices(context: &SloContext<'_>) -> bool {
+    matches!(&*context.slo.sli, Sli::Timeslice(slices)
         if slices.missing != Missing::Skip || needs_no_data(&slices.good))
 }
 
 /// Whether the rules record events of their own and cannot match a second series of them.
-pub fn is_taken(subject: &Subject<'_>) -> bool {
-    matches!(&*subject.slo.sli, Sli::Ratio(ratio) if needs_no_data(&ratio.total))
+pub fn is_taken(context: &SloContext<'_>) -> bool {
+    matches!(&*context.slo.sli, Sli::Ratio(ratio) if needs_no_data(&ratio.total))
 }

@@ -13,7 +13,7 @@ use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Labels, Severity, Sli, TimeSpan, names};
 use crate::promql::{Matcher, Selector};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::Duration;
 
 /// Every minute of a test evaluates every rule of the service, so long waits are not played.
@@ -102,8 +102,8 @@ fn whole_minutes(time: Duration) -> u64 {
 }
 
 /// The minutes by which window sums trail the base series, on rulers that store results late.
-fn lag(subject: &Subject<'_>) -> u64 {
-    if subject.service.store.deployment.target.chains_rules() { 0 } else { 2 }
+fn lag(context: &SloContext<'_>) -> u64 {
+    if context.service.ruler.deployment.target.chains_rules() { 0 } else { 2 }
 }
 
 fn labelled(series: &Selector, labels: &Labels) -> Selector {
@@ -112,22 +112,22 @@ fn labelled(series: &Selector, labels: &Labels) -> Selector {
 }
 
 /// A recorded series of the one group that the tests make up, told apart by the label [`CASE`].
-fn in_case(subject: &Subject<'_>, name: &str, case: &str) -> Selector {
-    let group = subject.by.iter().map(|label| Matcher::equal(*label, "test"));
-    subject.recorded(name).with(&Vec::from_iter(group.chain([Matcher::equal(CASE, case)])))
+fn in_case(context: &SloContext<'_>, name: &str, case: &str) -> Selector {
+    let group = context.by.iter().map(|label| Matcher::equal(*label, "test"));
+    context.recorded(name).with(&Vec::from_iter(group.chain([Matcher::equal(CASE, case)])))
 }
 
-fn alerts_named(subject: &Subject<'_>, name: &str) -> Selector {
-    subject.recorded("ALERTS").with(&[Matcher::equal("alertname", name)])
+fn alerts_named(context: &SloContext<'_>, name: &str) -> Selector {
+    context.recorded("ALERTS").with(&[Matcher::equal("alertname", name)])
 }
 
 /// An alert whose `severity` the user replaced keeps its own in another label.
-fn burn_alerts(subject: &Subject<'_>, severity: Severity) -> Selector {
-    let (alerts, word) = (&subject.slo.alerts, severity.word());
+fn burn_alerts(context: &SloContext<'_>, severity: Severity) -> Selector {
+    let (alerts, word) = (&context.slo.alerts, severity.word());
     let routings =
         alerts.burn(severity).map(|alert| &alert.routing).into_iter().chain([&alerts.routing]);
     let given = routings.filter_map(|routing| routing.labels.get(names::SEVERITY)).next();
-    alerts_named(subject, &alerts.name).with(&match given {
+    alerts_named(context, &alerts.name).with(&match given {
         Some(given) if given != word => vec![Matcher::equal(names::OWN_SEVERITY, word)],
         _ => vec![Matcher::equal(names::SEVERITY, word), Matcher::equal(names::OWN_SEVERITY, "")],
     })
@@ -135,14 +135,14 @@ fn burn_alerts(subject: &Subject<'_>, severity: Severity) -> Selector {
 
 /// The first minute from which `length` minutes are clear of time exclusions and of their wake in
 /// the recorded series. promtool's clock starts at the epoch.
-fn clear_start(subject: &Subject<'_>, length: u64) -> Option<u64> {
-    let slice = match &*subject.slo.sli {
+fn clear_start(context: &SloContext<'_>, length: u64) -> Option<u64> {
+    let slice = match &*context.slo.sli {
         Sli::Timeslice(timeslice) => timeslice.slice.as_secs(),
         _ => 0,
     };
     let (spans, wake) = (
-        subject.slo.excluded_times(),
-        ((WAKE + subject.lag() + subject.tile_lag()).as_secs() + 2 * slice) as i64,
+        context.slo.excluded_times(),
+        ((WAKE + context.lag() + context.tile_lag()).as_secs() + 2 * slice) as i64,
     );
     let meets = |start: u64, span: &TimeSpan| {
         let since = ((start + length) * 60) as i64 - span.from;
@@ -153,29 +153,29 @@ fn clear_start(subject: &Subject<'_>, length: u64) -> Option<u64> {
 }
 
 pub fn render(service: Service<'_>, header: &Header) -> String {
-    let (mut tests, mut notes, mut subjects) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut tests, mut notes, mut contexts) = (Vec::new(), Vec::new(), Vec::new());
     for slo in &service.spec.slos {
         let mut remarks = Vec::new();
-        match service.subject(slo) {
+        match service.context(slo) {
             None => remarks.push("not tested, since it has no rules".into()),
-            Some(subject) if subject.uses_metricsql() => {
+            Some(context) if context.uses_metricsql() => {
                 remarks.push("not tested, since promtool cannot read MetricsQL".into());
             }
-            Some(subject) if base::is_taken(&subject) => {
+            Some(context) if base::is_taken(&context) => {
                 remarks.push("not tested, since its `total` has a value even without data".into());
             }
-            Some(subject) => {
-                tests.extend(scenario::outage(&subject, &mut remarks));
-                tests.extend(thresholds::tests(&subject, &mut remarks));
-                subjects.push(subject);
+            Some(context) => {
+                tests.extend(scenario::outage(&context, &mut remarks));
+                tests.extend(thresholds::tests(&context, &mut remarks));
+                contexts.push(context);
             }
         }
         notes.extend(remarks.iter().map(|remark| format!("# {}: {remark}.\n", *slo.name)));
     }
-    tests.extend(scenario::silence(&subjects));
-    let groups = subjects.iter().flat_map(Subject::all_groups);
+    tests.extend(scenario::silence(&contexts));
+    let groups = contexts.iter().flat_map(SloContext::all_groups);
     let file = TestFile {
-        rule_files: [service.store.deployment.tested_rules(&service.spec.service)],
+        rule_files: [service.ruler.deployment.tested_rules(&service.spec.service)],
         evaluation_interval: "1m",
         group_eval_order: groups.map(|group| group.name).collect(),
         tests,

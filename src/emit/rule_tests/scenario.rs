@@ -7,7 +7,7 @@ use super::{
 };
 use crate::model::budget::{BASE_WINDOW, Tier};
 use crate::model::{BurnAlert, Severity, names};
-use crate::rules::{Subject, is_tiled};
+use crate::rules::{SloContext, is_tiled};
 use crate::units::{Decimal, to_f64};
 
 /// Events a minute, unless an alert's floor asks for more.
@@ -56,37 +56,37 @@ impl Timeline {
 }
 
 /// The minutes after which the base series show nothing of what came before.
-fn settled(subject: &Subject<'_>) -> u64 {
-    whole_minutes(BASE_WINDOW + subject.lag() + subject.span())
+fn settled(context: &SloContext<'_>) -> u64 {
+    whole_minutes(BASE_WINDOW + context.lag() + context.span())
 }
 
 /// The minutes of healthy traffic before the outage.
-fn healthy(subject: &Subject<'_>) -> u64 {
-    settled(subject) + 4
+fn healthy(context: &SloContext<'_>) -> u64 {
+    settled(context) + 4
 }
 
 /// Minutes of outage that are sure to raise the alert. With so little healthy history, that is
 /// often sooner than the tier's detection time.
-fn minutes_to_fire(subject: &Subject<'_>, tier: &Tier, alert: &BurnAlert) -> u64 {
-    let allowed = subject.slo.allowed();
+fn minutes_to_fire(context: &SloContext<'_>, tier: &Tier, alert: &BurnAlert) -> u64 {
+    let allowed = context.slo.allowed();
     let share = to_f64(tier.threshold(allowed) * allowed);
-    let settled = settled(subject);
+    let settled = settled(context);
     let outweighs_history =
-        (share * healthy(subject) as f64 / (1.0 - share)).ceil() as u64 + settled;
+        (share * healthy(context) as f64 / (1.0 - share)).ceil() as u64 + settled;
     let wait = whole_minutes(tier.pending);
-    let detection = whole_minutes(tier.detection_time(allowed) + subject.lag() + subject.span());
+    let detection = whole_minutes(tier.detection_time(allowed) + context.lag() + context.span());
     let detected = outweighs_history.min(detection - wait);
-    let tiling = if is_tiled(tier.long) { settled + whole_minutes(subject.tile_lag()) } else { 0 };
-    detected.max(settled) + tiling + lag(subject) + wait + whole_minutes(alert.pending)
+    let tiling = if is_tiled(tier.long) { settled + whole_minutes(context.tile_lag()) } else { 0 };
+    detected.max(settled) + tiling + lag(context) + wait + whole_minutes(alert.pending)
 }
 
 /// Healthy traffic is silent, an outage raises the most urgent alert, and recovery clears it.
-pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> {
-    let (alerts, settled, healthy) = (&subject.slo.alerts, settled(subject), healthy(subject));
+pub fn outage(context: &SloContext<'_>, remarks: &mut Vec<String>) -> Option<Test> {
+    let (alerts, settled, healthy) = (&context.slo.alerts, settled(context), healthy(context));
     let severity = alerts.active_tiers().map(|(tier, _)| tier.severity).min();
     let tiers = || alerts.active_tiers().filter(|(tier, _)| Some(tier.severity) == severity);
-    let fires = tiers().map(|(tier, alert)| minutes_to_fire(subject, tier, alert)).min();
-    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + settled + lag(subject)).max();
+    let fires = tiers().map(|(tier, alert)| minutes_to_fire(context, tier, alert)).min();
+    let clears = tiers().map(|(tier, _)| whole_minutes(tier.short) + settled + lag(context)).max();
     let fires = fires.filter(|minutes| *minutes <= LONGEST_WAIT);
     let clears = clears.filter(|minutes| fires.is_some() && *minutes <= LONGEST_WAIT);
     if severity.is_some() && clears.is_none() {
@@ -94,7 +94,7 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
         remarks.push(format!("its alert takes hours to {event}, so only its thresholds show that"));
     }
     let (outage, recovery) = (fires.unwrap_or(settled), clears.unwrap_or(settled));
-    let Some(start) = clear_start(subject, healthy + outage + recovery) else {
+    let Some(start) = clear_start(context, healthy + outage + recovery) else {
         remarks
             .push("no outage is played, since too little time is clear of its exclusions".into());
         return None;
@@ -110,29 +110,29 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
         (_, _, Some(_)) => "an outage opens a ticket, and the ticket clears",
         (_, _, None) => "an outage opens a ticket",
     };
-    let mut test = Test::new(format!("{}: healthy traffic is silent, {story}", *subject.slo.name));
-    let (unit, factor, failing, silent) = match traffic::of(subject) {
+    let mut test = Test::new(format!("{}: healthy traffic is silent, {story}", *context.slo.name));
+    let (unit, factor, failing, silent) = match traffic::of(context) {
         Ok(traffic) => {
             for (series, pace) in &traffic.counters {
                 test.input(series, timeline.counter(*pace, unit));
             }
-            (unit, 60.0, traffic.failing, subject.recorded("ALERTS"))
+            (unit, 60.0, traffic.failing, context.recorded("ALERTS"))
         }
         Err(reason) => {
             remarks.push(format!("tested from the base series on, since {reason}"));
             test.name += " (from the base series on)";
             let [healthy, failing] =
-                [0, PLENTY].map(|bad| base::rates(subject, PLENTY.into(), bad.into()));
-            for (index, series) in base::series(subject).iter().enumerate() {
+                [0, PLENTY].map(|bad| base::rates(context, PLENTY.into(), bad.into()));
+            for (index, series) in base::series(context).iter().enumerate() {
                 test.input(series, timeline.rate(healthy[index], failing[index]));
             }
-            let tiles = subject.slo.sli.counters().map(|_| base::tiles(subject));
+            let tiles = context.slo.sli.counters().map(|_| base::tiles(context));
             for (index, series) in tiles.iter().flatten().enumerate() {
                 let count = |rate: Decimal| rate * Decimal::from(BASE_WINDOW.as_secs());
                 test.input(series, timeline.rate(count(healthy[index]), count(failing[index])));
             }
             // In millions, so that what the rules record of their own is rounded away.
-            (PLENTY / 1_000_000, 60.0 / 1e6, 1, alerts_named(subject, &alerts.name))
+            (PLENTY / 1_000_000, 60.0 / 1e6, 1, alerts_named(context, &alerts.name))
         }
     };
 
@@ -141,29 +141,29 @@ pub fn outage(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Option<Test> 
     for (minute, events, bad) in
         [(timeline.healthy_end(), unit, 0), (timeline.outage_end(), failed, failed), (end, unit, 0)]
     {
-        test.expect_sum(&subject.recorded(names::EVENTS_RATE), factor, minute, events);
-        test.expect_sum(&subject.recorded(names::BAD_RATE), factor, minute, bad);
+        test.expect_sum(&context.recorded(names::EVENTS_RATE), factor, minute, events);
+        test.expect_sum(&context.recorded(names::BAD_RATE), factor, minute, bad);
     }
     test.expect_none(&silent, timeline.healthy_end());
     if let Some(severity) = severity.filter(|_| fires.is_some()) {
-        test.expect_firing(&burn_alerts(subject, severity), timeline.outage_end());
+        test.expect_firing(&burn_alerts(context, severity), timeline.outage_end());
         if clears.is_some() {
-            test.expect_none(&burn_alerts(subject, severity), end);
+            test.expect_none(&burn_alerts(context, severity), end);
         }
     }
     Some(test)
 }
 
 /// Each alert for a missing metric waits as long as it should, and no longer.
-pub fn silence(subjects: &[Subject<'_>]) -> Option<Test> {
+pub fn silence(contexts: &[SloContext<'_>]) -> Option<Test> {
     let mut test = Test::new("a missing metric is reported".into());
-    for subject in subjects {
-        let Some(absent) = &subject.slo.alerts.absent else { continue };
+    for context in contexts {
+        let Some(absent) = &context.slo.alerts.absent else { continue };
         let wait = whole_minutes(absent.pending);
         // A hand-written query may give a value without any metric.
-        let is_known = subject.slo.sli.counters().is_some();
-        if is_known && wait <= LONGEST_WAIT && clear_start(subject, wait) == Some(0) {
-            let alerts = alerts_named(subject, &absent.name);
+        let is_known = context.slo.sli.counters().is_some();
+        if is_known && wait <= LONGEST_WAIT && clear_start(context, wait) == Some(0) {
+            let alerts = alerts_named(context, &absent.name);
             if let Some(before) = wait.checked_sub(1) {
                 test.expect_none(&firing(&alerts), before);
             }

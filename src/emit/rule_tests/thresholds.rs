@@ -11,12 +11,13 @@ use super::{
 use crate::model::budget::{BASE_WINDOW, Tier};
 use crate::model::{BurnAlert, Severity, names};
 use crate::promql::{Matcher, Selector};
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::{Decimal, Duration, percent, to_f64};
 
 const SEVERITIES: [Severity; 2] = [Severity::Page, Severity::Ticket];
 
-fn hair() -> Decimal {
+/// How far past a threshold a test goes, to see the alert change.
+fn smallest_step() -> Decimal {
     Decimal::new(1, 6)
 }
 
@@ -36,25 +37,25 @@ struct Counts {
 }
 
 struct Bench<'a> {
-    subject: &'a Subject<'a>,
+    context: &'a SloContext<'a>,
     start: u64,
     test: Test,
 }
 
-pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
-    let alerts = || SEVERITIES.into_iter().filter_map(|s| Some((s, subject.slo.alerts.burn(s)?)));
+pub fn tests(context: &SloContext<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
+    let alerts = || SEVERITIES.into_iter().filter_map(|s| Some((s, context.slo.alerts.burn(s)?)));
     let waits = || {
         let waits = alerts().map(|(severity, alert)| (severity, whole_minutes(alert.pending)));
         waits.filter(|(_, wait)| (1..=LONGEST_WAIT).contains(wait))
     };
-    if played_tiers(subject).count() < subject.slo.alerts.active_tiers().count() {
+    if played_tiers(context).count() < context.slo.alerts.active_tiers().count() {
         remarks.push("a tier that waits for hours is not tested".into());
     }
-    let tier_waits = played_tiers(subject).map(|tier| whole_minutes(tier.pending));
+    let tier_waits = played_tiers(context).map(|tier| whole_minutes(tier.pending));
     // Tiles are read every five minutes, so the checks stay on that grid.
-    let lead_in = tier_waits.fold(lag(subject), u64::max).next_multiple_of(5);
+    let lead_in = tier_waits.fold(lag(context), u64::max).next_multiple_of(5);
     let Some(start) =
-        clear_start(subject, lead_in + waits().map(|(_, wait)| wait).max().unwrap_or(0))
+        clear_start(context, lead_in + waits().map(|(_, wait)| wait).max().unwrap_or(0))
     else {
         remarks.push(
             "its thresholds are not tested, since too little time is clear of its exclusions"
@@ -63,9 +64,9 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
         return Vec::new();
     };
     let bench = |name: &str| Bench {
-        subject,
+        context,
         start: start + lead_in,
-        test: Test::new(format!("{}: {name}", *subject.slo.name)),
+        test: Test::new(format!("{}: {name}", *context.slo.name)),
     };
 
     let mut main = bench("each alert starts exactly at its threshold");
@@ -74,7 +75,7 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     let mut tests =
         vec![bench("half the allowed failures spend half the budget").arithmetic(), main.test];
     tests.retain(|test| !test.promql_expr_test.is_empty());
-    let floors = alerts().filter(|_| !base::has_stray_slices(subject));
+    let floors = alerts().filter(|_| !base::has_stray_slices(context));
     for counts in floors.flat_map(|(_, alert)| around_floors(alert)).collect::<BTreeSet<_>>() {
         let mut floor =
             bench(&format!("alerts with {} bad events of {}", counts.bad, counts.events));
@@ -87,8 +88,8 @@ pub fn tests(subject: &Subject<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     tests
 }
 
-fn played_tiers<'a>(subject: &Subject<'a>) -> impl Iterator<Item = &'a Tier> + use<'a> {
-    let tiers = subject.slo.alerts.active_tiers().map(|(tier, _)| tier);
+fn played_tiers<'a>(context: &SloContext<'a>) -> impl Iterator<Item = &'a Tier> + use<'a> {
+    let tiers = context.slo.alerts.active_tiers().map(|(tier, _)| tier);
     tiers.filter(|tier| whole_minutes(tier.pending) <= LONGEST_WAIT)
 }
 
@@ -115,15 +116,15 @@ impl Bench<'_> {
     }
 
     fn give_counts(&mut self, bad: Decimal, events: Decimal, more: u64) {
-        let rates = base::rates(self.subject, events, bad);
+        let rates = base::rates(self.context, events, bad);
         let follow_rates =
-            self.subject.slo.sli.counters().is_none() && self.subject.tile_lag() == Duration::ZERO;
-        let tiles = (!follow_rates).then(|| base::tiles(self.subject));
+            self.context.slo.sli.counters().is_none() && self.context.tile_lag() == Duration::ZERO;
+        let tiles = (!follow_rates).then(|| base::tiles(self.context));
         for (series, count) in tiles.iter().flatten().zip([events, bad]) {
             self.give(series, count, more);
         }
-        for (series, rate) in base::series(self.subject).iter().zip(rates) {
-            let (lag, rate) = (lag(self.subject), rate.normalize());
+        for (series, rate) in base::series(self.context).iter().zip(rates) {
+            let (lag, rate) = (lag(self.context), rate.normalize());
             if lag == 0 {
                 self.give(series, rate, more);
                 continue;
@@ -137,7 +138,7 @@ impl Bench<'_> {
 
     fn give_case(&mut self, case: &Case, more: u64) {
         for (window, rate) in &case.rates {
-            let series = in_case(self.subject, &names::burn_rate(*window), &case.name);
+            let series = in_case(self.context, &names::burn_rate(*window), &case.name);
             self.give_from(self.start - case.age, &series, *rate, case.age + more);
         }
     }
@@ -159,28 +160,28 @@ impl Bench<'_> {
 
     fn arithmetic(mut self) -> Test {
         const MILLION: u64 = 1_000_000;
-        let (subject, start, allowed) = (self.subject, self.start, self.subject.slo.allowed());
+        let (context, start, allowed) = (self.context, self.start, self.context.slo.allowed());
         // A budget of slices is a count, and so needs the window's own number of them.
-        let is_exact = !base::has_stray_slices(subject);
-        let slices = subject.slo.allowed_slices().filter(|_| is_exact);
+        let is_exact = !base::has_stray_slices(context);
+        let slices = context.slo.allowed_slices().filter(|_| is_exact);
         let events = slices.map_or(Decimal::from(PLENTY), |slices| slices / allowed);
         self.give_counts(events * allowed / Decimal::TWO, events, 0);
-        let burn_rates = subject.burn_windows().into_iter().map(names::burn_rate);
+        let burn_rates = context.burn_windows().into_iter().map(names::burn_rate);
         for name in burn_rates.chain(is_exact.then(|| names::BUDGET_REMAINING.into())) {
             let minute =
-                if name == names::burn_rate(BASE_WINDOW) { start - lag(subject) } else { start };
-            self.test.expect_sum(&subject.recorded(&name), MILLION as f64, minute, MILLION / 2);
+                if name == names::burn_rate(BASE_WINDOW) { start - lag(context) } else { start };
+            self.test.expect_sum(&context.recorded(&name), MILLION as f64, minute, MILLION / 2);
         }
-        let target = Sample { labels: "{}".into(), value: to_f64(*subject.slo.target) };
-        self.test.expect(format!("sum({})", subject.recorded(names::TARGET)), start, vec![target]);
+        let target = Sample { labels: "{}".into(), value: to_f64(*context.slo.target) };
+        self.test.expect(format!("sum({})", context.recorded(names::TARGET)), start, vec![target]);
         self.test
     }
 
     /// Both windows just over the tier's threshold, then each in turn exactly at it, then both
     /// over it for a minute less than the tier waits.
     fn cases_of(&self, tier: &Tier) -> Vec<Case> {
-        let at = tier.threshold(self.subject.slo.allowed());
-        let over = at + hair();
+        let at = tier.threshold(self.context.slo.allowed());
+        let over = at + smallest_step();
         let wait = whole_minutes(tier.pending);
         let waiting = if wait > 0 { format!(" for {}", tier.pending) } else { String::new() };
         let title = format!("{} {}/{}{waiting}", tier.severity.word(), tier.long, tier.short);
@@ -199,17 +200,17 @@ impl Bench<'_> {
     }
 
     fn burn_cases(&mut self, counts: Counts, with_near_misses: bool) {
-        let (subject, alerts) = (self.subject, &self.subject.slo.alerts);
+        let (context, alerts) = (self.context, &self.context.slo.alerts);
         let per_tier = if with_near_misses { usize::MAX } else { 1 };
         let cases =
-            played_tiers(subject).flat_map(|tier| self.cases_of(tier).into_iter().take(per_tier));
+            played_tiers(context).flat_map(|tier| self.cases_of(tier).into_iter().take(per_tier));
         let cases: Vec<Case> = cases.collect();
         self.give_counts(counts.bad.into(), counts.events.into(), 0);
         cases.iter().for_each(|case| self.give_case(case, 0));
         for severity in SEVERITIES.into_iter().filter(|severity| alerts.burn(*severity).is_some()) {
             let holds = |case: &Case| {
                 alerts.active_tiers().any(|(tier, alert)| {
-                    let limit = tier.threshold(subject.slo.allowed());
+                    let limit = tier.threshold(context.slo.allowed());
                     let is_over = |window| case.rates.get(window).is_some_and(|rate| *rate > limit);
                     tier.severity == severity
                         && is_over(&tier.long)
@@ -220,25 +221,25 @@ impl Bench<'_> {
                 })
             };
             let expected = cases.iter().map(|case| (case.name.as_str(), usize::from(holds(case))));
-            self.expect_cases(&burn_alerts(subject, severity), expected);
+            self.expect_cases(&burn_alerts(context, severity), expected);
         }
     }
 
     fn policy_cases(&mut self) {
-        let budget = &self.subject.slo.budget;
+        let budget = &self.context.slo.budget;
         let enough = budget.min_coverage;
         let cases = budget.policy.iter().flat_map(|step| {
-            let (below, under) = (percent(step.below), step.below - hair());
+            let (below, under) = (percent(step.below), step.below - smallest_step());
             [
                 (format!("budget at {below}"), step.below, enough),
                 (format!("budget under {below}"), under, enough),
-                (format!("budget under {below}, too little data"), under, enough - hair()),
+                (format!("budget under {below}, too little data"), under, enough - smallest_step()),
             ]
         });
         let cases: Vec<_> = cases.collect();
         for (name, left, coverage) in &cases {
-            self.give(&in_case(self.subject, names::BUDGET_REMAINING, name), *left, 0);
-            self.give(&in_case(self.subject, names::COVERAGE, name), *coverage, 0);
+            self.give(&in_case(self.context, names::BUDGET_REMAINING, name), *left, 0);
+            self.give(&in_case(self.context, names::COVERAGE, name), *coverage, 0);
         }
         let expected = cases.iter().map(|(name, left, coverage)| {
             let reached =
@@ -246,16 +247,16 @@ impl Bench<'_> {
             (name.as_str(), reached.count())
         });
         if !cases.is_empty() {
-            self.expect_cases(&alerts_named(self.subject, names::BUDGET_LOW_ALERT), expected);
+            self.expect_cases(&alerts_named(self.context, names::BUDGET_LOW_ALERT), expected);
         }
     }
 
     fn wait(mut self, severity: Severity, minutes: u64) -> Option<Test> {
-        let tiers = played_tiers(self.subject).filter(|tier| tier.severity == severity);
+        let tiers = played_tiers(self.context).filter(|tier| tier.severity == severity);
         let over = self.cases_of(tiers.min_by_key(|tier| tier.pending)?).swap_remove(0);
         self.give_counts(PLENTY.into(), PLENTY.into(), minutes);
         self.give_case(&over, minutes);
-        let alerts = burn_alerts(self.subject, severity).with(&[Matcher::present(CASE)]);
+        let alerts = burn_alerts(self.context, severity).with(&[Matcher::present(CASE)]);
         self.test.expect_none(&firing(&alerts), self.start + minutes - 1);
         self.test.expect_firing(&alerts, self.start + minutes);
         Some(self.test)

@@ -4,7 +4,7 @@ use super::labelled;
 use super::labels::satisfying;
 use crate::model::{Counters, Labels, Sli, Split};
 use crate::promql::{Matcher, Selector};
-use crate::rules::Subject;
+use crate::rules::SloContext;
 
 /// How a counter moves: by one unit of traffic a minute, or not at all.
 #[derive(Clone, Copy)]
@@ -25,8 +25,8 @@ pub struct Traffic {
 }
 
 /// The traffic, or why none can be made up.
-pub fn of(subject: &Subject<'_>) -> Result<Traffic, &'static str> {
-    let slo = subject.slo;
+pub fn of(context: &SloContext<'_>) -> Result<Traffic, &'static str> {
+    let slo = context.slo;
     let counters = slo.sli.counters().ok_or("its query is hand-written")?;
     if !slo.scope.joins.is_empty() {
         return Err("its scope has a hand-written query");
@@ -35,11 +35,11 @@ pub fn of(subject: &Subject<'_>) -> Result<Traffic, &'static str> {
         return Err("older promtools cannot make a native histogram");
     }
     let mut population = Population {
-        scope: [&slo.scope.matchers[..], &subject.service.store.selector].concat(),
+        scope: [&slo.scope.matchers[..], &context.service.ruler.selector].concat(),
         exclusions: slo.excluded_matchers().collect(),
     };
     population
-        .traffic(subject, counters)
+        .traffic(context, counters)
         .ok_or("no good and bad series of one group were found for its matchers")
 }
 
@@ -55,8 +55,8 @@ impl Population<'_> {
         satisfying(&[&self.scope, met].concat(), &failed)
     }
 
-    fn traffic(&mut self, subject: &Subject<'_>, counters: &Counters) -> Option<Traffic> {
-        let (good, bad): (&[Matcher], Option<&[Matcher]>) = match &*subject.slo.sli {
+    fn traffic(&mut self, context: &SloContext<'_>, counters: &Counters) -> Option<Traffic> {
+        let (good, bad): (&[Matcher], Option<&[Matcher]>) = match &*context.slo.sli {
             Sli::Latency(latency) => (&latency.good, None),
             Sli::Events(events) | Sli::Quality(events, _) => match &events.split {
                 Some(Split::Good(good)) => (good, None),
@@ -66,10 +66,10 @@ impl Population<'_> {
             _ => return None,
         };
         let grouped: Vec<Matcher> =
-            subject.by.iter().map(|label| Matcher::present(*label)).collect();
+            context.by.iter().map(|label| Matcher::present(*label)).collect();
         let healthy = self.member(&[good, &grouped].concat(), bad)?;
         // All other series are of the same group.
-        self.scope.extend(subject.by.iter().map(|label| Matcher::equal(*label, &healthy[*label])));
+        self.scope.extend(context.by.iter().map(|label| Matcher::equal(*label, &healthy[*label])));
         let failing = match bad {
             Some(bad) => self.member(bad, None),
             None if good.is_empty() => None,
@@ -87,7 +87,7 @@ impl Population<'_> {
         let mut traffic = Traffic::default();
         let mut add = |labels: &Labels, events: Pace, in_time: Pace| {
             let series = |name: String| labelled(&Selector::new(name), labels);
-            let Sli::Latency(latency) = &*subject.slo.sli else {
+            let Sli::Latency(latency) = &*context.slo.sli else {
                 return traffic.counters.push((series(name.clone()), events));
             };
             let bucket = |le| series(format!("{name}_bucket")).with(&[Matcher::equal("le", le)]);
@@ -96,7 +96,7 @@ impl Population<'_> {
                 (bucket(latency.boundary().to_string()), in_time),
             ]);
         };
-        let turns_slow = matches!(*subject.slo.sli, Sli::Latency(_));
+        let turns_slow = matches!(*context.slo.sli, Sli::Latency(_));
         add(&healthy, if turns_slow { ALWAYS } else { WHEN_HEALTHY }, WHEN_HEALTHY);
         // These are fast, so that only `good` makes them bad.
         failing.iter().for_each(|labels| add(labels, IN_OUTAGE, IN_OUTAGE));

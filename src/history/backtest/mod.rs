@@ -14,7 +14,7 @@ use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
 use crate::model::budget::Counts;
 use crate::model::figures::{Figures, json_count};
 use crate::model::{Labels, PolicyStep, Severity, Sli, Slo};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, to_f64};
 
 /// One group of one SLO.
@@ -32,12 +32,12 @@ pub struct Replayed<'a> {
 }
 
 /// Every group that has data in `period`, or one entry that says that none has.
-pub fn replay<'a>(subject: &Subject<'a>, groups: &Groups, period: Period) -> Vec<Replayed<'a>> {
+pub fn replay<'a>(context: &SloContext<'a>, groups: &Groups, period: Period) -> Vec<Replayed<'a>> {
     let live = groups.iter().filter(|(_, rates)| rates.samples(period) > 0);
     let mut replayed: Vec<_> =
-        live.map(|(labels, rates)| Replayed::new(subject, labels, rates, period)).collect();
+        live.map(|(labels, rates)| Replayed::new(context, labels, rates, period)).collect();
     if replayed.is_empty() {
-        replayed.push(Replayed::blank(subject.service, subject.slo));
+        replayed.push(Replayed::blank(context.service, context.slo));
     }
     replayed
 }
@@ -57,8 +57,8 @@ impl<'a> Replayed<'a> {
         }
     }
 
-    fn new(subject: &Subject<'a>, labels: &Labels, rates: &Rates, period: Period) -> Self {
-        let (slo, sums) = (subject.slo, Sums::new(subject, rates));
+    fn new(context: &SloContext<'a>, labels: &Labels, rates: &Rates, period: Period) -> Self {
+        let (slo, sums) = (context.slo, Sums::new(context, rates));
         // The first window starts with the data. Else a server's short retention, or a group's late
         // launch, would have its first few hours judged as if they were a whole window.
         let first = period.minutes().find(|time| rates.at(*time).is_some());
@@ -77,12 +77,12 @@ impl<'a> Replayed<'a> {
         });
         Self {
             figures: Figures::new(
-                subject.service.spec,
+                context.service.spec,
                 slo,
                 labels.clone(),
                 sums.in_window(period),
             ),
-            fingerprint: subject.service.fingerprint,
+            fingerprint: context.service.fingerprint,
             alerts: replay::alerts(&sums, period),
             coverage: sums.coverage(period, slo.window),
             gaps: gaps(&sums, period),

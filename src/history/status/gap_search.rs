@@ -11,7 +11,7 @@ use crate::history::{MINUTE, Matrix, Period, floor_to, seconds, stretches};
 use crate::model::budget::STEP;
 use crate::model::names;
 use crate::promql::{Expr, aggregate};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::Duration;
 
 const HOUR: Duration = Duration::hours(1);
@@ -38,9 +38,9 @@ pub struct GapSearch<'a> {
 }
 
 impl<'a> GapSearch<'a> {
-    pub fn including(subject: &Subject<'a>, span: Span) -> Self {
-        let terms = |subject: &Subject<'_>| (searched_period(span, subject), subject.span());
-        let (service, (period, lookback)) = (subject.service, terms(subject));
+    pub fn including(context: &SloContext<'a>, span: Span) -> Self {
+        let terms = |context: &SloContext<'_>| (searched_period(span, context), context.span());
+        let (service, (period, lookback)) = (context.service, terms(context));
         let alike = service.measured().filter(|other| terms(other) == (period, lookback));
         let slos = alike.map(|other| other.slo.name.as_str()).collect();
         Self { service, slos, period, lookback }
@@ -121,8 +121,8 @@ pub(super) fn settled_until(span: Span) -> i64 {
     now - seconds(UNSETTLED)
 }
 
-fn searched_period(span: Span, subject: &Subject<'_>) -> Period {
-    let Period { from, to } = span.period(subject.slo);
+fn searched_period(span: Span, context: &SloContext<'_>) -> Period {
+    let Period { from, to } = span.period(context.slo);
     Period { from: floor_to(from, MINUTE), to: to.min(settled_until(span)) }
 }
 

@@ -21,7 +21,7 @@ use crate::model::budget::Counts;
 use crate::model::figures::Figures;
 use crate::model::{Labels, PolicyStep, Slo, Spec, names};
 use crate::promql::{Expr, MatchOp, Matcher, Selector};
-use crate::rules::{Count, Service, Subject};
+use crate::rules::{Count, Service, SloContext};
 use crate::units::{Duration, to_f64};
 
 /// Each series' labels and value.
@@ -43,8 +43,8 @@ pub fn snapshot_query(service: Service<'_>) -> Expr {
 
 /// The queries for [`Recorded::reporting`] and [`Recorded::recent`]. They cover the whole service,
 /// so that SLOs with the same windows can share an answer.
-pub fn activity_queries(subject: &Subject<'_>) -> [Expr; 3] {
-    let (slo, series) = (subject.slo, |count: Count| subject.service.recorded(count.rate()));
+pub fn activity_queries(context: &SloContext<'_>) -> [Expr; 3] {
+    let (slo, series) = (context.slo, |count: Count| context.service.recorded(count.rate()));
     let [events, bad] = Count::BOTH.map(|count| series(count).over("sum_over_time", recent(slo)));
     [series(Count::Events).over("count_over_time", slo.sli.usual_silence(slo.window)), events, bad]
 }
@@ -169,29 +169,29 @@ impl Recorded {
     }
 
     /// From the window's figures as the rules recorded them.
-    pub fn standings<'a>(&self, subject: &Subject<'a>) -> Vec<Standing<'a>> {
-        let replicas = Replicas::new(subject, self.targets());
+    pub fn standings<'a>(&self, context: &SloContext<'a>) -> Vec<Standing<'a>> {
+        let replicas = Replicas::new(context, self.targets());
         let series = [names::EVENTS, names::BAD_EVENTS, names::COVERAGE];
         let figures = fullest(&replicas, series.map(|name| self.named(name).cloned().collect()));
         let standing = |(labels, (counts, coverage))| {
-            let mut standing = Standing::blank(subject.service, subject.slo);
+            let mut standing = Standing::blank(context.service, context.slo);
             (standing.figures.labels, standing.figures.counts) = (labels, Some(counts));
             Standing { coverage, ..standing }
         };
-        self.as_of_now(subject, figures.into_iter().map(standing).collect())
+        self.as_of_now(context, figures.into_iter().map(standing).collect())
     }
 
     /// Adds what holds at present to a rolling window's figures.
     pub fn as_of_now<'a>(
         &self,
-        subject: &Subject<'a>,
+        context: &SloContext<'a>,
         mut groups: Vec<Standing<'a>>,
     ) -> Vec<Standing<'a>> {
-        let replicas = Replicas::new(subject, self.targets());
+        let replicas = Replicas::new(context, self.targets());
         let invalid = replicas.sort(self.named(names::INVALID_RATIO).cloned());
         groups.retain(|group| !invalid.contains_key(&group.figures.labels));
         groups.extend(invalid.into_keys().map(|labels| {
-            let mut standing = Standing::blank(subject.service, subject.slo);
+            let mut standing = Standing::blank(context.service, context.slo);
             (standing.figures.labels, standing.is_invalid) = (labels, true);
             standing
         }));
@@ -199,10 +199,10 @@ impl Recorded {
         let [events, bad] = self.recent.clone();
         let recent = fullest(&replicas, [events, bad, Vec::new()]);
         let is_live = groups.iter().any(|group| reporting.contains_key(&group.figures.labels));
-        let mut groups = self.or_blank(subject, None, groups);
+        let mut groups = self.or_blank(context, None, groups);
         for group in groups.iter_mut().filter(|group| !group.is_invalid) {
             let labels = &group.figures.labels;
-            group.burn_rate = recent.get(labels).and_then(|(sums, _)| subject.slo.burn_rate(*sums));
+            group.burn_rate = recent.get(labels).and_then(|(sums, _)| context.slo.burn_rate(*sums));
             group.state = match is_live {
                 true if reporting.contains_key(labels) => State::Measured,
                 true => State::Retired,
@@ -215,12 +215,12 @@ impl Recorded {
     /// `groups`, or one without data, each with the deployed versions.
     pub fn or_blank<'a>(
         &self,
-        subject: &Subject<'a>,
+        context: &SloContext<'a>,
         calendar: Option<Calendar>,
         mut groups: Vec<Standing<'a>>,
     ) -> Vec<Standing<'a>> {
         if groups.is_empty() {
-            groups.push(Standing { calendar, ..Standing::blank(subject.service, subject.slo) });
+            groups.push(Standing { calendar, ..Standing::blank(context.service, context.slo) });
         }
         let release = |(labels, _): &(Labels, f64)| {
             Some((
@@ -306,12 +306,12 @@ impl Span {
     }
 
     /// From the base series.
-    pub fn standings<'a>(self, subject: &Subject<'a>, groups: &Groups) -> Vec<Standing<'a>> {
-        let period = self.period(subject.slo);
+    pub fn standings<'a>(self, context: &SloContext<'a>, groups: &Groups) -> Vec<Standing<'a>> {
+        let period = self.period(context.slo);
         let standing = |(labels, rates): (&Labels, _)| {
-            let sums = Sums::new(subject, rates);
+            let sums = Sums::new(context, rates);
             let (counts, length) = self.counts(&sums);
-            let blank = Standing::blank(subject.service, subject.slo);
+            let blank = Standing::blank(context.service, context.slo);
             let (labels, counts) = (labels.clone(), Some(counts?));
             Some(Standing {
                 figures: Figures { labels, counts, period: length, ..blank.figures },
@@ -325,17 +325,17 @@ impl Span {
     }
 
     /// Gives each standing its plots.
-    pub fn plot(self, subject: &Subject<'_>, groups: &Groups, standings: &mut [Standing<'_>]) {
-        let period = self.period(subject.slo);
+    pub fn plot(self, context: &SloContext<'_>, groups: &Groups, standings: &mut [Standing<'_>]) {
+        let period = self.period(context.slo);
         for standing in standings {
             let Some(rates) = groups.get(&standing.figures.labels) else { continue };
-            let sums = Sums::new(subject, rates);
+            let sums = Sums::new(context, rates);
             let remaining = |to| match self {
                 Self::Window(_) => sums.burn_down(period, to),
                 Self::Calendar(_, whole, _) => {
                     let bad = sums.during(Period { to, ..period })?.bad;
                     let counts = Counts { bad, ..sums.during(period)? };
-                    subject.slo.budget_remaining(counts, whole.length())
+                    context.slo.budget_remaining(counts, whole.length())
                 }
             };
             let lanes = alert_lanes(&replay::alerts(&sums, period), &gaps(&sums, period));

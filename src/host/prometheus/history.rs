@@ -15,7 +15,7 @@ use crate::host::Failure;
 use crate::model::budget::STEP;
 use crate::model::names;
 use crate::promql::Expr;
-use crate::rules::{Count, SCOUT_STEP, Subject};
+use crate::rules::{Count, SCOUT_STEP, SloContext};
 use crate::units::Duration;
 
 /// Short enough for a query over thousands of series to stay within a server's limits.
@@ -109,10 +109,10 @@ impl Client {
     /// at which it ran. A ruler keeps to one second of the minute.
     pub fn ruler_lead(
         &self,
-        subject: &Subject<'_>,
+        context: &SloContext<'_>,
         times: &[i64],
     ) -> Result<Option<Duration>, Failure> {
-        let recorded_at = subject.recorded(names::TARGET).instant().then("timestamp");
+        let recorded_at = context.recorded(names::TARGET).instant().then("timestamp");
         for time in times {
             let samples = self.query(&recorded_at, Some(*time))?.into_iter();
             if let Some(last) = samples.map(|sample| sample.value).reduce(f64::max) {
@@ -123,16 +123,20 @@ impl Client {
         Ok(None)
     }
 
-    pub fn recorded_rates(&self, subject: &Subject<'_>, period: Period) -> Result<Groups, Failure> {
+    pub fn recorded_rates(
+        &self,
+        context: &SloContext<'_>,
+        period: Period,
+    ) -> Result<Groups, Failure> {
         let fetch = |count: Count| {
-            self.each_minute(&subject.latest(subject.recorded(count.rate())), period)
+            self.each_minute(&context.latest(context.recorded(count.rate())), period)
         };
         let (events, bad, mut series) = (fetch(Count::Events)?, fetch(Count::Bad)?, Groups::new());
-        rates::record(&mut series, period, events, &bad, subject.is_ratio());
+        rates::record(&mut series, period, events, &bad, context.is_ratio());
         series.values_mut().for_each(Rates::drop_invalid_ratios);
         let hour = Duration::hours(1);
-        let target = subject.recorded(names::TARGET).over("count_over_time", hour);
+        let target = context.recorded(names::TARGET).over("count_over_time", hour);
         let targets = self.query_range(target, period.from, period.to + 3600, hour)?;
-        Ok(Replicas::new(subject, targets.keys()).merge(series, period))
+        Ok(Replicas::new(context, targets.keys()).merge(series, period))
     }
 }

@@ -10,7 +10,7 @@ use crate::history::{Period, replay};
 use crate::host::Failure;
 use crate::model::names;
 use crate::promql::Expr;
-use crate::rules::Subject;
+use crate::rules::SloContext;
 
 /// Asks each question about a service once, for all of its SLOs.
 pub struct StatusReader<'a> {
@@ -29,22 +29,22 @@ impl<'c> StatusReader<'c> {
         Self { client, at, answers: HashMap::new(), gaps: HashMap::new(), warnings: Vec::new() }
     }
 
-    fn ask(&mut self, query: &Expr, subject: &Subject<'_>) -> Result<Vector, Failure> {
+    fn ask(&mut self, query: &Expr, context: &SloContext<'_>) -> Result<Vector, Failure> {
         let query = query.to_string();
         if !self.answers.contains_key(&query) {
             let samples = self.client.query(&query, self.at)?.into_iter();
             self.answers.insert(query.clone(), samples.map(|it| (it.labels, it.value)).collect());
         }
         let samples = self.answers[&query].iter();
-        Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&subject.slo.name)).cloned().collect())
+        Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&context.slo.name)).cloned().collect())
     }
 
     /// Gaps have no say in the gate, so a failure to find them is only a warning.
-    fn gaps(&mut self, subject: &Subject<'_>, span: Span) -> Option<Rc<[Period]>> {
-        let service = subject.service.spec.service.as_str();
+    fn gaps(&mut self, context: &SloContext<'_>, span: Span) -> Option<Rc<[Period]>> {
+        let service = context.service.spec.service.as_str();
         let key = |slo: &str| (service.to_owned(), slo.to_owned());
-        if !self.gaps.contains_key(&key(&subject.slo.name)) {
-            let search = GapSearch::including(subject, span);
+        if !self.gaps.contains_key(&key(&context.slo.name)) {
+            let search = GapSearch::including(context, span);
             match search.run(|query, from, to, step| self.client.query_range(query, from, to, step))
             {
                 Ok(found) => self
@@ -57,48 +57,48 @@ impl<'c> StatusReader<'c> {
                 }
             }
         }
-        self.gaps.get(&key(&subject.slo.name))?.clone()
+        self.gaps.get(&key(&context.slo.name))?.clone()
     }
 
     pub fn standings<'a>(
         &mut self,
-        subject: &Subject<'a>,
+        context: &SloContext<'a>,
         span: Span,
         with_plots: bool,
     ) -> Result<Vec<Standing<'a>>, Failure> {
-        let mut standings = self.figures(subject, span, with_plots)?;
-        let gaps = self.gaps(subject, span);
+        let mut standings = self.figures(context, span, with_plots)?;
+        let gaps = self.gaps(context, span);
         standings.iter_mut().for_each(|standing| standing.gaps.clone_from(&gaps));
         Ok(standings)
     }
 
     fn figures<'a>(
         &mut self,
-        subject: &Subject<'a>,
+        context: &SloContext<'a>,
         span: Span,
         with_plots: bool,
     ) -> Result<Vec<Standing<'a>>, Failure> {
-        let [reporting, events, bad] = status::activity_queries(subject);
+        let [reporting, events, bad] = status::activity_queries(context);
         let recorded = Recorded {
-            snapshot: self.ask(&status::snapshot_query(subject.service), subject)?,
-            reporting: self.ask(&reporting, subject)?,
-            recent: [self.ask(&events, subject)?, self.ask(&bad, subject)?],
+            snapshot: self.ask(&status::snapshot_query(context.service), context)?,
+            reporting: self.ask(&reporting, context)?,
+            recent: [self.ask(&events, context)?, self.ask(&bad, context)?],
         };
         let is_summed = span.calendar().is_some() || recorded.lacks_figures();
         if !is_summed && !with_plots {
-            return Ok(recorded.standings(subject));
+            return Ok(recorded.standings(context));
         }
-        let period = span.period(subject.slo).starting_earlier(replay::memory(subject.slo));
-        let rates = self.client.recorded_rates(subject, period)?;
+        let period = span.period(context.slo).starting_earlier(replay::memory(context.slo));
+        let rates = self.client.recorded_rates(context, period)?;
         let mut standings = match span {
             Span::Calendar(..) => {
-                recorded.or_blank(subject, span.calendar(), span.standings(subject, &rates))
+                recorded.or_blank(context, span.calendar(), span.standings(context, &rates))
             }
-            _ if is_summed => recorded.as_of_now(subject, span.standings(subject, &rates)),
-            _ => recorded.standings(subject),
+            _ if is_summed => recorded.as_of_now(context, span.standings(context, &rates)),
+            _ => recorded.standings(context),
         };
         if with_plots {
-            span.plot(subject, &rates, &mut standings);
+            span.plot(context, &rates, &mut standings);
         }
         Ok(standings)
     }

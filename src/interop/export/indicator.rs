@@ -8,7 +8,7 @@ use crate::interop::shape::result_labels;
 use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::model::{Missing, Sli, Split, Timeslice};
 use crate::promql::{BinaryOp, Dialect, Expr, Matcher, Selector};
-use crate::rules::{Subject, bucket_matcher};
+use crate::rules::{SloContext, bucket_matcher};
 
 pub struct Measure {
     pub method: &'static str,
@@ -21,10 +21,10 @@ fn source(query: &Expr) -> Value {
     json!({"metricSource": {"type": "Prometheus", "spec": {"query": query.pretty(Dialect::Prometheus)}}})
 }
 
-pub fn measure(subject: &Subject<'_>, notes: &mut Notes) -> Measure {
-    match &*subject.slo.sli {
+pub fn measure(context: &SloContext<'_>, notes: &mut Notes) -> Measure {
+    match &*context.slo.sli {
         Sli::Timeslice(timeslice) if timeslice.slice >= STEP => {
-            return slices(subject, timeslice, notes);
+            return slices(context, timeslice, notes);
         }
         Sli::Timeslice(_) => notes.add(
             "slices",
@@ -35,9 +35,9 @@ pub fn measure(subject: &Subject<'_>, notes: &mut Notes) -> Measure {
         }
         _ => {}
     }
-    let (part, total) = plain_rates(subject, notes).unwrap_or_else(|| {
+    let (part, total) = plain_rates(context, notes).unwrap_or_else(|| {
         notes.add("query", "No plain query says the same, so it has slocc's own estimates, which are long. A tool that changes their ranges will get wrong numbers.");
-        (Split::Bad(subject.bad_rate(subject.events_rate())), subject.events_rate())
+        (Split::Bad(context.bad_rate(context.events_rate())), context.events_rate())
     });
     let (key, part) = part.key_and_value();
     // The queries give rates, which do not only grow.
@@ -49,16 +49,16 @@ pub fn measure(subject: &Subject<'_>, notes: &mut Notes) -> Measure {
     }
 }
 
-fn plain_rates(subject: &Subject<'_>, notes: &mut Notes) -> Option<(Split<Expr>, Expr)> {
-    let slo = subject.slo;
+fn plain_rates(context: &SloContext<'_>, notes: &mut Notes) -> Option<(Split<Expr>, Expr)> {
+    let slo = context.slo;
     // An exclusion of one matcher is that matcher negated.
     let negated = |matchers: &[Matcher]| (matchers.len() == 1).then(|| matchers[0].negated());
     let excluded = slo.exclusions.iter().map(|exclusion| negated(exclusion.matchers()?));
     let excluded: Vec<Matcher> = excluded.collect::<Option<_>>()?;
     if let Sli::Ratio(ratio) = &*slo.sli {
-        let rate = |query: &Expr| match subject.filled(query, BASE_WINDOW) {
-            rate if has_only_groups(&rate, subject) => rate,
-            rate => rate.sum_by(&subject.by),
+        let rate = |query: &Expr| match context.filled(query, BASE_WINDOW) {
+            rate if has_only_groups(&rate, context) => rate,
+            rate => rate.sum_by(&context.by),
         };
         let part = match &ratio.split {
             Split::Good(good) => Split::Good(rate(good)),
@@ -73,8 +73,8 @@ fn plain_rates(subject: &Subject<'_>, notes: &mut Notes) -> Option<(Split<Expr>,
     };
     let rate = |suffix: &str, more: &[Matcher]| {
         let series = Selector::new(format!("{name}{suffix}")).with(&slo.scope.matchers);
-        let series = series.with(&excluded).with(&subject.service.store.selector).with(more);
-        series.over("rate", BASE_WINDOW).sum_by(&subject.by)
+        let series = series.with(&excluded).with(&context.service.ruler.selector).with(more);
+        series.over("rate", BASE_WINDOW).sum_by(&context.by)
     };
     let rates = match &*slo.sli {
         Sli::Events(events) | Sli::Quality(events, _) => match events.split.as_ref()? {
@@ -91,14 +91,14 @@ fn plain_rates(subject: &Subject<'_>, notes: &mut Notes) -> Option<(Split<Expr>,
     Some(rates)
 }
 
-fn has_only_groups(query: &Expr, subject: &Subject<'_>) -> bool {
-    result_labels(query).is_some_and(|labels| labels.iter().eq(&subject.by))
+fn has_only_groups(query: &Expr, context: &SloContext<'_>) -> bool {
+    result_labels(query).is_some_and(|labels| labels.iter().eq(&context.by))
 }
 
-fn slices(subject: &Subject<'_>, timeslice: &Timeslice, notes: &mut Notes) -> Measure {
-    let condition = subject.filled(&timeslice.good, timeslice.slice);
-    let (gauge, op, value) = comparison(&condition, subject).unwrap_or_else(|| {
-        let by: Vec<&str> = subject.by.iter().map(AsRef::as_ref).collect();
+fn slices(context: &SloContext<'_>, timeslice: &Timeslice, notes: &mut Notes) -> Measure {
+    let condition = context.filled(&timeslice.good, timeslice.slice);
+    let (gauge, op, value) = comparison(&condition, context).unwrap_or_else(|| {
+        let by: Vec<&str> = context.by.iter().map(AsRef::as_ref).collect();
         let verdict = condition.verdict(&by).expect("the spec was checked to hold a condition");
         ((verdict.failed * 0.0).or(verdict.judged), "gte", 1.0)
     });
@@ -109,7 +109,7 @@ fn slices(subject: &Subject<'_>, timeslice: &Timeslice, notes: &mut Notes) -> Me
             "`missing` is dropped: the reading tool decides how a slice with no data counts.",
         );
     }
-    if !subject.slo.excluded_times().is_empty() {
+    if !context.slo.excluded_times().is_empty() {
         notes.add("dropped", "Excluded times are dropped, so they will count.");
     }
     Measure {
@@ -120,7 +120,7 @@ fn slices(subject: &Subject<'_>, timeslice: &Timeslice, notes: &mut Notes) -> Me
 }
 
 /// A condition that is already OpenSLO's: one series per group, an operator and a number.
-fn comparison(condition: &Expr, subject: &Subject<'_>) -> Option<(Expr, &'static str, f64)> {
+fn comparison(condition: &Expr, context: &SloContext<'_>) -> Option<(Expr, &'static str, f64)> {
     let Expr::Binary(binary) = condition else { return None };
     let op = match binary.op {
         BinaryOp::Lt => "lt",
@@ -129,7 +129,7 @@ fn comparison(condition: &Expr, subject: &Subject<'_>) -> Option<(Expr, &'static
         BinaryOp::Ge => "gte",
         _ => return None,
     };
-    let is_gauge = has_only_groups(&binary.left, subject) && binary.left.condition_data().is_none();
+    let is_gauge = has_only_groups(&binary.left, context) && binary.left.condition_data().is_none();
     match binary.right {
         Expr::Number(value) if is_gauge && value.is_finite() => {
             Some((binary.left.clone(), op, value))

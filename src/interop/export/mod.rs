@@ -11,7 +11,7 @@ use crate::diagnostic::Place;
 use crate::emit::yaml::to_yaml;
 use crate::model::budget::Tier;
 use crate::model::{BurnAlert, Routing, Severity, Slo};
-use crate::rules::{Service, Subject};
+use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, Duration, to_f64};
 
 /// Starts every exported file, and so tells which files a later export may replace.
@@ -108,9 +108,9 @@ fn export_service(service: Service<'_>, names: &mut Names) -> Exported {
     let mut accounts = Vec::new();
     for slo in &spec.slos {
         let mut notes = shared.clone();
-        match service.subject(slo) {
-            Some(subject) => {
-                let writer = Writer { subject: &subject, service: &name, target: &target };
+        match service.context(slo) {
+            Some(context) => {
+                let writer = Writer { context: &context, service: &name, target: &target };
                 objects.extend(writer.objects(names, &mut notes));
                 note_lost_keys(service, slo, &mut notes);
             }
@@ -142,7 +142,7 @@ fn export_service(service: Service<'_>, names: &mut Names) -> Exported {
 }
 
 struct Writer<'a> {
-    subject: &'a Subject<'a>,
+    context: &'a SloContext<'a>,
     service: &'a str,
     target: &'a str,
 }
@@ -150,9 +150,9 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// The SLO, then its alert policies.
     fn objects(&self, names: &mut Names, notes: &mut Notes) -> Vec<Value> {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         let name = names.of_slo(self.service, &slo.name);
-        if name != *slo.name || self.service != *self.subject.service.spec.service {
+        if name != *slo.name || self.service != *self.context.service.spec.service {
             let message = format!(
                 "It is named `{name}` in the service `{}`: OpenSLO's names are short, in lower case and unique across services.",
                 self.service
@@ -173,7 +173,7 @@ impl Writer<'_> {
             .collect();
         let references =
             policies.iter().map(|it| json!({"alertPolicyRef": it["metadata"]["name"]}));
-        let measure = indicator::measure(self.subject, notes);
+        let measure = indicator::measure(self.context, notes);
         let mut objective = measure.objective;
         objective["target"] = to_f64(*slo.target).into();
         let spec = json!({
@@ -187,13 +187,13 @@ impl Writer<'_> {
         });
         let mut labels: BTreeMap<&str, &str> =
             slo.labels.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        labels.insert("owner", &self.subject.service.spec.owner);
+        labels.insert("owner", &self.context.service.spec.owner);
         let metadata = json!({"name": name, "labels": labels});
         [object("SLO", metadata, spec)].into_iter().chain(policies).collect()
     }
 
     fn policy(&self, name: &str, tier: &Tier, alert: &BurnAlert, watches_data: bool) -> Value {
-        let slo = self.subject.slo;
+        let slo = self.context.slo;
         let replaced = [&alert.routing, &slo.alerts.routing].map(|it| it.labels.get("severity"));
         let severity = replaced.into_iter().flatten().next();
         let condition = json!({

@@ -8,7 +8,7 @@ use super::{Harvest, Options, query, rangeless};
 use crate::diagnostic::{Diagnostic, Level, quoted};
 use crate::interop::{Notes, UNUSED_INPUT};
 use crate::model::{DEFAULT_WINDOW, Labels, Severity, Split};
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::{Decimal, Duration};
 
 /// The two formats differ only in how they spell keys.
@@ -112,7 +112,7 @@ impl Reader<'_> {
         let mut labels = self.spec.pairs("labels")?;
         labels.extend(slo.pairs("labels")?);
 
-        let identity = Subject::sloth_identity(&service, &name);
+        let identity = SloContext::sloth_identity(&service, &name);
         let mut alerting = match (slo.get("alerting"), self.plugins(slo, harvest, &mut notes)?) {
             (_, false) => Alerting::default(),
             (written, true) => self.alerting(written, &identity, &mut notes)?,

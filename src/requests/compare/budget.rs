@@ -1,6 +1,6 @@
 //! Whether the candidate uses more of an error budget than it may.
 
-use super::{Check, Entry, Limits, RULE_OF_THREE, Side, Verdict};
+use super::{CanaryResult, Check, Entry, Limits, RULE_OF_THREE, Side};
 use crate::units::display::share;
 
 /// As for a page: fewer bad events prove nothing, however few the rest.
@@ -13,9 +13,11 @@ pub(super) fn bounded_budget(after: &Entry, most_used: f64, limits: &Limits) -> 
     let check = |used| Check::new("budget_used", after.title(), [None, used, Some(most_used)]);
     let reason = format!("the summary shows {} to {}", share(least), share(most));
     let check = match (check(Some(least)), check(Some(most))) {
-        (over, _) if over.verdict == Verdict::Fail => over.ruled(Verdict::Fail, reason),
-        (_, under) if under.verdict == Verdict::Pass => under.ruled(Verdict::Pass, reason),
-        _ => return Some(check(None).ruled(Verdict::Inconclusive, reason)),
+        (over, _) if over.verdict == CanaryResult::Fail => over.ruled(CanaryResult::Fail, reason),
+        (_, under) if under.verdict == CanaryResult::Pass => {
+            under.ruled(CanaryResult::Pass, reason)
+        }
+        _ => return Some(check(None).ruled(CanaryResult::Inconclusive, reason)),
     };
     let events = after.events?;
     Some(budget_with_enough(check, events, least * allowed * events, allowed, most_used, limits))
@@ -32,8 +34,8 @@ pub(super) fn budget(baseline: &Side, after: &Entry, most_used: f64, limits: &Li
             && !matches!(after.kind.as_deref(), Some("events" | "latency" | "all_of"));
         let has_traffic = |entry: &Entry| entry.events.is_some_and(|events| events > 0.0);
         return match baseline.of(after).any(has_traffic) && !is_blind {
-            true => check.ruled(Verdict::Inconclusive, "the candidate has no counts"),
-            false => check.ruled(Verdict::Skipped, "not measured"),
+            true => check.ruled(CanaryResult::Inconclusive, "the candidate has no counts"),
+            false => check.ruled(CanaryResult::Skipped, "not measured"),
         };
     };
     budget_with_enough(check, events, bad, 1.0 - after.target, most_used, limits)
@@ -51,7 +53,7 @@ fn budget_with_enough(
     let limit = most_used * allowed;
     let is_clearly_over = bad >= LEAST_BAD
         && bad / events > limit + 2.0 * (limit * (1.0 - limit).max(0.0) / events).sqrt();
-    match check.verdict == Verdict::Fail && is_clearly_over && limits.min_events.is_none() {
+    match check.verdict == CanaryResult::Fail && is_clearly_over && limits.min_events.is_none() {
         true => check,
         false => {
             check.needing(events, RULE_OF_THREE / if limit > 0.0 { limit } else { allowed }, limits)

@@ -1,6 +1,6 @@
 //! Whether the candidate is slower than the baseline, or has a longer tail than it may.
 
-use super::{Check, Entry, Limits, RULE_OF_THREE, Side, Verdict};
+use super::{CanaryResult, Check, Entry, Limits, RULE_OF_THREE, Side};
 use crate::requests::report::Distribution;
 
 pub(super) fn slo_latency(before: &Entry, after: &Entry, limits: &Limits) -> Vec<Check> {
@@ -16,7 +16,7 @@ pub(super) fn slo_latency(before: &Entry, after: &Entry, limits: &Limits) -> Vec
         }
         (_, _, None, Some(new)) if after.field.is_some() && before.compliance_bounds.is_none() => {
             let check = Check::new("late_share", after.title(), [None, Some(new), None]);
-            vec![check.ruled(Verdict::Inconclusive, "the baseline has no counts")]
+            vec![check.ruled(CanaryResult::Inconclusive, "the baseline has no counts")]
         }
         _ => Vec::new(),
     }
@@ -36,7 +36,7 @@ pub(super) fn gaps(
     if (before.count == 0) != (after.count == 0) {
         let side = if before.count == 0 { "baseline" } else { "candidate" };
         let check = Check::new("latency", subject.into(), [None; 3]);
-        return vec![check.ruled(Verdict::Inconclusive, format!("the {side} has no values"))];
+        return vec![check.ruled(CanaryResult::Inconclusive, format!("the {side} has no values"))];
     }
     let values =
         Distribution::RANKS.into_iter().zip(before.values().into_iter().zip(after.values()));
@@ -50,9 +50,8 @@ pub(super) fn gaps(
         let check = match intervals.is_some_and(|(old, new)| new[0] <= old[1])
             && limits.min_events.is_none()
         {
-            true if check.verdict == Verdict::Fail => {
-                check.ruled(Verdict::Inconclusive, "too few events to tell the gap from chance")
-            }
+            true if check.verdict == CanaryResult::Fail => check
+                .ruled(CanaryResult::Inconclusive, "too few events to tell the gap from chance"),
             _ => check,
         };
         old.and(new)
@@ -72,16 +71,16 @@ pub(super) fn tail(
     let check = Check::new("tail_amplification", "latency".into(), [old, new, limit]);
     match (after.filter(|_| new.is_some()), limit) {
         (None, None) => None,
-        (Some(_), None) => Some(check.ruled(Verdict::Skipped, "no limit is set")),
+        (Some(_), None) => Some(check.ruled(CanaryResult::Skipped, "no limit is set")),
         (None, Some(_))
             if candidate.format_version.is_some()
                 && (old.is_some() || limits.rollback.tail_amplification.is_some())
                 && !candidate.percentiles.is_empty() =>
         {
-            Some(check.ruled(Verdict::Inconclusive, "the candidate has no whole latency"))
+            Some(check.ruled(CanaryResult::Inconclusive, "the candidate has no whole latency"))
         }
         (None, Some(_)) => {
-            Some(check.ruled(Verdict::Skipped, "the candidate has no whole latency"))
+            Some(check.ruled(CanaryResult::Skipped, "the candidate has no whole latency"))
         }
         (Some(after), Some(_)) => Some(check.needing(after.count as f64, needed_for(0.99), limits)),
     }

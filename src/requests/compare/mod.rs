@@ -64,7 +64,7 @@ pub struct Limits {
 /// From the mildest to the most severe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CanaryResult {
     Skipped,
     Pass,
     Inconclusive,
@@ -79,14 +79,14 @@ pub struct Check {
     candidate: Option<f64>,
     /// The most that the candidate's value may be.
     limit: Option<f64>,
-    verdict: Verdict,
+    verdict: CanaryResult,
     reason: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Comparison {
     pub passed: bool,
-    verdict: Verdict,
+    verdict: CanaryResult,
     checks: Vec<Check>,
 }
 
@@ -97,23 +97,23 @@ impl Check {
         [baseline, candidate, limit]: [Option<f64>; 3],
     ) -> Self {
         let verdict = match candidate.zip(limit) {
-            Some((value, limit)) if value > limit + NOISE => Verdict::Fail,
-            Some(_) => Verdict::Pass,
-            None => Verdict::Skipped,
+            Some((value, limit)) if value > limit + NOISE => CanaryResult::Fail,
+            Some(_) => CanaryResult::Pass,
+            None => CanaryResult::Skipped,
         };
         Self { check, subject, baseline, candidate, limit, verdict, reason: None }
     }
 
-    fn ruled(self, verdict: Verdict, reason: impl Into<String>) -> Self {
+    fn ruled(self, verdict: CanaryResult, reason: impl Into<String>) -> Self {
         Self { verdict, reason: Some(reason.into()), ..self }
     }
 
     /// Inconclusive unless there are enough events.
     fn needing(self, events: f64, needed: f64, limits: &Limits) -> Self {
         let needed = limits.min_events.map_or((needed - 1e-6).ceil(), |least| least as f64);
-        match events < needed && self.verdict != Verdict::Skipped {
+        match events < needed && self.verdict != CanaryResult::Skipped {
             true => self.ruled(
-                Verdict::Inconclusive,
+                CanaryResult::Inconclusive,
                 format!("too few events: {} of {}", count(events), count(needed)),
             ),
             false => self,
@@ -123,7 +123,7 @@ impl Check {
 
 pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison {
     let mut checks = fingerprints(baseline, candidate);
-    if checks.iter().all(|check| check.verdict == Verdict::Pass) {
+    if checks.iter().all(|check| check.verdict == CanaryResult::Pass) {
         let rollbacks = [limits.rollback, candidate.rollback, baseline.rollback];
         let most_used = rollbacks.iter().find_map(|rollback| rollback.budget_used).unwrap_or(1.0);
         let most_tail = rollbacks.iter().find_map(|rollback| rollback.tail_amplification);
@@ -147,7 +147,7 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         {
             let check =
                 Check::new("budget_used", before.title(), [before.budget_used(), None, None]);
-            checks.push(check.ruled(Verdict::Skipped, "only in the baseline"));
+            checks.push(check.ruled(CanaryResult::Skipped, "only in the baseline"));
         }
         for (field, after) in &candidate.percentiles {
             let before = baseline.percentiles.get(field);
@@ -159,11 +159,11 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
     }
     let worst = checks
         .iter()
-        .filter(|check| check.check != "fingerprint" || check.verdict == Verdict::Fail);
+        .filter(|check| check.check != "fingerprint" || check.verdict == CanaryResult::Fail);
     let worst =
-        worst.map(|check| check.verdict).max().filter(|verdict| *verdict != Verdict::Skipped);
-    let verdict = worst.unwrap_or(Verdict::Inconclusive);
-    Comparison { passed: verdict == Verdict::Pass, verdict, checks }
+        worst.map(|check| check.verdict).max().filter(|verdict| *verdict != CanaryResult::Skipped);
+    let verdict = worst.unwrap_or(CanaryResult::Inconclusive);
+    Comparison { passed: verdict == CanaryResult::Pass, verdict, checks }
 }
 
 fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {
@@ -173,16 +173,16 @@ fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {
         after.iter().filter_map(|(service, new)| Some((service, before.get(service)?, new)));
     let mut checks: Vec<Check> = shared
         .map(|(service, old, new)| match old == new {
-            true => check(service).ruled(Verdict::Pass, format!("{new:.12}")),
+            true => check(service).ruled(CanaryResult::Pass, format!("{new:.12}")),
             false => check(service).ruled(
-                Verdict::Fail,
+                CanaryResult::Fail,
                 format!("{old:.12} and {new:.12} differ; judge both by one spec"),
             ),
         })
         .collect();
     if checks.is_empty() {
         let service = after.keys().next().copied().unwrap_or_default();
-        checks.push(check(service).ruled(Verdict::Fail, "the baseline is of another service"));
+        checks.push(check(service).ruled(CanaryResult::Fail, "the baseline is of another service"));
     }
     checks
 }

@@ -1,13 +1,13 @@
 //! A comparison for the terminal.
 
-use super::{Comparison, Verdict};
+use super::{CanaryResult, Comparison};
 use crate::units::display::{figure, or_none, share, single_line, time};
 use crate::units::table::Table;
 
 impl Comparison {
     pub fn text(&self) -> String {
         let mut table =
-            Table::new(["Check", "Of", ">Baseline", ">Candidate", ">Limit", "Verdict", ""]);
+            Table::new(["Check", "Of", ">Baseline", ">Candidate", ">Limit", "CanaryResult", ""]);
         for check in &self.checks {
             let show: fn(f64) -> String = match check.check {
                 "latency" => time,
@@ -27,8 +27,8 @@ impl Comparison {
             );
         }
         let verdict = match self.verdict {
-            Verdict::Pass => "pass",
-            Verdict::Fail => "FAIL",
+            CanaryResult::Pass => "pass",
+            CanaryResult::Fail => "FAIL",
             _ => "inconclusive, with too few events to tell",
         };
         format!("{table}\nVerdict: {verdict}.\n")

@@ -78,14 +78,14 @@ pub enum Standing {
 
 /// One request's part in one SLO. Only gaps between tokens make it more than one event.
 #[derive(Clone, Copy, Default)]
-pub struct Verdict {
+pub struct RequestOutcome {
     pub events: u64,
     pub failed: bool,
     pub late: u64,
     pub has_no_value: bool,
 }
 
-impl Verdict {
+impl RequestOutcome {
     pub fn bad(self) -> u64 {
         if self.failed || self.has_no_value { self.events } else { self.late }
     }
@@ -187,16 +187,16 @@ impl Criterion {
     }
 
     #[inline]
-    pub fn verdict(&self, request: &Request, failed: bool) -> Verdict {
-        let plain = Verdict { events: 1, failed, ..Verdict::default() };
+    pub fn outcome(&self, request: &Request, failed: bool) -> RequestOutcome {
+        let plain = RequestOutcome { events: 1, failed, ..RequestOutcome::default() };
         let Some((field, threshold)) = self.limit else { return plain };
         let samples = request.samples(field);
         let late = samples.iter().filter(|sample| **sample > threshold).count() as u64;
         match request.values[field] {
-            Value::Missing => Verdict { has_no_value: true, ..plain },
-            Value::Exempt if field == ITL => Verdict { events: u64::from(failed), ..plain },
+            Value::Missing => RequestOutcome { has_no_value: true, ..plain },
+            Value::Exempt if field == ITL => RequestOutcome { events: u64::from(failed), ..plain },
             Value::Exempt => plain,
-            Value::Of(_) => Verdict { events: samples.len() as u64, late, ..plain },
+            Value::Of(_) => RequestOutcome { events: samples.len() as u64, late, ..plain },
         }
     }
 }

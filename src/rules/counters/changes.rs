@@ -13,12 +13,12 @@ use crate::rules::Rule;
 impl Counted<'_> {
     /// `restarted` has the processes that restarted in the counted minute.
     pub(super) fn changes_rules(&self, restarted: &Expr) -> Vec<Rule> {
-        let (subject, mut rules) = (self.subject, Vec::new());
+        let (context, mut rules) = (self.context, Vec::new());
         let mut overtaken = Overtaken::Inline(restarted);
-        if subject.chains_rules() {
+        if context.chains_rules() {
             let failures = self.failure_sources().into_iter();
             let failures = failures.map(|it| it.overtaken(restarted).labelled(SOURCE, it.name));
-            rules.push(subject.record(
+            rules.push(context.record(
                 names::OVERTAKEN,
                 "The old value of each series that may have restarted from 0 and passed that value between two scrapes.",
                 failures.fold(self.main_source().overtaken(restarted), Expr::or),
@@ -27,9 +27,9 @@ impl Counted<'_> {
         }
         let (main, failures) = self.changes(Some(overtaken));
         let comment = "How far the raw series rose in the counted minute, and under `slo_process` the values that may be old events.";
-        rules.push(subject.record(names::CHANGES, comment, main));
+        rules.push(context.record(names::CHANGES, comment, main));
         rules.extend(failures.map(|failures| {
-            let mut rule = subject.record(
+            let mut rule = context.record(
                 names::CHANGES,
                 "How the counters of `also_bad` changed in the counted minute.",
                 failures,
@@ -54,20 +54,20 @@ impl Counted<'_> {
 
     /// Of the main metric and of `also_bad`. Without `overtaken`, only the rises.
     fn changes(&self, overtaken: Option<Overtaken<'_>>) -> (Expr, Option<Expr>) {
-        let mut kept = self.subject.by.clone();
+        let mut kept = self.context.by.clone();
         kept.extend(TAGS.iter().filter(|_| overtaken.is_some()));
 
-        let lenient = Population::lenient(self.subject);
+        let lenient = Population::lenient(self.context);
         let failures = self.failure_sources().into_iter();
         let failures = failures.map(|it| it.changes(&lenient, overtaken).labelled(SOURCE, it.name));
         let failures = or_all(failures).map(|failures| {
             let failures = self.unless_unmeasured(failures, |series| self.now(series));
-            self.subject.masked_minute(failures.sum_by(&kept).labelled(OUTCOME, BAD))
+            self.context.masked_minute(failures.sum_by(&kept).labelled(OUTCOME, BAD))
         });
 
         let main = self.main_source();
         kept.extend(main.bucket_label());
         let main = main.changes(&self.population, overtaken);
-        (self.subject.masked_minute(self.sum_by_outcome(main, &kept)), failures)
+        (self.context.masked_minute(self.sum_by_outcome(main, &kept)), failures)
     }
 }

@@ -84,11 +84,11 @@ impl Estimate<'_> {
         let also_bad = counted.counters.also_bad.iter().map(|counter| self.also_bad(counter));
         let all = main.into_iter().chain(also_bad).reduce(Expr::or);
         // An SLI with no split has `also_bad`, so there is always an operand.
-        all.unwrap_or_else(|| number(0.0).then("vector")).sum_by(&counted.subject.by)
+        all.unwrap_or_else(|| number(0.0).then("vector")).sum_by(&counted.context.by)
     }
 
     fn also_bad(&self, counter: &Selector) -> Expr {
-        let population = Population::lenient(self.counted.subject);
+        let population = Population::lenient(self.counted.context);
         let series = Alternatives(vec![counter.with(&population.matchers)]);
         let values = population.filter_now(self.growth(&series), &series, self.window);
         let values = values.labelled(SOURCE, counter.metric.as_deref().unwrap_or(""));

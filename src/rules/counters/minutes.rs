@@ -25,28 +25,28 @@ impl Counted<'_> {
 
     /// The share of one evaluation's count that belongs to each one-minute step that reads it.
     fn share_of_step(&self) -> f64 {
-        to_f64(STEP.ratio(self.subject.span()))
+        to_f64(STEP.ratio(self.context.span()))
     }
 
     /// The five minutes up to the last whole minute of the clock.
     fn stored_minutes(&self, count: Count) -> Expr {
-        let subject = self.subject;
+        let context = self.context;
         let minute = self.minute(count);
-        let sum = match subject.intervals().fast < STEP {
+        let sum = match context.intervals().fast < STEP {
             // All evaluations of a minute then agree, even if the last is exactly on the minute.
             true => minute.over_earlier_steps("sum_over_time", BASE_WINDOW, STEP),
             false => minute.over_steps("sum_over_time", BASE_WINDOW, STEP),
         };
-        sum.earlier(subject.lateness()).scaled(self.share_of_step())
+        sum.earlier(context.lateness()).scaled(self.share_of_step())
     }
 
     /// The five minutes up to this evaluation's. A subquery's steps are whole minutes of the clock
     /// and so cannot see this evaluation, which would hold a page back for a minute.
     fn latest_minutes(&self, count: Count) -> Expr {
-        if !self.subject.chains_rules() {
+        if !self.context.chains_rules() {
             return self.stored_minutes(count);
         }
-        let range = BASE_WINDOW.saturating_sub(self.subject.span());
+        let range = BASE_WINDOW.saturating_sub(self.context.span());
         let earlier = self.minute(count).over_earlier_steps("sum_over_time", range, STEP);
         let earlier = earlier.scaled(self.share_of_step());
         self.minute(count).labelled("slo_minute", "latest").or(earlier)
@@ -54,16 +54,16 @@ impl Counted<'_> {
 
     /// The sum of `minutes` for each group.
     fn total(&self, count: Count, minutes: Expr) -> Expr {
-        let (subject, sum) = (self.subject, minutes.sum_by(&self.subject.by));
+        let (context, sum) = (self.context, minutes.sum_by(&self.context.by));
         match (count, self.kind) {
             (Count::Events, _) => sum,
             // A group that has no series of bad events has none.
             (Count::Bad, Kind::Events(_)) => {
                 let counted =
-                    BASE_WINDOW + subject.span() + subject.lateness() + subject.tile_lag();
+                    BASE_WINDOW + context.span() + context.lateness() + context.tile_lag();
                 let groups =
-                    subject.recorded(names::CHANGES).over_newest("present_over_time", counted);
-                sum.or(groups.sum_by(&subject.by) * 0.0)
+                    context.recorded(names::CHANGES).over_newest("present_over_time", counted);
+                sum.or(groups.sum_by(&context.by) * 0.0)
             }
             // Some clients raise a bucket a moment before the count.
             (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => sum.clamp_min(0.0),
@@ -71,8 +71,8 @@ impl Counted<'_> {
     }
 
     pub(super) fn tile(&self, count: Count) -> Expr {
-        match self.subject.has_aligned_tiles() {
-            true => self.total(count, self.subject.aligned(self.stored_minutes(count))),
+        match self.context.has_aligned_tiles() {
+            true => self.total(count, self.context.aligned(self.stored_minutes(count))),
             false => self.total(count, self.latest_minutes(count)),
         }
     }

@@ -25,7 +25,7 @@ pub use doubt::{Change, Origin, TRAFFIC_WINDOW, counts_of_change, is_accepted, i
 use population::{Alternatives, Population};
 pub use scout::SCOUT_STEP;
 
-use super::{Count, Rule, Subject};
+use super::{Count, Rule, SloContext};
 use crate::model::budget::BASE_WINDOW;
 use crate::model::{Counters, Events, Latency, Sli};
 use crate::promql::{Expr, MatchOp, Matcher, Selector, aggregate, call, escape_regex, number};
@@ -48,7 +48,7 @@ enum Kind<'a> {
 
 /// An SLO whose SLI reads counters or histograms.
 pub struct Counted<'a> {
-    subject: &'a Subject<'a>,
+    context: &'a SloContext<'a>,
     counters: &'a Counters,
     kind: Kind<'a>,
     population: Population,
@@ -56,7 +56,7 @@ pub struct Counted<'a> {
     process_labels: Vec<&'a str>,
 }
 
-impl Subject<'_> {
+impl SloContext<'_> {
     /// `None` for an SLI whose queries are hand-written.
     pub fn counted(&self) -> Option<Counted<'_>> {
         let (counters, kind) = match &*self.slo.sli {
@@ -70,7 +70,7 @@ impl Subject<'_> {
             }
         };
         Some(Counted {
-            subject: self,
+            context: self,
             counters,
             kind,
             population: Population::main(self),
@@ -82,15 +82,15 @@ impl Subject<'_> {
 impl Counted<'_> {
     /// The rules from the raw metrics up to the base series.
     pub(super) fn rules(&self) -> Vec<Rule> {
-        let subject = self.subject;
+        let context = self.context;
         let restarts = self.restarts_rule();
-        let restarted = subject.result_of(&restarts);
-        let mut rules = Vec::from_iter(subject.chains_rules().then_some(restarts));
+        let restarted = context.result_of(&restarts);
+        let mut rules = Vec::from_iter(context.chains_rules().then_some(restarts));
         rules.extend(self.changes_rules(&restarted));
         rules.push(self.origins_rule(restarted));
-        rules.extend(subject.chains_rules().then(|| self.judging_rules()).into_iter().flatten());
-        rules.extend(Count::BOTH.map(|count| subject.tile_rule(count, self.tile(count))));
-        rules.extend(Count::BOTH.map(|count| subject.rate_rule(count, self.rate(count))));
+        rules.extend(context.chains_rules().then(|| self.judging_rules()).into_iter().flatten());
+        rules.extend(Count::BOTH.map(|count| context.tile_rule(count, self.tile(count))));
+        rules.extend(Count::BOTH.map(|count| context.rate_rule(count, self.rate(count))));
         rules
     }
 
@@ -126,13 +126,13 @@ impl Counted<'_> {
 
     /// The selectors of `also_bad`, within the scope.
     fn failure_counters(&self) -> Vec<Selector> {
-        let matchers = Population::lenient(self.subject).matchers;
+        let matchers = Population::lenient(self.context).matchers;
         self.counters.also_bad.iter().map(|counter| counter.with(&matchers)).collect()
     }
 
     /// The newest sample of the minute that is being counted.
     fn now(&self, series: Selector) -> Expr {
-        series.over("last_over_time", self.subject.span()).earlier(self.subject.delay())
+        series.over("last_over_time", self.context.span()).earlier(self.context.delay())
     }
 
     /// The newest sample before that minute.
@@ -142,7 +142,7 @@ impl Counted<'_> {
 
     /// How long ago the counted minute began.
     fn minute_start(&self) -> Duration {
-        self.subject.delay() + self.subject.span()
+        self.context.delay() + self.context.span()
     }
 
     /// Has a series, with the `by` labels, wherever the SLI has data now.
@@ -171,7 +171,7 @@ impl Counted<'_> {
     /// they would make such a group look 100% bad.
     fn unless_unmeasured(&self, failures: Expr, read: impl Fn(Selector) -> Expr) -> Expr {
         let Kind::Classic(latency) = self.kind else { return failures };
-        let by = &self.subject.by;
+        let by = &self.context.by;
         let fullest = aggregate("max", by, pair_sizes(self.pairs(latency).read(read)));
         failures.unless(fullest.below(2.0)).on(by)
     }

@@ -2,7 +2,7 @@
 
 use crate::model::budget::BASE_WINDOW;
 use crate::promql::{Expr, Matcher, Selector, or_all};
-use crate::rules::Subject;
+use crate::rules::SloContext;
 use crate::units::Duration;
 
 /// Selectors whose series together make one set. There is at least one.
@@ -45,39 +45,39 @@ pub struct Population {
 }
 
 impl Population {
-    fn unscoped(subject: &Subject<'_>, is_lenient: bool) -> Self {
-        let joins = subject
+    fn unscoped(context: &SloContext<'_>, is_lenient: bool) -> Self {
+        let joins = context
             .slo
             .scope
             .joins
             .iter()
-            .map(|join| (join.on.clone(), subject.filled(&join.query, BASE_WINDOW)));
+            .map(|join| (join.on.clone(), context.filled(&join.query, BASE_WINDOW)));
         Self {
-            matchers: subject.service.store.selector.clone(),
+            matchers: context.service.ruler.selector.clone(),
             removed: Vec::new(),
             joins: joins.collect(),
             is_lenient,
         }
     }
 
-    pub fn main(subject: &Subject<'_>) -> Self {
-        let mut population = Self::unscoped(subject, false);
-        population.matchers.extend(subject.slo.scope.matchers.iter().cloned());
-        subject.slo.excluded_matchers().for_each(|matchers| population.remove(matchers.to_vec()));
+    pub fn main(context: &SloContext<'_>) -> Self {
+        let mut population = Self::unscoped(context, false);
+        population.matchers.extend(context.slo.scope.matchers.iter().cloned());
+        context.slo.excluded_matchers().for_each(|matchers| population.remove(matchers.to_vec()));
         population
     }
 
     /// For `also_bad`: a condition on a label that a series lacks does not remove it.
-    pub fn lenient(subject: &Subject<'_>) -> Self {
-        let mut population = Self::unscoped(subject, true);
-        for matcher in &subject.slo.scope.matchers {
+    pub fn lenient(context: &SloContext<'_>) -> Self {
+        let mut population = Self::unscoped(context, true);
+        for matcher in &context.slo.scope.matchers {
             match matcher.or_absent() {
                 Some(relaxed) => population.matchers.push(relaxed),
                 None if *matcher == Matcher::present(&matcher.label) => {}
                 None => population.remove(where_present(&[matcher.negated()])),
             }
         }
-        subject
+        context
             .slo
             .excluded_matchers()
             .for_each(|matchers| population.remove(where_present(matchers)));

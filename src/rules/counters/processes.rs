@@ -5,7 +5,7 @@ use super::{Counted, MEMORY};
 use crate::model::{Counters, DEFAULT_TARGET_LABELS, names};
 use crate::promql::{Expr, Selector, aggregate, call};
 use crate::rules::timing::just_recorded;
-use crate::rules::{Rule, Subject};
+use crate::rules::{Rule, SloContext};
 use crate::units::Duration;
 
 /// The values of a process's labels in one label. Counts that need no judging do not have it.
@@ -27,16 +27,16 @@ const YOUNG: Duration = Duration::minutes(5);
 /// Clients work the start time out from the boot time, which moves when the clock is adjusted.
 const JITTER_SECONDS: f64 = 2.0;
 
-pub(super) fn labels<'a>(subject: &'a Subject<'_>, counters: &'a Counters) -> Vec<&'a str> {
-    let store = subject.service.store;
+pub(super) fn labels<'a>(context: &'a SloContext<'_>, counters: &'a Counters) -> Vec<&'a str> {
+    let ruler = context.service.ruler;
     let mut labels: Vec<&str> = match &counters.target_labels {
         Some(labels) => labels.iter().map(String::as_str).collect(),
         None => DEFAULT_TARGET_LABELS.to_vec(),
     };
     labels.extend(FURTHER_LABELS);
-    labels.extend(store.deployment.external_labels.iter().map(String::as_str));
+    labels.extend(ruler.deployment.external_labels.iter().map(String::as_str));
     // A recorded series has these whether or not the raw ones do, so they would never match.
-    labels.retain(|label| !store.series_labels.contains_key(*label));
+    labels.retain(|label| !ruler.series_labels.contains_key(*label));
     labels.sort_unstable();
     labels.dedup();
     labels
@@ -44,7 +44,7 @@ pub(super) fn labels<'a>(subject: &'a Subject<'_>, counters: &'a Counters) -> Ve
 
 impl Counted<'_> {
     pub(super) fn start_times(&self) -> Selector {
-        let narrowing = self.subject.slo.scope.matchers.iter().filter_map(|matcher| {
+        let narrowing = self.context.slo.scope.matchers.iter().filter_map(|matcher| {
             match matcher.label.as_str() {
                 label if self.process_labels.contains(&label) => Some(matcher.clone()),
                 // It may be the application's own label, which its start time lacks.
@@ -53,7 +53,7 @@ impl Counted<'_> {
             }
         });
         Selector::new(START_TIME)
-            .with(&self.subject.service.store.selector)
+            .with(&self.context.service.ruler.selector)
             .with(&Vec::from_iter(narrowing))
     }
 
@@ -63,12 +63,12 @@ impl Counted<'_> {
 
     /// The Unix time that was `age` before the end of the counted minute.
     fn time_before(&self, age: Duration) -> Expr {
-        call("time", []) - (self.subject.delay() + age).as_secs_f64()
+        call("time", []) - (self.context.delay() + age).as_secs_f64()
     }
 
     pub(super) fn restarts_rule(&self) -> Rule {
         let (now, before) = (self.now(self.start_times()), self.before(self.start_times()));
-        self.subject.record(
+        self.context.record(
             names::RESTARTS,
             "The processes whose start time rose in the counted minute, by more than clocks drift.",
             aggregate("group", &self.process_labels, now.above(before + JITTER_SECONDS)),
@@ -104,15 +104,15 @@ impl Counted<'_> {
 
     /// It keeps to the SLO's own processes, or each SLO would record a series for every pod.
     pub(super) fn origins_rule(&self, restarted: Expr) -> Rule {
-        let subject = self.subject;
-        let origins = match subject.chains_rules() {
+        let context = self.context;
+        let origins = match context.chains_rules() {
             true => {
-                let own = just_recorded(subject.recorded(names::CHANGES));
+                let own = just_recorded(context.recorded(names::CHANGES));
                 self.by_process(self.origins(restarted)).and(own).on(&[PROCESS])
             }
             false => self.origins_query(),
         };
         let comment = "The processes that are under five minutes old or just restarted, and those not scraped for 30 minutes before.";
-        subject.record(names::ORIGINS, comment, origins)
+        context.record(names::ORIGINS, comment, origins)
     }
 }

@@ -14,9 +14,9 @@ pub const SCOUT_STEP: Duration = Duration::minutes(30);
 impl Counted<'_> {
     /// `None` where the whole query must always be used.
     pub fn scout(&self) -> Option<Expr> {
-        let subject = self.subject;
+        let context = self.context;
         // VictoriaMetrics is quick at the whole query, and has its own ideas of `resets`.
-        if subject.target().is_victoria_metrics() || matches!(self.kind, Kind::Native(_)) {
+        if context.target().is_victoria_metrics() || matches!(self.kind, Kind::Native(_)) {
             return None;
         }
         let remembered = SCOUT_STEP + MEMORY + STEP;
@@ -40,11 +40,11 @@ impl Counted<'_> {
             }
         }
         let signs = signs.into_iter().map(|sign| aggregate("group", &[""; 0], sign));
-        let found = or_all(signs)?.earlier(subject.delay());
+        let found = or_all(signs)?.earlier(context.delay());
         // The rises alone would include those that reach back into an exclusion.
-        let ended = subject.latest_exclusion_ends().into_iter().map(|end| {
+        let ended = context.latest_exclusion_ends().into_iter().map(|end| {
             let since = call("time", []) - end;
-            since.then("vector").below((remembered + subject.delay()).as_secs_f64())
+            since.then("vector").below((remembered + context.delay()).as_secs_f64())
         });
         Some(ended.fold(found, Expr::or))
     }

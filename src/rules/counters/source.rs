@@ -38,7 +38,7 @@ impl Counted<'_> {
     }
 
     pub(super) fn failure_sources(&self) -> Vec<Source<'_>> {
-        let matchers = Population::lenient(self.subject).matchers;
+        let matchers = Population::lenient(self.context).matchers;
         let metrics = self.counters.also_bad.chunk_by(|a, b| a.metric == b.metric);
         let sources = metrics.map(|counters| Source {
             counted: self,
@@ -73,23 +73,23 @@ impl Source<'_> {
 
     /// Without `overtaken`, only the rises.
     pub fn changes(&self, population: &Population, overtaken: Option<Overtaken<'_>>) -> Expr {
-        let (counted, subject) = (self.counted, self.counted.subject);
+        let (counted, context) = (self.counted, self.counted.context);
         let mut added_labels = [self.bucket_label(), &TAGS].concat();
         let overtaken = overtaken.map(|overtaken| match overtaken {
             Overtaken::Inline(restarted) => self.overtaken(restarted),
             Overtaken::Recorded => {
-                added_labels.extend(subject.labels.keys().map(String::as_str));
+                added_labels.extend(context.labels.keys().map(String::as_str));
                 added_labels.extend((!self.name.is_empty()).then_some(SOURCE));
                 let is_shared = !counted.counters.also_bad.is_empty();
                 let own = Vec::from_iter(is_shared.then(|| Matcher::equal(SOURCE, self.name)));
-                just_recorded(subject.recorded(names::OVERTAKEN).with(&own))
+                just_recorded(context.recorded(names::OVERTAKEN).with(&own))
             }
         });
         let changes = match overtaken {
             Some(overtaken) => self.unless_across_exclusion(self.all(overtaken, &added_labels)),
             None => self.rises(),
         };
-        let (delay, start) = (subject.delay(), counted.minute_start());
+        let (delay, start) = (context.delay(), counted.minute_start());
         let view = View {
             seen: &|series| counted.now(series),
             // A pod that ends inside the minute is no member at its end.
@@ -112,7 +112,7 @@ impl Source<'_> {
         if is_classic {
             continued = continued.and(rose()).ignoring(added_labels);
         }
-        let all = if counted.subject.target().keeps_labels_through_or() {
+        let all = if counted.context.target().keeps_labels_through_or() {
             let tags = [self.bucket_label(), &TAGS].concat();
             continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&tags)
         } else {
@@ -180,7 +180,7 @@ impl Source<'_> {
     pub fn overtaken(&self, restarted: &Expr) -> Expr {
         let (counted, process) = (self.counted, &self.counted.process_labels);
         let alive = |ago| self.series.read(|series| series.offset(ago));
-        let outlived = alive(counted.subject.delay()).and(restarted.clone()).on(process);
+        let outlived = alive(counted.context.delay()).and(restarted.clone()).on(process);
         let undisturbed = alive(counted.minute_start()).unless(outlived);
         // `all` checks that a classic histogram's series rose.
         let previous =
@@ -194,7 +194,7 @@ impl Source<'_> {
     /// include excluded events.
     fn unless_across_exclusion(&self, changes: Expr) -> Expr {
         let (counted, process) = (self.counted, &self.counted.process_labels);
-        let ends = counted.subject.latest_exclusion_ends();
+        let ends = counted.context.latest_exclusion_ends();
         if ends.is_empty() {
             return changes;
         }
