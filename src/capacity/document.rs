@@ -8,7 +8,7 @@ use super::sizing::{Candidate, Cost, Goal, Limit};
 use super::split::{Pools, Split};
 use super::summary::field_of;
 use super::{Capacity, Check, RESOURCE_EXCEEDED};
-use crate::model::{Sli, Spec};
+use crate::model::Spec;
 use crate::units::{display, tidy, to_f64};
 use crate::yaml::record::json_schema_of;
 
@@ -223,17 +223,11 @@ fn region(candidate: &Candidate, goal: Goal) -> Option<Region> {
 fn rollback(spec: &Spec) -> Rollback {
     let limits = spec.score.as_ref().map(|score| score.rollback.clone()).unwrap_or_default();
     let budget_used = limits.budget_used.map_or(1.0, to_f64);
-    let of_requests = spec
-        .slos
-        .iter()
-        .filter(|slo| !matches!(*slo.sli, Sli::Timeslice(_) | Sli::Unmeasured { .. }));
+    let of_requests = spec.slos.iter().filter(|slo| slo.sli.counts_requests());
     let slos = of_requests.map(|slo| RollbackLimit {
         name: slo.name.value.clone(),
         field: field_of(slo),
-        threshold_seconds: match &*slo.sli {
-            Sli::Latency(latency) => Some(to_f64(latency.threshold.0)),
-            _ => None,
-        },
+        threshold_seconds: slo.sli.latency().map(|latency| to_f64(latency.threshold.0)),
         bad_share_above: tidy(to_f64(slo.allowed()) * budget_used),
     });
     let tail_amplification = limits.tail_amplification.map(to_f64);

@@ -57,8 +57,7 @@ fn field_and_unit(name: &str) -> (String, Option<Unit>) {
 
 /// The measure that a latency SLO reads.
 pub fn field_of(slo: &Slo) -> Option<String> {
-    let Sli::Latency(latency) = &*slo.sli else { return None };
-    Some(requests::field_of(latency))
+    slo.sli.latency().map(requests::field_of)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,7 +79,11 @@ impl Summary {
                 let mut labels = split.map(|matcher| matcher.label.to_lowercase());
                 labels.all(|label| tells_success(&label)).then(|| self.check_success(slo))?
             }
-            _ => None,
+            Sli::Ratio(_)
+            | Sli::Timeslice(_)
+            | Sli::Quality(..)
+            | Sli::AllOf(_)
+            | Sli::Unmeasured { .. } => None,
         }
     }
 
@@ -155,7 +158,7 @@ pub fn counted(slo: &Slo, good: f64, what: &str) -> Check {
         slo: slo.name.value.clone(),
         verdict: RunResult::of(counts.meets(*slo.target)),
         evidence: format!("{} {what}", compliance(good, slo)),
-        margin: slo.budget_remaining(counts, slo.window).map(tidy),
+        margin: slo.budget_remaining(counts, slo.window.length()).map(tidy),
     }
 }
 

@@ -13,7 +13,7 @@ use super::markdown::{code, link, text};
 use super::prose;
 use crate::model::budget::{STEP, Tier};
 use crate::model::preset::Server;
-use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Sli, Slo};
+use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
@@ -44,7 +44,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "panels": panel_titles(&spec.diagnostics),
         "triage": triage(&spec.slos),
         "slos": spec.slos.iter().map(|it| slo(service, it)).collect::<Value>(),
-        "has_latency": spec.slos.iter().any(|slo| matches!(*slo.sli, Sli::Latency(_))),
+        "has_latency": spec.slos.iter().any(|slo| slo.sli.latency().is_some()),
         "slow_interval": intervals().map(|it| it.slow).max().unwrap_or(SLOW_INTERVAL).to_string(),
         "fast_interval": intervals().map(|it| it.fast).max().filter(|it| *it > STEP).map(|it| it.to_string()),
         "score": spec.score.as_ref().map(score),
@@ -108,8 +108,7 @@ fn tier(context: &SloContext<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
         .into_iter()
         .filter(|(floor, _)| *floor > 0);
     // A slice is judged only when it has ended.
-    let slice =
-        if let Sli::Timeslice(timeslice) = &*slo.sli { timeslice.slice } else { Duration::ZERO };
+    let slice = slo.sli.slice().unwrap_or(Duration::ZERO);
     let lag = context.lag() + slice;
     let wait = tier.pending + alert.pending;
     let wait = if wait == Duration::ZERO { String::new() } else { format!(", for {wait}") };
@@ -118,7 +117,7 @@ fn tier(context: &SloContext<'_>, tier: &Tier, alert: &BurnAlert) -> Value {
         "windows": format!("{} and {}{wait}", tier.long, tier.short),
         "burn_rate": if threshold == tier.burn_rate { threshold.to_string() } else { format!("{threshold} (capped from {})", tier.burn_rate) },
         "error_ratio": percent(rounded(threshold * allowed, 4)),
-        "spent": percent(rounded(threshold * tier.long.ratio(slo.window), 3)),
+        "spent": percent(rounded(threshold * slo.window.share(tier.long), 3)),
         "floor": floors.map(|(floor, what)| format!("{floor} {what}")).collect::<Value>(),
         "detection": (tier.detection_time(allowed) + alert.pending + lag).to_string(),
         "reset": (tier.reset_time(allowed) + lag).to_string(),

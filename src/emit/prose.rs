@@ -1,7 +1,7 @@
 //! An SLO in words, as Markdown, for the document and the dashboard.
 
 use super::markdown::{code, text};
-use crate::model::{Counters, Events, Exclusion, Missing, Sli, Slo, Split};
+use crate::model::{Counters, Events, Exclusion, Gap, Missing, Sli, Slo, Split};
 use crate::promql::join_matchers;
 use crate::units::{percent, rounded};
 
@@ -10,7 +10,11 @@ pub fn events_noun(slo: &Slo) -> &'static str {
     match *slo.sli {
         Sli::Timeslice(_) => "slices",
         Sli::Quality(..) => "evaluations",
-        _ => "events",
+        Sli::Events(_)
+        | Sli::Latency(_)
+        | Sli::Ratio(_)
+        | Sli::AllOf(_)
+        | Sli::Unmeasured { .. } => "events",
     }
 }
 
@@ -31,11 +35,10 @@ pub fn objective(slo: &Slo) -> String {
 
 /// Why the SLO has no rules. `escape` is applied to the user's words.
 pub fn gap(slo: &Slo, escape: impl Fn(&str) -> String) -> Option<String> {
-    match &*slo.sli {
-        Sli::Unmeasured { needs } => Some(format!("Not measured. It needs: {}", escape(needs))),
-        Sli::AllOf(_) => Some("Not measured from metrics, which cannot tell whether the same request met each SLO. It needs request logs.".into()),
-        _ => None,
-    }
+    Some(match slo.sli.gap()? {
+        Gap::Needs(needs) => format!("Not measured. It needs: {}", escape(needs)),
+        Gap::RequestLogs(_) => "Not measured from metrics, which cannot tell whether the same request met each SLO. It needs request logs.".into(),
+    })
 }
 
 pub fn population(slo: &Slo) -> String {
@@ -143,7 +146,7 @@ pub fn limitations(slo: &Slo) -> Vec<String> {
         slo.limitations.iter().map(|limitation| text(limitation)).collect();
     let blind_spots = slo.preset.iter().flat_map(|applied| &applied.preset().blind_spots);
     limitations.extend(blind_spots.map(|blind_spot| text(blind_spot)));
-    if matches!(&*slo.sli, Sli::Latency(latency) if latency.native) {
+    if slo.sli.reads_native_histogram() {
         limitations.push(
             "Within the native bucket that holds the threshold, the share is interpolated.".into(),
         );

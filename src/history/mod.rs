@@ -26,7 +26,7 @@ pub use comparison::Comparison;
 
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::budget::{BASE_WINDOW, STEP};
-use crate::model::{Labels, Sli, Slo};
+use crate::model::{Gap, Labels, Slo};
 use crate::rules::SloContext;
 use crate::units::Duration;
 use crate::units::time::format_instant;
@@ -114,11 +114,10 @@ fn stretches(period: Period, holds: impl Fn(i64) -> bool) -> Vec<Period> {
 
 /// Why metrics cannot tell this SLO.
 fn gap(slo: &Slo) -> Option<String> {
-    match &*slo.sli {
-        Sli::Unmeasured { needs } => Some(format!("needs {}", needs.trim())),
-        Sli::AllOf(_) => Some("needs request logs; see `slocc report`".into()),
-        _ => None,
-    }
+    Some(match slo.sli.gap()? {
+        Gap::Needs(needs) => format!("needs {}", needs.trim()),
+        Gap::RequestLogs(_) => "needs request logs; see `slocc report`".into(),
+    })
 }
 
 pub fn no_history(context: &SloContext<'_>, period: Period) -> Diagnostic {

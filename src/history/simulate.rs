@@ -8,7 +8,7 @@ use super::sums::Sums;
 use super::{MINUTE, Period, floor_to, gap, seconds};
 use crate::model::budget::{BASE_WINDOW, Counts, STEP};
 use crate::model::figures::Figures;
-use crate::model::{Labels, PolicyStep, Severity, Sli, Slo};
+use crate::model::{Labels, PolicyStep, Severity, Slo};
 use crate::rules::Service;
 use crate::units::display::{count, or_none, roughly, share, single_line};
 use crate::units::table::Table;
@@ -26,23 +26,19 @@ pub struct Outage {
 impl Outage {
     /// Events per second, and the seconds for which they fail. A slice is spoilt whole.
     fn felt_by(self, slo: &Slo) -> (f64, i64) {
-        match &*slo.sli {
-            Sli::Timeslice(timeslice) => (
-                1.0 / timeslice.slice.as_secs_f64(),
-                seconds(self.duration.round_up_to(timeslice.slice)),
-            ),
-            _ => (self.rate, seconds(self.duration)),
+        match slo.sli.slice() {
+            Some(slice) => (1.0 / slice.as_secs_f64(), seconds(self.duration.round_up_to(slice))),
+            None => (self.rate, seconds(self.duration)),
         }
     }
 
     fn base_rates(self, slo: &Slo, time: i64) -> Counts {
         let (rate, end) = self.felt_by(slo);
-        let seen = match &*slo.sli {
-            Sli::Timeslice(timeslice) => Period::ending(
-                floor_to(time, seconds(timeslice.slice)),
-                BASE_WINDOW.round_up_to(timeslice.slice),
-            ),
-            _ => Period::ending(time, BASE_WINDOW),
+        let seen = match slo.sli.slice() {
+            Some(slice) => {
+                Period::ending(floor_to(time, seconds(slice)), BASE_WINDOW.round_up_to(slice))
+            }
+            None => Period::ending(time, BASE_WINDOW),
         };
         let spoilt = Period { from: seen.from.max(0), to: seen.to.min(end) };
         let part = spoilt.length().as_secs_f64() / seen.length().as_secs_f64();
@@ -63,18 +59,15 @@ impl<'a> Simulated<'a> {
             return Self { figures: figures(None), alerts: Vec::new() };
         };
         let ((rate, end), memory) = (outage.felt_by(slo), replay::memory(slo));
-        let slice = match &*slo.sli {
-            Sli::Timeslice(timeslice) => timeslice.slice,
-            _ => STEP,
-        };
+        let slice = slo.sli.slice().unwrap_or(STEP);
         let period =
             Period { from: 0, to: floor_to(end + seconds(memory + slice + lag + STEP), MINUTE) };
         let rates = Rates::from_fn(period.starting_earlier(memory), |time| {
             Some(outage.base_rates(slo, time - seconds(lag)))
         });
         let counts = Counts {
-            events: rate * slo.window.as_secs_f64(),
-            bad: rate * to_f64(outage.failing) * end.min(seconds(slo.window)) as f64,
+            events: rate * slo.window.length().as_secs_f64(),
+            bad: rate * to_f64(outage.failing) * end.min(seconds(slo.window.length())) as f64,
         };
         let alerts = replay::alerts(&Sums::without_exclusions(slo, &rates), period);
         Self { figures: figures(Some(counts)), alerts }
@@ -82,7 +75,7 @@ impl<'a> Simulated<'a> {
 
     fn budget_used(&self) -> Option<f64> {
         let (slo, counts) = (self.figures.slo, self.figures.counts?);
-        Some(counts.bad / slo.allowed_events(counts, slo.window))
+        Some(counts.bad / slo.allowed_events(counts, slo.window.length()))
     }
 
     fn step(&self) -> Option<&PolicyStep> {

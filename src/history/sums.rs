@@ -90,8 +90,8 @@ impl<'a> Sums<'a> {
 
     /// What the part of `period` that is within one SLO window counts against the budget.
     pub fn in_window(&self, period: Period) -> Option<Counts> {
-        let period = period.last(self.slo.window);
-        match is_tiled(self.slo.window) {
+        let period = period.last(self.slo.window.length());
+        match is_tiled(self.slo.window.length()) {
             true => self.between(period, |totals| totals.tiled),
             false => self.during(period),
         }
@@ -99,7 +99,10 @@ impl<'a> Sums<'a> {
 
     /// The window that ends at `time`, or the first of `period` if `time` is in that.
     pub fn whole_window(&self, period: Period, time: i64) -> Period {
-        Period { to: time.max(period.from + seconds(self.slo.window)).min(period.to), ..period }
+        Period {
+            to: time.max(period.from + seconds(self.slo.window.length())).min(period.to),
+            ..period
+        }
     }
 
     /// The budget that is left at `time`. In the first window of `period` it is a share of that
@@ -107,7 +110,7 @@ impl<'a> Sums<'a> {
     pub fn burn_down(&self, period: Period, time: i64) -> Option<f64> {
         let bad = self.in_window(Period { to: time, ..period })?.bad;
         let events = self.in_window(self.whole_window(period, time))?.events;
-        self.slo.budget_remaining(Counts { events, bad }, self.slo.window)
+        self.slo.budget_remaining(Counts { events, bad }, self.slo.window.length())
     }
 
     /// What `SloContext::count_over` gives at `time`.

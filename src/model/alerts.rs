@@ -1,6 +1,6 @@
 //! Alert settings and their defaults. Released defaults are frozen: fingerprints leave them out.
 
-use super::{Labels, Sli};
+use super::{Labels, Sli, Window};
 use crate::model::budget::{Tier, default_tiers};
 use crate::units::Duration;
 use crate::yaml::decode::keywords;
@@ -50,16 +50,16 @@ pub struct AbsentAlert {
 }
 
 impl Alerts {
-    pub fn defaults(sli: &Sli, window: Duration) -> Self {
-        let min_bad_events = if matches!(sli, Sli::Timeslice(_)) { 0 } else { 5 };
+    pub fn defaults(sli: &Sli, window: Window) -> Self {
+        let min_bad_events = if sli.slice().is_some() { 0 } else { 5 };
         let page = BurnAlert { min_bad_events, ..BurnAlert::default() };
         let pending = sli.usual_silence(window);
         Self {
             name: "SLOBudgetBurn".into(),
             routing: Routing::default(),
-            page: Some(page).filter(|_| !matches!(sli, Sli::Quality(..))),
+            page: Some(page).filter(|_| !sli.is_sampled()),
             ticket: Some(BurnAlert::default()),
-            tiers: default_tiers(window),
+            tiers: default_tiers(window.length()),
             absent: Some(AbsentAlert {
                 name: "SLOMetricAbsent".into(),
                 routing: Routing::default(),
@@ -84,9 +84,9 @@ impl Alerts {
 
 impl Sli {
     /// How long the metric may be missing before that means something. Evaluations often run nightly.
-    pub fn usual_silence(&self, window: Duration) -> Duration {
-        if matches!(self, Self::Quality(..)) {
-            window.min(Duration::days(2))
+    pub fn usual_silence(&self, window: Window) -> Duration {
+        if self.is_sampled() {
+            window.length().min(Duration::days(2))
         } else {
             Duration::minutes(10)
         }

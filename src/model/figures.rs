@@ -51,7 +51,7 @@ impl<'a> Figures<'a> {
         ["SLO", ">Target", ">Compliance", ">Events", ">Bad", ">Budget left"];
 
     pub fn new(spec: &'a Spec, slo: &'a Slo, labels: Labels, counts: Option<Counts>) -> Self {
-        Self { spec, slo, labels, counts, period: slo.window }
+        Self { spec, slo, labels, counts, period: slo.window.length() }
     }
 
     pub fn compliance(&self) -> Option<f64> {

@@ -9,13 +9,17 @@ pub mod figures;
 pub mod names;
 mod parts;
 pub mod preset;
+mod questions;
 mod score;
 mod service;
 mod sli;
+mod window;
 
 pub use alerts::*;
 pub use buckets::*;
 pub use exclusion::*;
+pub use questions::{EventSource, Gap};
 pub use score::*;
 pub use service::*;
 pub use sli::*;
+pub use window::Window;

@@ -1,16 +1,16 @@
 //! The queries and matchers that a user wrote into an SLO, for the checks that look at all of them.
 
-use super::{Sli, Slo};
+use super::{EventSource, Sli, Slo};
 use crate::diagnostic::{At, Span};
 use crate::promql::{Expr, Matcher};
 
 impl Sli {
     /// The hand-written ones. A ratio's total is last.
     pub fn queries(&self) -> Vec<&At<Expr>> {
-        match self {
-            Self::Ratio(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
-            Self::Timeslice(timeslice) => vec![&timeslice.good],
-            _ => Vec::new(),
+        match self.source() {
+            EventSource::Rates(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
+            EventSource::Slices(timeslice) => vec![&timeslice.good],
+            EventSource::Counter(_) | EventSource::Histogram(_) | EventSource::Gap(_) => Vec::new(),
         }
     }
 }
@@ -24,15 +24,15 @@ impl Slo {
 
     /// `good` or `bad`, and its matchers.
     pub fn split(&self) -> Option<(&'static str, &[Matcher], Span)> {
-        match &*self.sli {
-            Sli::Events(events) | Sli::Quality(events, _) => {
+        match self.sli.source() {
+            EventSource::Counter(events) => {
                 let (key, matchers) = events.split.as_ref()?.key_and_value();
                 Some((key, matchers, matchers.span))
             }
-            Sli::Latency(latency) if !latency.good.is_empty() => {
-                Some(("good", &latency.good, self.sli.span))
+            EventSource::Histogram(latency) => {
+                (!latency.good.is_empty()).then_some(("good", &latency.good, self.sli.span))
             }
-            _ => None,
+            EventSource::Rates(_) | EventSource::Slices(_) | EventSource::Gap(_) => None,
         }
     }
 

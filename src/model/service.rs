@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Alerts, Exclusion, Score, Sli, TimeSpan};
+use super::{Alerts, Exclusion, Score, Sli, TimeSpan, Window};
 use crate::diagnostic::{At, Problem, Source, Span, quoted};
 use crate::model::preset::Applied;
 use crate::promql::{Expr, Matcher};
-use crate::units::{Decimal, Duration};
-
-pub const DEFAULT_WINDOW: Duration = Duration::days(30);
+use crate::units::Decimal;
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -39,7 +37,7 @@ pub struct Slo {
     pub runbook: Option<String>,
     /// A fraction strictly between 0 and 1.
     pub target: At<Decimal>,
-    pub window: Duration,
+    pub window: Window,
     pub by: Vec<At<String>>,
     pub scope: Scope,
     pub exclusions: Vec<Exclusion>,

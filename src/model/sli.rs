@@ -18,38 +18,6 @@ pub enum Sli {
     Unmeasured { needs: String },
 }
 
-impl Sli {
-    /// The key that introduces it in a spec.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Events(_) => "events",
-            Self::Latency(_) => "latency",
-            Self::Ratio(_) => "ratio",
-            Self::Timeslice(_) => "timeslice",
-            Self::Quality(..) => "quality",
-            Self::AllOf(_) => "all_of",
-            Self::Unmeasured { .. } => "unmeasured",
-        }
-    }
-
-    /// Whether metrics can tell it. The others have no rules and are shown as gaps.
-    pub fn is_measured(&self) -> bool {
-        !matches!(self, Self::AllOf(_) | Self::Unmeasured { .. })
-    }
-
-    pub fn latency(&self) -> Option<&Latency> {
-        if let Self::Latency(latency) = self { Some(latency) } else { None }
-    }
-
-    pub fn counters(&self) -> Option<&Counters> {
-        match self {
-            Self::Events(events) | Self::Quality(events, _) => Some(&events.counters),
-            Self::Latency(latency) => Some(&latency.counters),
-            _ => None,
-        }
-    }
-}
-
 /// The raw metrics of an SLI that slocc writes the query for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Counters {

@@ -11,7 +11,7 @@ use super::summary::{self, Bounds};
 use super::tally::{Bucket, Keyed, MAX_STEPS, Steps};
 use super::{Judged, Options, SloResult};
 use crate::diagnostic::Problem;
-use crate::model::{Sli, Spec};
+use crate::model::Spec;
 use crate::units::to_f64;
 
 /// Reading stops after this many malformed rows, unless they are to be skipped.
@@ -109,7 +109,7 @@ impl<'a, 'o> Judge<'a, 'o> {
             judged.fields.iter().map(|field| run.percentiles(summary::metric(field))).collect(),
         );
         for result in &mut judged.slos {
-            if let (Sli::Latency(latency), Some(served)) = (&*result.slo.sli, result.compliance()) {
+            if let (Some(latency), Some(served)) = (result.slo.sli.latency(), result.compliance()) {
                 result.bounds = Bounds::of(run, latency, served);
                 if result.bounds.is_none() {
                     let field = layout::field_of(latency);
@@ -122,7 +122,8 @@ impl<'a, 'o> Judge<'a, 'o> {
         }
         for index in 0..judged.slos.len() {
             let result = &judged.slos[index];
-            let (Sli::AllOf(names), Some(served)) = (&*result.slo.sli, result.compliance()) else {
+            let (names @ [_, ..], Some(served)) = (result.slo.sli.members(), result.compliance())
+            else {
                 continue;
             };
             let members = || judged.slos.iter().filter(|member| names.contains(&member.slo.name));

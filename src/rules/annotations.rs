@@ -3,7 +3,7 @@
 use super::SloContext;
 use super::ratio::INVALID_AFTER;
 use crate::gotemplate;
-use crate::model::{Labels, PolicyStep, Ratio, Sli, Split, names};
+use crate::model::{Labels, PolicyStep, Ratio, Split, names};
 use crate::promql::{Dialect, Expr};
 use crate::units::percent;
 
@@ -45,7 +45,7 @@ impl SloContext<'_> {
             return format!(" What is left is in {}.", names::BUDGET_REMAINING);
         }
         let left = self.ask_about_budget(|budget| budget, "");
-        let window = self.slo.window.as_secs();
+        let window = self.slo.window.length().as_secs();
         let lasts = self.ask_about_budget(
             |budget| format!("ceil(({budget} > 0) * {window} / %f / 60) * 60"),
             " $value",
@@ -108,15 +108,15 @@ impl SloContext<'_> {
     }
 
     pub(super) fn absent_annotations(&self) -> Labels {
-        let cause = match (&*self.slo.sli, self.slo.sli.counters()) {
-            (Sli::Latency(latency), Some(counters)) if !latency.native => {
+        let cause = match (self.slo.sli.classic_histogram(), self.slo.sli.counters()) {
+            (Some(latency), Some(counters)) => {
                 format!(
                     "{} is missing from the scope, or some of its series have no bucket at {}",
                     counters.names.join(" or "),
                     *latency.threshold
                 )
             }
-            (_, Some(counters)) => {
+            (None, Some(counters)) => {
                 format!("{} is missing from the scope", counters.names.join(" or "))
             }
             (_, None) => "The SLI's query returns nothing".into(),

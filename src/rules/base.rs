@@ -5,7 +5,7 @@ use super::counters::Counted;
 use super::timeslice::Slices;
 use super::{Count, Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
-use crate::model::{Ratio, Sli, names};
+use crate::model::{EventSource, Ratio, names};
 use crate::promql::{Expr, Lookback};
 
 enum Source<'a> {
@@ -16,11 +16,14 @@ enum Source<'a> {
 
 impl SloContext<'_> {
     fn source(&self) -> Source<'_> {
-        match (&*self.slo.sli, self.counted()) {
-            (_, Some(counted)) => Source::Counted(counted),
-            (Sli::Ratio(ratio), None) => Source::Ratio(ratio),
-            (Sli::Timeslice(timeslice), None) => Source::Slices(Slices::new(self, timeslice)),
-            (_, None) => unreachable!("`Service::context` admits only measured SLOs"),
+        const MEASURED: &str = "`Service::context` admits only measured SLOs";
+        match self.slo.sli.source() {
+            EventSource::Counter(_) | EventSource::Histogram(_) => {
+                Source::Counted(self.counted().expect(MEASURED))
+            }
+            EventSource::Rates(ratio) => Source::Ratio(ratio),
+            EventSource::Slices(timeslice) => Source::Slices(Slices::new(self, timeslice)),
+            EventSource::Gap(_) => unreachable!("{MEASURED}"),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::windows::Base;
 use super::{SloContext, timeslice};
+use crate::model::TimeSpan;
 use crate::model::budget::{BASE_WINDOW, STEP};
-use crate::model::{Sli, TimeSpan};
 use crate::promql::{Expr, call};
 use crate::units::Duration;
 
@@ -11,10 +11,7 @@ impl SloContext<'_> {
     /// The excluded times, each beginning `start` later and ending `end` later.
     fn excluded_later(&self, start: Duration, end: Duration) -> Vec<TimeSpan> {
         // A slice that holds any excluded time is excluded whole.
-        let grain = match &*self.slo.sli {
-            Sli::Timeslice(timeslice) => timeslice.slice.as_secs() as i64,
-            _ => 1,
-        };
+        let grain = self.slo.sli.slice().map_or(1, |slice| slice.as_secs() as i64);
         let moved = |span: TimeSpan| TimeSpan {
             from: span.from + start.as_secs() as i64,
             to: (span.to + grain - 1) / grain * grain + end.as_secs() as i64,
@@ -25,10 +22,7 @@ impl SloContext<'_> {
 
     /// How far back a base rate looks.
     fn reach(&self) -> Duration {
-        match &*self.slo.sli {
-            Sli::Timeslice(timeslice) => timeslice::spread(timeslice.slice),
-            _ => BASE_WINDOW,
-        }
+        self.slo.sli.slice().map_or(BASE_WINDOW, timeslice::spread)
     }
 
     /// The times at which a base series may reflect excluded time. The ends are clean.

@@ -7,7 +7,7 @@
 use super::alerts::Alert;
 use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
-use crate::model::{Ratio, Routing, Severity, Sli, Split, names};
+use crate::model::{Ratio, Routing, Severity, Split, names};
 use crate::promql::{Expr, Lookback, Shift, call};
 use crate::units::{Duration, to_f64};
 
@@ -35,7 +35,7 @@ pub fn is_invalid(highest_bad: f64, lowest_events: f64, highest_events: f64) -> 
 
 impl SloContext<'_> {
     pub fn is_ratio(&self) -> bool {
-        matches!(*self.slo.sli, Sli::Ratio(_))
+        self.slo.sli.ratio().is_some()
     }
 
     /// One NaN or infinity in a base series would spoil every window that holds it.
@@ -104,7 +104,7 @@ impl SloContext<'_> {
     }
 
     pub(super) fn invalid_ratio_alert(&self) -> Option<Rule> {
-        let Sli::Ratio(ratio) = &*self.slo.sli else { return None };
+        let ratio = self.slo.sli.ratio()?;
         Some(self.alert(Alert {
             name: names::INVALID_RATIO_ALERT,
             severity: Severity::Ticket,

@@ -29,7 +29,7 @@ impl SloContext<'_> {
     /// Each query's name and expression.
     pub fn raw_queries(&self) -> Vec<(String, Expr)> {
         let (bad_now, events_now) = self.raw_counts(BASE_WINDOW);
-        let (bad, events) = self.raw_counts(self.slo.window);
+        let (bad, events) = self.raw_counts(self.slo.window.length());
         let mut queries = vec![
             ("threshold_fraction".to_owned(), compliance(bad_now, events_now)),
             ("compliance".to_owned(), compliance(bad.clone(), events.clone())),

@@ -22,10 +22,11 @@ impl SloContext<'_> {
         let allowed = to_f64(slo.allowed());
         let period = error_ratio(read(Count::Bad.increase()), read(Count::Events.increase()));
 
-        let windows = self.burn_windows().into_iter().filter(|window| *window != slo.window);
+        let windows =
+            self.burn_windows().into_iter().filter(|window| *window != slo.window.length());
         let ratios = windows.map(|window| (window, read(&names::burn_rate(window)) * allowed));
         let mut rules: Vec<Rule> = ratios
-            .chain([(slo.window, period.clone())])
+            .chain([(slo.window.length(), period.clone())])
             .map(|(window, ratio)| {
                 let window = spelled(window);
                 let name = format!("slo:sli_error:ratio_rate{window}");
@@ -35,13 +36,17 @@ impl SloContext<'_> {
         let figures = [
             ("slo:objective:ratio", constant(*slo.target)),
             ("slo:error_budget:ratio", constant(slo.allowed())),
-            ("slo:time_period:days", constant(slo.window.ratio(Duration::days(1)))),
+            ("slo:time_period:days", constant(slo.window.count_of(Duration::days(1)))),
         ];
         rules.extend(figures.map(|(name, expr)| self.sloth_rule(name, expr, &[])));
         let burns = [
             ("slo:current_burn_rate:ratio", read(&names::burn_rate(BASE_WINDOW)), BASE_WINDOW),
-            ("slo:period_burn_rate:ratio", period / allowed, slo.window),
-            ("slo:period_error_budget_remaining:ratio", read(names::BUDGET_REMAINING), slo.window),
+            ("slo:period_burn_rate:ratio", period / allowed, slo.window.length()),
+            (
+                "slo:period_error_budget_remaining:ratio",
+                read(names::BUDGET_REMAINING),
+                slo.window.length(),
+            ),
         ];
         rules.extend(burns.map(|(name, expr, window)| {
             self.sloth_rule(name, expr, &[("sloth_window", &spelled(window))])

@@ -56,7 +56,7 @@ pub fn compliance(bad: Expr, events: Expr) -> Expr {
 impl SloContext<'_> {
     /// The figures of the SLO's own window.
     pub(super) fn window_rules(&self) -> Vec<Rule> {
-        let sum = |count| self.count_over(count, self.slo.window);
+        let sum = |count| self.count_over(count, self.slo.window.length());
         let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
         vec![
             self.record(names::EVENTS, "Events in the SLO's window.", sum(Count::Events)),
@@ -120,7 +120,8 @@ impl SloContext<'_> {
     fn coverage(&self) -> Expr {
         // A plain selector costs a third less, and overstates the coverage by one step for each gap.
         let tile = self.unless_invalid(self.recorded(Count::Events.tile()).instant());
-        let tiles = self.over_stored_steps("count_over_time", tile, self.slo.window, BASE_WINDOW);
-        aggregate("max", &self.by, tiles) / to_f64(self.slo.window.ratio(BASE_WINDOW))
+        let tiles =
+            self.over_stored_steps("count_over_time", tile, self.slo.window.length(), BASE_WINDOW);
+        aggregate("max", &self.by, tiles) / to_f64(self.slo.window.count_of(BASE_WINDOW))
     }
 }

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value};
 
 use crate::model::budget::Tier;
-use crate::model::*;
+use crate::model::{Window, *};
 use crate::promql::{Matcher, join_matchers};
 use crate::spec::API_VERSION;
 use crate::units::time::{format_clock, format_instant};
@@ -78,7 +78,7 @@ fn slo(slo: &Slo) -> Value {
         ("class", maybe(&slo.class)),
         ("runbook", maybe(&slo.runbook)),
         ("target", text(percent(*slo.target))),
-        ("window", unless_default(slo.window, DEFAULT_WINDOW, text)),
+        ("window", unless_default(slo.window, Window::DEFAULT, text)),
         ("by", list(&slo.by, |label| text(&**label))),
         (
             "scope",

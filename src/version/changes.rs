@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{Bump, CanonicalSpec};
-use crate::model::DEFAULT_WINDOW;
+use crate::model::Window;
 
 /// Keys of a spec or an SLO that decide no count and no alert.
 const DESCRIPTIVE: [&str; 8] = [
@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
             }
             ["window"] => {
                 let or_default = |window: &Value| match window {
-                    Value::Null => DEFAULT_WINDOW.to_string().into(),
+                    Value::Null => Window::DEFAULT.to_string().into(),
                     _ => window.clone(),
                 };
                 self.replaced(path, &or_default(before), &or_default(after), Bump::Minor);

@@ -1,7 +1,7 @@
 //! What a change does to the budget, the alerts and the recorded history, in a reviewer's terms.
 
 use super::changes::Change;
-use crate::model::{Severity, Sli, Slo, Spec};
+use crate::model::{Severity, Slo, Spec};
 use crate::units::{Decimal, Duration, percent, rounded};
 
 /// For each of `changes`, which lead from `old` to `new`, the phrases that follow from it.
@@ -39,13 +39,17 @@ fn own_effects(change: &Change, before: Option<&Slo>, after: Option<&Slo>) -> Ve
         ("window", Some((before, after))) => {
             format!("a bad event now counts for {}, not {}", after.window, before.window)
         }
-        ("sli.latency.threshold", Some((before, after))) => match (&*before.sli, &*after.sli) {
-            (Sli::Latency(old), Sli::Latency(new)) => {
+        ("sli.latency.threshold", Some((before, after))) => match before
+            .sli
+            .latency()
+            .zip(after.sli.latency())
+        {
+            Some((old, new)) => {
                 let (old, new) = (*old.threshold, *new.threshold);
                 let verdict = if new > old { "in time" } else { "late" };
                 format!("events between {} and {} are now {verdict}", old.min(new), old.max(new))
             }
-            _ => return Vec::new(),
+            None => return Vec::new(),
         },
         ("by", Some((old, new))) if has_rules(before) && has_rules(after) => {
             if new.by.iter().all(|label| old.by.contains(label)) {

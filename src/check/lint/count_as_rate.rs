@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo};
+use crate::model::Slo;
 use crate::promql::{BinaryOp, Expr};
 
 pub static LINT: Lint = Lint {
@@ -27,7 +27,7 @@ total: sum(rate(requests_total[{{window}}]))
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let queries = slo.sli.queries().into_iter().filter(|_| matches!(*slo.sli, Sli::Ratio(_)));
+    let queries = slo.sli.queries().into_iter().filter(|_| slo.sli.ratio().is_some());
     let message = "this query gives a count, not a rate per second";
     queries
         .filter(|query| is_count(query))

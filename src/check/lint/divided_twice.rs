@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo};
+use crate::model::Slo;
 use crate::promql::{BinaryOp, Expr};
 
 pub static LINT: Lint = Lint {
@@ -29,7 +29,7 @@ total: sum(rate(requests_total[{{window}}]))
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let Sli::Ratio(ratio) = &*slo.sli else { return Vec::new() };
+    let Some(ratio) = slo.sli.ratio() else { return Vec::new() };
     let (key, query) = ratio.split.key_and_value();
     let message = format!("`{key}` is already divided by `total`");
     let help = "remove the division: both queries give events per second";

@@ -27,7 +27,7 @@ Remove it. Keep one that has ended and is still inside the window: it masks the 
 fn check(slo: &Slo, now: i64) -> Vec<Finding> {
     let expired = slo.exclusions.iter().filter_map(|exclusion| {
         let Excluded::During { to, .. } = exclusion.what else { return None };
-        (to + (slo.window.as_secs() as i64) < now).then(|| {
+        (to + (slo.window.length().as_secs() as i64) < now).then(|| {
             let message = format!(
                 "this exclusion ended at {}, and has left the window of {}",
                 format_instant(to),

@@ -3,7 +3,7 @@
 use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo, Split};
+use crate::model::{Slo, Split};
 use crate::promql::logic::{implies, is_impossible};
 
 pub static LINT: Lint = Lint {
@@ -32,7 +32,7 @@ sli:
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let (Sli::Events(events) | Sli::Quality(events, _)) = &*slo.sli else { return Vec::new() };
+    let Some(events) = slo.sli.events() else { return Vec::new() };
     // With `also_bad` there are other failures, and the impossible is told as a contradiction.
     if !events.counters.also_bad.is_empty() || never_counted(slo, &[]) {
         return Vec::new();

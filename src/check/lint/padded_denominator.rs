@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo};
+use crate::model::Slo;
 use crate::promql::{BinaryOp, Expr};
 
 pub static LINT: Lint = Lint {
@@ -27,7 +27,7 @@ total: sum(rate(requests_total[{{window}}]))
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let total = if let Sli::Ratio(ratio) = &*slo.sli { Some(&ratio.total) } else { None };
+    let total = slo.sli.ratio().map(|ratio| &ratio.total);
     let panels = super::panel_queries(&slo.diagnostics);
     let padded = slo.queries().into_iter().chain(panels).filter_map(|query| {
         let is_total = total.is_some_and(|total| std::ptr::eq(total, query));

@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo, Split};
+use crate::model::{Slo, Split};
 use crate::promql::{Expr, LabelList, Lookback, Many, Matcher};
 
 pub static LINT: Lint = Lint {
@@ -29,7 +29,7 @@ total: sum(rate(requests_total[{{window}}]))
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let Sli::Ratio(ratio) = &*slo.sli else { return Vec::new() };
+    let Some(ratio) = slo.sli.ratio() else { return Vec::new() };
     let ((key, query), scope) = (ratio.split.key_and_value(), &slo.scope.matchers);
     if normalized(query, scope) != normalized(&ratio.total, scope) {
         return Vec::new();

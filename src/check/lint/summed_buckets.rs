@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo};
+use crate::model::Slo;
 use crate::promql::{MatchOp, Matcher};
 
 pub static LINT: Lint = Lint {
@@ -27,7 +27,7 @@ events: {metric: duration_seconds_count, bad: code=~"5.."}
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let (Sli::Events(events) | Sli::Quality(events, _)) = &*slo.sli else { return Vec::new() };
+    let Some(events) = slo.sli.events() else { return Vec::new() };
     let picks_one = |matcher: &Matcher| matcher.label == "le" && matcher.op == MatchOp::Equal;
     if slo.scope.matchers.iter().any(picks_one) {
         return Vec::new();

@@ -32,8 +32,10 @@ latency:
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let Sli::Latency(latency) = &*slo.sli else { return Vec::new() };
-    let counts_failures = |sli: &Sli| matches!(sli, Sli::Latency(own) if !own.good.is_empty() || !own.counters.also_bad.is_empty());
+    let Some(latency) = slo.sli.latency() else { return Vec::new() };
+    let counts_failures = |sli: &Sli| {
+        sli.latency().is_some_and(|own| !own.good.is_empty() || !own.counters.also_bad.is_empty())
+    };
     // Where a preset cannot count failures, the SLO document says so among its blind spots.
     let cannot_count =
         slo.preset.as_ref().is_some_and(|applied| !counts_failures(&applied.preset().sli));

@@ -2,7 +2,7 @@
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
-use crate::model::{Sli, Slo, TimeUnit};
+use crate::model::{Slo, TimeUnit};
 
 pub static LINT: Lint = Lint {
     code: Code {
@@ -22,7 +22,7 @@ Remove `unit`. The threshold is converted for you.
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let Sli::Latency(latency) = &*slo.sli else { return Vec::new() };
+    let Some(latency) = slo.sli.latency() else { return Vec::new() };
     let named =
         TimeUnit::from_names(&latency.counters.names).filter(|named| *named != latency.unit);
     Vec::from_iter(named.map(|named| {

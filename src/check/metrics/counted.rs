@@ -3,7 +3,7 @@
 use super::inventory::View;
 use super::{Audit, Inventory, MISSING_METRIC, MetricType, WRONG_TYPE};
 use crate::diagnostic::{At, Level, Span, codes};
-use crate::model::{Counters, Latency, Sli, Slo};
+use crate::model::{Counters, Latency, Slo};
 use crate::promql::{Matcher, Selector};
 use crate::rules::bucket_matcher;
 
@@ -11,7 +11,7 @@ impl Slo {
     /// The names of the main metric's series that end in `suffix`, if it is a classic histogram,
     /// and otherwise its own names.
     pub(super) fn series_names(&self, suffix: &str) -> Vec<String> {
-        let is_classic = matches!(&*self.sli, Sli::Latency(latency) if !latency.native);
+        let is_classic = self.sli.classic_histogram().is_some();
         let names = self.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
         names.map(|name| format!("{name}{}", if is_classic { suffix } else { "" })).collect()
     }
@@ -52,7 +52,7 @@ impl<'a> Audit<'a> {
             self.missing(&counters.names[0], level, span);
             return false;
         };
-        let latency = if let Sli::Latency(latency) = &*slo.sli { Some(latency) } else { None };
+        let latency = slo.sli.latency();
         let has_right_type = match latency {
             Some(latency) => self.is_histogram(name, latency),
             None => self.is_counter(name, span),

@@ -3,7 +3,6 @@
 use super::live::{Answers, RECENT, Sample};
 use super::{Finding, Inventory, LOW_TRAFFIC, MANY_SERIES, SHORT_RETENTION, SLOW_SCRAPE};
 use crate::diagnostic::{Code, Failure, Level, Span, quoted};
-use crate::model::Sli;
 use crate::model::budget::BASE_WINDOW;
 use crate::promql::{
     Expr, LabelList, Lookback, Matcher, Selector, Shift, aggregate, number, or_all,
@@ -121,7 +120,7 @@ impl Probe<'_> {
         let count = |selector: &Selector| {
             self.inventory.view(&selector.metric).matching(&selector.matchers).count()
         };
-        let reads = if matches!(sli, Sli::Latency(latency) if !latency.native) { 2 } else { 1 };
+        let reads = if sli.classic_histogram().is_some() { 2 } else { 1 };
         let also_bad = sli.counters().into_iter().flat_map(|counters| &counters.also_bad);
         let failures =
             also_bad.map(|counter| count(&counter.with(&self.context.slo.scope.matchers)));
@@ -143,7 +142,7 @@ impl Probe<'_> {
         // A plain rate is close enough, and far cheaper to take 288 times.
         let mut plain = self.context.slo.clone();
         plain.exclusions.retain(|exclusion| exclusion.matchers().is_some());
-        if matches!(*plain.sli, Sli::Timeslice(_)) {
+        if plain.sli.slice().is_some() {
             return Ok(Vec::new());
         }
         let Some(context) = self.context.service.context(&plain) else { return Ok(Vec::new()) };
@@ -226,7 +225,7 @@ impl Probe<'_> {
     fn judge_traffic(&self, health: &mut Health) {
         let slo = self.context.slo;
         let fastest = slo.alerts.active_tiers().map(|(tier, _)| tier).min_by_key(|tier| tier.long);
-        let Some(tier) = fastest.filter(|_| !matches!(*slo.sli, Sli::Quality(..))) else { return };
+        let Some(tier) = fastest.filter(|_| !slo.sli.is_sampled()) else { return };
         let bad_share = to_f64(tier.threshold(slo.allowed()) * slo.allowed());
         let needed = 1.0 / bad_share / tier.long.as_secs_f64();
         let quiet: Vec<&Sample> =
@@ -254,7 +253,7 @@ impl Probe<'_> {
     }
 
     fn judge_retention(&self, sources: &[Selector], health: &mut Health) -> Result<(), Failure> {
-        let (slo, window) = (self.context.slo, self.context.slo.window);
+        let (slo, window) = (self.context.slo, self.context.slo.window.length());
         let (message, help) = match self.retention {
             Some(kept) if kept < window => (
                 format!("the server's retention is {kept}, shorter than the window of {window}"),

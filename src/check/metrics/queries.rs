@@ -2,7 +2,7 @@
 
 use super::{Audit, MetricType, WRONG_TYPE};
 use crate::diagnostic::{At, Level, Span, codes};
-use crate::model::{Ratio, Sli, Split};
+use crate::model::{Ratio, Split};
 use crate::promql::{BinaryOp, Expr, Selector};
 
 /// Whether the query has a result without this selector's metric.
@@ -21,7 +21,7 @@ impl Audit<'_> {
     pub(super) fn queries(&mut self) {
         let sli = &*self.slo.sli;
         for query in sli.queries() {
-            let is_bad = matches!(sli, Sli::Ratio(Ratio { split: Split::Bad(bad), .. }) if std::ptr::eq(bad, query));
+            let is_bad = matches!(sli.ratio(), Some(Ratio { split: Split::Bad(bad), .. }) if std::ptr::eq(bad, query));
             self.query(query, if is_bad { Level::Warning } else { Level::Error });
         }
         // What a join reads often comes from another target than the one that was scraped.

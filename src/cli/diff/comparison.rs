@@ -142,6 +142,8 @@ impl<'a> ServiceDiff<'a> {
             changes.any(|(change, _)| change.mixes_history && change.slo.as_ref() == Some(name))
         };
         let slos = self.new.iter().flat_map(|new| &new.spec.slos);
-        slos.filter(|slo| is_mixed(&slo.name)).map(|slo| (slo.name.as_str(), slo.window)).collect()
+        slos.filter(|slo| is_mixed(&slo.name))
+            .map(|slo| (slo.name.as_str(), slo.window.length()))
+            .collect()
     }
 }

@@ -5,7 +5,7 @@ use crate::cli::terminal::note;
 use crate::cli::{usage, values};
 use crate::history::{MINUTE, Period};
 use crate::host::Failure;
-use crate::model::DEFAULT_WINDOW;
+use crate::model::Window;
 use crate::units::Duration;
 use crate::units::time::{format_instant, parse_instant};
 
@@ -54,7 +54,11 @@ pub fn whole_minute(time: i64) -> i64 {
 impl PeriodArgs {
     /// Without `--to`, it stops `margin` short of now.
     pub fn resolve(&self, slos: &Chosen<'_>, margin: Duration) -> Result<Period, Failure> {
-        let window = slos.iter().map(|(_, slo)| slo.window).max().unwrap_or(DEFAULT_WINDOW);
+        let window = slos
+            .iter()
+            .map(|(_, slo)| slo.window.length())
+            .max()
+            .unwrap_or(Window::DEFAULT.length());
         let to = self.to.map_or(Period::ending(now(), margin).from, |to| up_to_now("--to", to));
         let from = self.from.unwrap_or(Period::ending(to, self.since.unwrap_or(window)).from);
         let period = Period { from: whole_minute(from), to: whole_minute(to) };

@@ -78,14 +78,14 @@ impl Watched<'_> {
 
 /// The bad events of a latency SLO that would be good but for the threshold.
 fn late_successes(service: Service<'_>, slo: &Slo) -> Option<Query> {
-    let mut late = slo.clone();
-    let Sli::Latency(latency) = &mut late.sli.value else { return None };
+    let (mut late, mut latency) = (slo.clone(), slo.sli.latency()?.clone());
     // Gaps between tokens are not requests, and would dwarf the other lines.
     if latency.field.as_deref() == Some("itl") {
         return None;
     }
     latency.counters.also_bad.clear();
     late.scope.matchers.append(&mut latency.good);
+    late.sli.value = Sli::Latency(latency);
     let groups = selected(&slo.group_labels());
     late.scope.matchers.extend(groups.iter().cloned());
     let context = service.context(&late)?;

@@ -2,7 +2,7 @@
 //! these carry a label of their own, and the later rules add them to whatever is recorded.
 
 use super::in_case;
-use crate::model::{Missing, Ratio, Sli, Split, names};
+use crate::model::{Missing, Ratio, Split, names};
 use crate::promql::{Expr, Selector};
 use crate::rules::{Count, SloContext};
 use crate::units::{Decimal, rounded};
@@ -22,7 +22,7 @@ pub fn tiles(context: &SloContext<'_>) -> [Selector; 2] {
 /// The base rates' values for so many events in a minute. A `ratio` with `good` finds no good event in a
 /// test, and so records all as bad; a negative value takes that back.
 pub fn rates(context: &SloContext<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
-    let all_are_bad = matches!(&*context.slo.sli, Sli::Ratio(Ratio { split: Split::Good(_), .. }))
+    let all_are_bad = matches!(context.slo.sli.ratio(), Some(Ratio { split: Split::Good(_), .. }))
         && context.service.ruler.deployment.target.chains_rules();
     let [events, bad] = [events, bad].map(|count| rounded(count / Decimal::from(60), 15));
     [events, if all_are_bad { bad - events } else { bad }]
@@ -34,11 +34,14 @@ fn needs_no_data(query: &Expr) -> bool {
 
 /// Whether the rules record a few slices of their own, which only plenty of given ones outweigh.
 pub fn has_stray_slices(context: &SloContext<'_>) -> bool {
-    matches!(&*context.slo.sli, Sli::Timeslice(slices)
-        if slices.missing != Missing::Skip || needs_no_data(&slices.good))
+    context
+        .slo
+        .sli
+        .timeslice()
+        .is_some_and(|slices| slices.missing != Missing::Skip || needs_no_data(&slices.good))
 }
 
 /// Whether the rules record events of their own and cannot match a second series of them.
 pub fn is_taken(context: &SloContext<'_>) -> bool {
-    matches!(&*context.slo.sli, Sli::Ratio(ratio) if needs_no_data(&ratio.total))
+    context.slo.sli.ratio().is_some_and(|ratio| needs_no_data(&ratio.total))
 }

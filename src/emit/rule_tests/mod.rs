@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::model::{Labels, Severity, Sli, TimeSpan, names};
+use crate::model::{Labels, Severity, TimeSpan, names};
 use crate::promql::{Matcher, Selector};
 use crate::rules::{Service, SloContext};
 use crate::units::Duration;
@@ -136,10 +136,7 @@ fn burn_alerts(context: &SloContext<'_>, severity: Severity) -> Selector {
 /// The first minute from which `length` minutes are clear of time exclusions and of their wake in
 /// the recorded series. promtool's clock starts at the epoch.
 fn clear_start(context: &SloContext<'_>, length: u64) -> Option<u64> {
-    let slice = match &*context.slo.sli {
-        Sli::Timeslice(timeslice) => timeslice.slice.as_secs(),
-        _ => 0,
-    };
+    let slice = context.slo.sli.slice().map_or(0, Duration::as_secs);
     let (spans, wake) = (
         context.slo.excluded_times(),
         ((WAKE + context.lag() + context.tile_lag()).as_secs() + 2 * slice) as i64,

@@ -2,7 +2,7 @@
 
 use super::labelled;
 use super::labels::satisfying;
-use crate::model::{Counters, Labels, Sli, Split};
+use crate::model::{Counters, EventSource, Labels, Split};
 use crate::promql::{Matcher, Selector};
 use crate::rules::SloContext;
 
@@ -31,7 +31,7 @@ pub fn of(context: &SloContext<'_>) -> Result<Traffic, &'static str> {
     if !slo.scope.joins.is_empty() {
         return Err("its scope has a hand-written query");
     }
-    if matches!(&*slo.sli, Sli::Latency(latency) if latency.native) {
+    if slo.sli.reads_native_histogram() {
         return Err("older promtools cannot make a native histogram");
     }
     let mut population = Population {
@@ -56,14 +56,14 @@ impl Population<'_> {
     }
 
     fn traffic(&mut self, context: &SloContext<'_>, counters: &Counters) -> Option<Traffic> {
-        let (good, bad): (&[Matcher], Option<&[Matcher]>) = match &*context.slo.sli {
-            Sli::Latency(latency) => (&latency.good, None),
-            Sli::Events(events) | Sli::Quality(events, _) => match &events.split {
+        let (good, bad): (&[Matcher], Option<&[Matcher]>) = match context.slo.sli.source() {
+            EventSource::Histogram(latency) => (&latency.good, None),
+            EventSource::Counter(events) => match &events.split {
                 Some(Split::Good(good)) => (good, None),
                 Some(Split::Bad(bad)) => (&[], Some(bad)),
                 None => (&[], None),
             },
-            _ => return None,
+            EventSource::Rates(_) | EventSource::Slices(_) | EventSource::Gap(_) => return None,
         };
         let grouped: Vec<Matcher> =
             context.by.iter().map(|label| Matcher::present(*label)).collect();
@@ -87,7 +87,7 @@ impl Population<'_> {
         let mut traffic = Traffic::default();
         let mut add = |labels: &Labels, events: Pace, in_time: Pace| {
             let series = |name: String| labelled(&Selector::new(name), labels);
-            let Sli::Latency(latency) = &*context.slo.sli else {
+            let Some(latency) = context.slo.sli.latency() else {
                 return traffic.counters.push((series(name.clone()), events));
             };
             let bucket = |le| series(format!("{name}_bucket")).with(&[Matcher::equal("le", le)]);
@@ -96,7 +96,7 @@ impl Population<'_> {
                 (bucket(latency.boundary().to_string()), in_time),
             ]);
         };
-        let turns_slow = matches!(*context.slo.sli, Sli::Latency(_));
+        let turns_slow = context.slo.sli.latency().is_some();
         add(&healthy, if turns_slow { ALWAYS } else { WHEN_HEALTHY }, WHEN_HEALTHY);
         // These are fast, so that only `good` makes them bad.
         failing.iter().for_each(|labels| add(labels, IN_OUTAGE, IN_OUTAGE));

@@ -2,8 +2,8 @@
 
 use super::Draft;
 use crate::check::metrics::Inventory;
+use crate::model::Latency;
 use crate::model::preset::{Preset, Server};
-use crate::model::{Latency, Sli};
 use crate::units::{Decimal, percent};
 
 /// The boundaries that are named on each side of the threshold.
@@ -11,7 +11,7 @@ const NEIGHBOURS: usize = 3;
 
 /// The names of the series that count the preset's events.
 fn counted_by(preset: &Preset) -> Vec<String> {
-    let suffix = if matches!(preset.sli, Sli::Latency(_)) { "_count" } else { "" };
+    let suffix = if preset.sli.latency().is_some() { "_count" } else { "" };
     let names = preset.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
     let written = preset.sli.queries().pop().into_iter().flat_map(|total| total.selectors());
     names
@@ -57,7 +57,7 @@ fn add(draft: &mut Draft, server: &Server, preset: &Preset, scrape: Option<&Inve
     let by: Vec<&str> = server.by.iter().filter(can_group).map(String::as_str).collect();
     draft.slo(name, &preset.description, &percent(target), &by, "preset");
     draft.key(4, "name", server.name_of(preset));
-    if let Sli::Latency(latency) = &preset.sli {
+    if let Some(latency) = preset.sli.latency() {
         threshold(draft, preset, latency, scrape);
     }
 }

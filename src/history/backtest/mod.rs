@@ -13,7 +13,7 @@ use super::sums::Sums;
 use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
 use crate::model::budget::Counts;
 use crate::model::figures::{Figures, json_count};
-use crate::model::{Labels, PolicyStep, Severity, Sli, Slo};
+use crate::model::{Labels, PolicyStep, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, to_f64};
 
@@ -67,7 +67,7 @@ impl<'a> Replayed<'a> {
         let min_coverage = to_f64(slo.budget.min_coverage);
         let applies = |to| {
             sums.is_reporting(to)
-                && sums.coverage(sums.whole_window(lived, to), slo.window) >= min_coverage
+                && sums.coverage(sums.whole_window(lived, to), slo.window.length()) >= min_coverage
         };
         let steps = slo.budget.policy.iter().flat_map(|step| {
             let is_reached =
@@ -84,7 +84,7 @@ impl<'a> Replayed<'a> {
             ),
             fingerprint: context.service.fingerprint,
             alerts: replay::alerts(&sums, period),
-            coverage: sums.coverage(period, slo.window),
+            coverage: sums.coverage(period, slo.window.length()),
             gaps: gaps(&sums, period),
             curves: Some(Curves::new(&sums, period, remaining)),
             whole_period: sums.during(period),
@@ -110,10 +110,7 @@ impl<'a> Replayed<'a> {
             json
         };
         let step = |(step, period): &(&PolicyStep, Period)| period.json(step.json());
-        let field = match &*self.figures.slo.sli {
-            Sli::Latency(latency) => Some(crate::requests::field_of(latency)),
-            _ => None,
-        };
+        let field = self.figures.slo.sli.latency().map(crate::requests::field_of);
         self.figures.json(json!({
             "version": self.figures.spec.version.to_string(),
             "fingerprint": self.fingerprint,
@@ -151,7 +148,7 @@ pub(super) fn gaps(sums: &Sums<'_>, period: Period) -> Vec<Period> {
 /// The highest target that every window within `period` met, rounded down to three digits of its
 /// error ratio. History without a bad event vouches for no more than one in all its events.
 fn tightest_target(sums: &Sums<'_>, period: Period) -> Option<Decimal> {
-    let first = (period.from + seconds(sums.slo.window)).min(period.to);
+    let first = (period.from + seconds(sums.slo.window.length())).min(period.to);
     let ends = (floor_to(first + TILE - 1, TILE)..period.to).step_by(TILE as usize);
     let windows = ends.chain([period.to]).filter_map(|to| sums.in_window(Period { to, ..period }));
     let worst = windows.filter(|counts| counts.events > 0.0).max_by(|a, b| {

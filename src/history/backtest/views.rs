@@ -103,7 +103,9 @@ impl Backtest<'_> {
                 let gaps = counted(group.gaps.len(), "gap");
                 notes.push(format!("{title} has {gaps} without data, the longest from {longest}"));
             }
-            if let Some(counts) = group.whole_period.filter(|_| self.period.length() > slo.window) {
+            if let Some(counts) =
+                group.whole_period.filter(|_| self.period.length() > slo.window.length())
+            {
                 let [events, bad] = [counts.events, counts.bad].map(count);
                 notes.push(format!(
                     "{title}: the figures are of the last {}; the whole period had {bad} bad in {events} events",

@@ -292,7 +292,7 @@ impl Span {
 
     pub fn period(self, slo: &Slo) -> Period {
         match self {
-            Self::Window(to) => Period::ending(to, slo.window),
+            Self::Window(to) => Period::ending(to, slo.window.length()),
             Self::Calendar(_, whole, now) => Period { to: whole.to.min(now), ..whole },
         }
     }
@@ -300,7 +300,7 @@ impl Span {
     fn counts(self, sums: &Sums<'_>) -> (Option<Counts>, Duration) {
         let period = self.period(sums.slo);
         match self {
-            Self::Window(_) => (sums.in_window(period), sums.slo.window),
+            Self::Window(_) => (sums.in_window(period), sums.slo.window.length()),
             Self::Calendar(_, whole, _) => (sums.during(period), whole.length()),
         }
     }

@@ -6,7 +6,7 @@ use super::shorthand;
 use crate::interop::Notes;
 use crate::interop::shape::result_labels;
 use crate::model::budget::{BASE_WINDOW, STEP};
-use crate::model::{Missing, Sli, Split, Timeslice};
+use crate::model::{EventSource, Missing, Sli, Split, Timeslice};
 use crate::promql::{BinaryOp, Dialect, Expr, Matcher, Selector};
 use crate::rules::{SloContext, bucket_matcher};
 
@@ -33,7 +33,11 @@ pub fn measure(context: &SloContext<'_>, notes: &mut Notes) -> Measure {
         Sli::Quality(..) => {
             notes.add("dropped", "The evaluation set, sampling, grader and model are dropped.")
         }
-        _ => {}
+        Sli::Events(_)
+        | Sli::Latency(_)
+        | Sli::Ratio(_)
+        | Sli::AllOf(_)
+        | Sli::Unmeasured { .. } => {}
     }
     let (part, total) = plain_rates(context, notes).unwrap_or_else(|| {
         notes.add("query", "No plain query says the same, so it has slocc's own estimates, which are long. A tool that changes their ranges will get wrong numbers.");
@@ -55,7 +59,7 @@ fn plain_rates(context: &SloContext<'_>, notes: &mut Notes) -> Option<(Split<Exp
     let negated = |matchers: &[Matcher]| (matchers.len() == 1).then(|| matchers[0].negated());
     let excluded = slo.exclusions.iter().map(|exclusion| negated(exclusion.matchers()?));
     let excluded: Vec<Matcher> = excluded.collect::<Option<_>>()?;
-    if let Sli::Ratio(ratio) = &*slo.sli {
+    if let Some(ratio) = slo.sli.ratio() {
         let rate = |query: &Expr| match context.filled(query, BASE_WINDOW) {
             rate if has_only_groups(&rate, context) => rate,
             rate => rate.sum_by(&context.by),
@@ -76,16 +80,17 @@ fn plain_rates(context: &SloContext<'_>, notes: &mut Notes) -> Option<(Split<Exp
         let series = series.with(&excluded).with(&context.service.ruler.selector).with(more);
         series.over("rate", BASE_WINDOW).sum_by(&context.by)
     };
-    let rates = match &*slo.sli {
-        Sli::Events(events) | Sli::Quality(events, _) => match events.split.as_ref()? {
+    let rates = match slo.sli.source() {
+        EventSource::Counter(events) => match events.split.as_ref()? {
             Split::Good(good) => (Split::Good(rate("", good)), rate("", &[])),
             Split::Bad(bad) => (Split::Bad(rate("", bad)), rate("", &[])),
         },
-        Sli::Latency(latency) if !latency.native => {
+        EventSource::Histogram(latency) if latency.native => return None,
+        EventSource::Histogram(latency) => {
             let in_time = [&latency.good[..], &[bucket_matcher(latency.boundary())]].concat();
             (Split::Good(rate("_bucket", &in_time)), rate("_count", &[]))
         }
-        _ => return None,
+        EventSource::Rates(_) | EventSource::Slices(_) | EventSource::Gap(_) => return None,
     };
     notes.add("query", "The queries are plain rates. They miss the value that a new series starts with, and the reading tool decides what a missing series means.");
     Some(rates)

@@ -180,7 +180,7 @@ impl Writer<'_> {
             "description": description(slo.description.as_deref(), notes),
             "service": self.service,
             "indicator": {"metadata": {"name": name}, "spec": measure.indicator},
-            "timeWindow": [{"duration": shorthand(slo.window), "isRolling": true}],
+            "timeWindow": [{"duration": shorthand(slo.window.length()), "isRolling": true}],
             "budgetingMethod": measure.method,
             "objectives": [objective],
             "alertPolicies": references.collect::<Value>(),

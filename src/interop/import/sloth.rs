@@ -7,7 +7,7 @@ use super::item::{Item, Read};
 use super::{Harvest, Options, query, rangeless};
 use crate::diagnostic::{Diagnostic, Level, quoted};
 use crate::interop::{Notes, UNUSED_INPUT};
-use crate::model::{DEFAULT_WINDOW, Labels, Severity, Split};
+use crate::model::{Labels, Severity, Split, Window};
 use crate::rules::SloContext;
 use crate::units::{Decimal, Duration};
 
@@ -34,7 +34,7 @@ pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest
         windows.iter().filter_map(|document| harvest.keep(catalogue(*document))).collect();
     let period = match &catalogues[..] {
         [only] => options.window.unwrap_or(only.period),
-        _ => options.window.unwrap_or(DEFAULT_WINDOW),
+        _ => options.window.unwrap_or(Window::DEFAULT.length()),
     };
     let chosen = catalogues.iter().position(|catalogue| catalogue.period == period);
     for (index, unused) in catalogues.iter().enumerate() {
@@ -156,7 +156,7 @@ impl Reader<'_> {
         }
         if window == Duration::days(28) {
             notes.add("tiers", "The ticket over 3d needed a burn rate of 0.933, which is within the budget. It now needs 1.");
-        } else if window != DEFAULT_WINDOW {
+        } else if window != Window::DEFAULT.length() {
             let message = format!(
                 "No `AlertWindows` for {window} was among the files, so the default tiers apply."
             );

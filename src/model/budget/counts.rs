@@ -53,7 +53,7 @@ impl Slo {
     /// How many events may be bad in a `period` that has these counts.
     pub fn allowed_events(&self, counts: Counts, period: Duration) -> f64 {
         match self.allowed_slices() {
-            Some(slices) => to_f64(slices * period.ratio(self.window)),
+            Some(slices) => to_f64(slices * self.window.share(period)),
             None => counts.events * to_f64(self.allowed()),
         }
     }
@@ -79,7 +79,8 @@ impl Slo {
             return Some(Duration::ZERO);
         }
         let windows = remaining / burn_rate;
-        (windows <= 1.0).then(|| Duration::seconds((windows * self.window.as_secs_f64()) as u64))
+        (windows <= 1.0)
+            .then(|| Duration::seconds((windows * self.window.length().as_secs_f64()) as u64))
     }
 
     /// The steps that this much budget is under, from the mildest to the most severe.

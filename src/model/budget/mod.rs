@@ -7,7 +7,7 @@ mod tiers;
 pub use counts::Counts;
 pub use tiers::{Tier, burn_rate, default_tiers, in_order, usual_short_window};
 
-use crate::model::{Sli, Slo};
+use crate::model::Slo;
 use crate::units::{Decimal, Duration};
 
 /// The window of the base series, of which every longer one is a sum.
@@ -21,10 +21,9 @@ impl Slo {
     /// How long an event takes to reach the base series with the default settings. Counters are read
     /// after a delay, and a slice is judged only when it has ended.
     pub fn usual_lag(&self) -> Duration {
-        match (&*self.sli, self.sli.counters()) {
-            (_, Some(_)) => USUAL_DELAY,
-            (Sli::Timeslice(timeslice), None) => timeslice.slice,
-            (_, None) => Duration::ZERO,
+        match self.sli.counters() {
+            Some(_) => USUAL_DELAY,
+            None => self.sli.slice().unwrap_or(Duration::ZERO),
         }
     }
 
@@ -35,17 +34,12 @@ impl Slo {
 
     /// How many slices may be bad. A time-slice budget is of the whole window, measured or not.
     pub fn allowed_slices(&self) -> Option<Decimal> {
-        match &*self.sli {
-            Sli::Timeslice(timeslice) => {
-                Some((self.window.ratio(timeslice.slice) * self.allowed()).normalize())
-            }
-            _ => None,
-        }
+        self.sli.slice().map(|slice| (self.window.count_of(slice) * self.allowed()).normalize())
     }
 
     /// Only a time-slice budget can be told in minutes.
     pub fn allowed_minutes(&self) -> Option<Decimal> {
         self.allowed_slices()
-            .map(|_| (self.window.ratio(Duration::minutes(1)) * self.allowed()).normalize())
+            .map(|_| (self.window.count_of(Duration::minutes(1)) * self.allowed()).normalize())
     }
 }

@@ -3,7 +3,7 @@
 use super::{Condition, Criteria, Criterion, LEFT_OUT, Success, outcome};
 use crate::diagnostic::{Problem, quoted};
 use crate::model::preset::Applied;
-use crate::model::{Sli, Slo, Spec, Split};
+use crate::model::{EventSource, Sli, Slo, Spec, Split};
 use crate::promql::{MatchOp, Matcher};
 use crate::requests::finder::Finder;
 use crate::requests::layout::{Layout, field_of, fields};
@@ -12,12 +12,12 @@ use crate::units::{Decimal, to_f64};
 
 /// An SLI's `good` or `bad`.
 fn success_matchers(sli: &Sli) -> &[Matcher] {
-    match sli {
-        Sli::Events(events) | Sli::Quality(events, _) => {
+    match sli.source() {
+        EventSource::Counter(events) => {
             events.split.as_ref().map_or(&[][..], |split| split.key_and_value().1)
         }
-        Sli::Latency(latency) => &latency.good,
-        _ => &[],
+        EventSource::Histogram(latency) => &latency.good,
+        EventSource::Rates(_) | EventSource::Slices(_) | EventSource::Gap(_) => &[],
     }
 }
 
@@ -86,21 +86,21 @@ struct Compiler<'a, 'f> {
 
 impl Compiler<'_, '_> {
     fn members(&self, slo: &Slo) -> Vec<usize> {
-        let Sli::AllOf(names) = &*slo.sli else { return Vec::new() };
-        let slos = &self.spec.slos;
+        let (names, slos) = (slo.sli.members(), &self.spec.slos);
+        if names.is_empty() {
+            return Vec::new();
+        }
         (0..slos.len()).filter(|index| names.contains(&slos[*index].name)).collect()
     }
 
     fn field(&self, slo: &Slo) -> Option<(usize, String)> {
-        let Sli::Latency(latency) = &*slo.sli else { return None };
-        let name = field_of(latency);
+        let name = field_of(slo.sli.latency()?);
         Some((fields(self.spec).iter().position(|field| *field == name)?, name))
     }
 
     fn is_chosen(&self, slo: &Slo) -> bool {
         let is_named = |slo: &Slo| self.finder.options.names(slo);
-        let lists_it =
-            |other: &Slo| matches!(&*other.sli, Sli::AllOf(names) if names.contains(&slo.name));
+        let lists_it = |other: &Slo| other.sli.members().contains(&slo.name);
         is_named(slo) || self.spec.slos.iter().any(|other| is_named(other) && lists_it(other))
     }
 
@@ -114,7 +114,7 @@ impl Compiler<'_, '_> {
         if matchers != success_matchers(&preset.sli) {
             return Ok(false);
         }
-        let mut is_foreign = matches!(*slo.sli, Sli::Ratio(_)) && preset.name == "success";
+        let mut is_foreign = slo.sli.ratio().is_some() && preset.name == "success";
         for matcher in matchers {
             // Its `status` is an HTTP code, where a log's may be a word.
             is_foreign |= self.finder.label(&matcher.label)?.is_none()
@@ -160,7 +160,8 @@ impl Compiler<'_, '_> {
                 }
                 (!is_graded).then(|| "it needs the evaluation's results".into())
             }
-            _ => (self.field(slo))
+            Sli::Events(_) | Sli::AllOf(_) => None,
+            Sli::Latency(_) => (self.field(slo))
                 .filter(|(field, _)| !self.is_summary && !self.layout.has(*field))
                 .map(|(_, name)| format!("it needs {}", Layout::needs(&name))),
         })
@@ -211,7 +212,7 @@ impl Compiler<'_, '_> {
                     );
                 }
             }
-            _ => {}
+            Sli::Ratio(_) | Sli::Timeslice(_) | Sli::AllOf(_) | Sli::Unmeasured { .. } => {}
         }
         let mut by = Vec::new();
         for name in slo.group_labels() {
@@ -234,7 +235,7 @@ impl Compiler<'_, '_> {
             times: slo.excluded_times(),
             by,
             success,
-            is_sampled: matches!(*slo.sli, Sli::Quality(..)),
+            is_sampled: slo.sli.is_sampled(),
             limit,
             members: self.members(slo),
         }))

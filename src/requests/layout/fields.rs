@@ -1,6 +1,6 @@
 //! The names that times and counts go by in a log.
 
-use crate::model::{Latency, Sli, Spec};
+use crate::model::{Latency, Spec};
 use crate::requests::read::{Unit, same_name};
 
 pub(super) const START: &[&str] =
@@ -43,10 +43,7 @@ pub fn field_named(name: &str) -> String {
 }
 
 pub(super) fn latencies(spec: &Spec) -> impl Iterator<Item = &Latency> {
-    spec.slos.iter().filter_map(|slo| match &*slo.sli {
-        Sli::Latency(latency) => Some(latency),
-        _ => None,
-    })
+    spec.slos.iter().filter_map(|slo| slo.sli.latency())
 }
 
 /// The built-in fields, then those that only this spec names.

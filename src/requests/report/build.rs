@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::diagnostic::Problem;
+use crate::model::Labels;
 use crate::model::figures::{Figures, compliance};
-use crate::model::{Labels, Sli};
 use crate::requests::layout::{LATENCY, STAGES};
 use crate::requests::read::seconds;
 use crate::requests::score::Given;
@@ -111,7 +111,7 @@ impl Judged<'_> {
         } else if !is_measured {
             cells[2] = "not measured".into();
         }
-        let latency = if let Sli::Latency(latency) = &*slo.sli { Some(latency) } else { None };
+        let latency = slo.sli.latency();
         let counted = group.filter(|_| result.bounds.is_none());
         let excluded = || result.groups.items.iter().map(|group| group.excluded).sum();
         SloEntry {
@@ -120,7 +120,8 @@ impl Judged<'_> {
             unmeasured: result.unmeasured.clone(),
             good_events: figures.counts.map(|counts| (counts.events - counts.bad) as u64),
             excluded: is_measured.then(|| group.map_or_else(excluded, |group| group.excluded)),
-            allowed_bad_events: counts.map(|counts| tidy(slo.allowed_events(counts, slo.window))),
+            allowed_bad_events: counts
+                .map(|counts| tidy(slo.allowed_events(counts, slo.window.length()))),
             bad_by_reason: counted.map(reasons),
             compliance_bounds: bounds.map(|bounds| [bounds.least, bounds.most].map(tidy)),
             field: latency.map(field_of),

@@ -195,7 +195,7 @@ fn preset(
         Some(_) => None,
         None => Some(spec::resolve::standalone_sli(&written, report)?),
     };
-    let Some(sli @ (Sli::Events(_) | Sli::Latency(_) | Sli::Ratio(_))) = sli else {
+    let Some(sli) = sli.filter(Sli::can_be_preset) else {
         report.error(
             &codes::INVALID_VALUE,
             written.span,

@@ -5,7 +5,7 @@ use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
 use crate::diagnostic::{At, Report, Span, codes, quoted};
 use crate::gotemplate::{self, Usage};
 use crate::model::budget::{self, Tier};
-use crate::model::{AbsentAlert, Alerts, BurnAlert, DEFAULT_WINDOW, Routing, Severity, Sli, names};
+use crate::model::{AbsentAlert, Alerts, BurnAlert, Routing, Severity, Sli, Window, names};
 use crate::spec::input;
 use crate::spec::input::values::Text;
 use crate::units::{Decimal, Duration};
@@ -16,14 +16,15 @@ use crate::yaml::record::Field;
 pub fn alerts(
     levels: [&Field<Switch<input::Alerts>>; 2],
     sli: Option<&Sli>,
-    window: Option<Duration>,
+    window: Option<Window>,
     by: &[At<String>],
     report: &mut Report,
 ) -> Alerts {
     let errors = report.error_count();
     let unknown = Sli::Unmeasured { needs: String::new() };
-    let defaults = Alerts::defaults(sli.unwrap_or(&unknown), window.unwrap_or(DEFAULT_WINDOW));
-    if let (Some(Sli::Quality(..)), Some(Switch::On(own))) = (sli, levels[1].get())
+    let defaults = Alerts::defaults(sli.unwrap_or(&unknown), window.unwrap_or(Window::DEFAULT));
+    if sli.is_some_and(Sli::is_sampled)
+        && let Some(Switch::On(own)) = levels[1].get()
         && let (Some(key), Some(Switch::On(_))) = (own.page.key(), own.page.get())
     {
         report.error(
@@ -63,7 +64,7 @@ pub fn alerts(
         tiers = input.tiers.at().or(tiers);
     }
     if let (Some(written), Some(window)) = (tiers, window) {
-        alerts.tiers = custom_tiers(written, window, report);
+        alerts.tiers = custom_tiers(written, window.length(), report);
     }
     check_names(&alerts, levels, report);
     if report.error_count() == errors {
@@ -125,7 +126,7 @@ fn check_reach(
             let help = format!("add one, or write `{word}: off`");
             report.warning(&codes::ALERT_NEVER_FIRES, key, message, help);
         }
-        let Some(Sli::Timeslice(timeslice)) = sli else { continue };
+        let Some(timeslice) = sli.and_then(Sli::timeslice) else { continue };
         let floor = alert.min_bad_events.max(alert.min_events);
         let slices = |tier: &Tier| tier.long.ratio(timeslice.slice).round();
         if let Some(tier) = tiers().rfind(|tier| slices(tier) < floor.into()) {

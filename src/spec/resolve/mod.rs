@@ -17,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 use super::input;
 use super::input::values::Text;
 use crate::diagnostic::{At, Report, Span, codes, nearest, one_of};
-use crate::model::{DEFAULT_WINDOW, Panel, Scope, Sli, Slo, Spec};
+use crate::model::{Panel, Scope, Sli, Slo, Spec, Window};
 use crate::spec::preset::Catalog;
 use crate::units::Duration;
 use crate::yaml::decode::{OneOrMany, Pairs, Switch};
@@ -114,7 +114,10 @@ fn slo(
             Some((At::new(expanded, sli.span), preset))
         })
         .unzip();
-    let sli = expanded.as_ref().or(written).and_then(|sli| sli::sli(sli, window, report));
+    let sli = expanded
+        .as_ref()
+        .or(written)
+        .and_then(|sli| sli::sli(sli, window.map(Window::length), report));
     if let Some(sli) = expanded.as_ref().or(input.sli.at()) {
         queries::check(sli, &by, &scope, &exclusions, report);
     }
@@ -151,23 +154,15 @@ fn slo(
     })
 }
 
-fn window(field: &Field<Duration>, report: &mut Report) -> Option<Duration> {
+fn window(field: &Field<Duration>, report: &mut Report) -> Option<Window> {
     let Some(window) = field.at() else {
-        return (!field.is_given()).then_some(DEFAULT_WINDOW);
+        return (!field.is_given()).then_some(Window::DEFAULT);
     };
-    if (Duration::hours(1)..=Duration::days(366)).contains(window)
-        && window.is_multiple_of(Duration::minutes(5))
-    {
-        return Some(window.value);
-    }
-    let help = "use a multiple of `5m` from `1h` to `366d`; `m` means minutes, so a month is `30d`";
-    report.error(
-        &codes::INVALID_VALUE,
-        window.span,
-        format!("a window of {} is not supported", window.value),
-        help,
-    );
-    None
+    Window::rolling(window.value)
+        .map_err(|problem| {
+            report.error(&codes::INVALID_VALUE, window.span, problem.message, problem.help)
+        })
+        .ok()
 }
 
 fn check_unique_names(slos: &[At<input::Slo>], report: &mut Report) {
@@ -192,13 +187,11 @@ fn check_unique_names(slos: &[At<input::Slo>], report: &mut Report) {
 /// `slos` is sorted by name, and lacks the SLOs of `written` that have errors.
 fn check_all_of(slos: &[Slo], written: &[At<input::Slo>], report: &mut Report) {
     let names = || written.iter().filter_map(|slo| slo.name.get()).map(|name| name.0.as_str());
-    let members = slos
-        .iter()
-        .filter_map(|slo| if let Sli::AllOf(members) = &*slo.sli { Some(members) } else { None });
+
     let known: LazyCell<HashSet<&str>, _> = LazyCell::new(|| names().collect());
-    for member in members.flatten() {
+    for member in slos.iter().flat_map(|slo| slo.sli.members()) {
         match slos.binary_search_by(|slo| slo.name.cmp(member)).map(|index| &*slos[index].sli) {
-            Ok(Sli::Events(_) | Sli::Latency(_) | Sli::Quality(..) | Sli::Unmeasured { .. }) => {}
+            Ok(sli) if sli.can_be_member() => {}
             Ok(other) => {
                 let message = format!(
                     "`{}` is a `{}` SLO, which does not judge single requests",

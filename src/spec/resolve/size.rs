@@ -2,7 +2,7 @@
 //! matcher and exclusion, so parts that are each within their own limit can multiply to gigabytes.
 
 use crate::diagnostic::{At, Report, Span, codes};
-use crate::model::{Counters, Labels, Routing, Sli, Slo};
+use crate::model::{Counters, Labels, Routing, Slo};
 use crate::promql::{Expr, MatchOp, Matcher};
 use crate::yaml::tree::{Node, Value};
 
@@ -98,10 +98,10 @@ fn output_bytes(slo: &Slo, owner: &str) -> usize {
         let scopes = query.selectors().iter().filter(|selector| selector.takes_scope).count();
         query.to_string().len() + scopes * scope + by
     };
-    let sli = match (&*slo.sli, slo.sli.counters()) {
+    let sli = match (slo.sli.timeslice(), slo.sli.counters()) {
         (_, Some(counters)) => counters_bytes(slo, counters) + by * (counters.also_bad.len() + 1),
-        (Sli::Timeslice(slices), _) => filled(&slices.good) * slices.good.condition_parts(),
-        (sli, _) => sli.queries().into_iter().map(filled).sum(),
+        (Some(slices), None) => filled(&slices.good) * slices.good.condition_parts(),
+        (None, None) => slo.sli.queries().into_iter().map(filled).sum(),
     };
     let panels: usize = slo.diagnostics.iter().flat_map(|panel| &panel.queries).map(filled).sum();
     let tiers = (slo.alerts.tiers.len() + 1) * (slo.excluded_times().len() * TIME_SPAN_BYTES + by);

@@ -10,7 +10,7 @@ use super::item::{Item, Read};
 use super::{Harvest, Options};
 use crate::diagnostic::{Problem, quoted};
 use crate::interop::Notes;
-use crate::model::{DEFAULT_WINDOW, Labels};
+use crate::model::{Labels, Window};
 use crate::units::{Decimal, Duration};
 
 /// The documents that can be referred to, by their kind in lower case and their name.
@@ -171,7 +171,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let windows = windows.map(Item::items);
         let written = match windows.as_deref().unwrap_or_default() {
             [] => {
-                let window = self.options.window.unwrap_or(DEFAULT_WINDOW);
+                let window = self.options.window.unwrap_or(Window::DEFAULT.length());
                 notes.add("window", format!("No window is given, so {window} is assumed."));
                 return Ok(window);
             }
