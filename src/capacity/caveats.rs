@@ -9,6 +9,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Spec;
 use crate::requests::spellings::Spellings;
 use crate::units::display::{estimate, some_of};
+use crate::yaml::keyword::Keyword;
 
 /// A short run completes somewhat less than it was offered, because its last requests must drain.
 const KEEPING_UP: f64 = 0.8;

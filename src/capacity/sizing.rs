@@ -7,6 +7,7 @@ use super::arithmetic::Reserve;
 use super::{Capacity, Footprint};
 use crate::model::{CostModel, Resource};
 use crate::units::{tidy, to_f64};
+use crate::yaml::keyword::Keyword;
 
 #[derive(Clone, Copy)]
 pub struct Goal<'a> {

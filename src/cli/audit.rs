@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -17,6 +16,7 @@ use crate::host::bundle::{self, Evidence};
 use crate::host::files::read_source;
 use crate::host::origin::{Origins, resolved};
 use crate::units::time::format_instant;
+use crate::yaml::keyword::Keyword;
 
 /// Bundle specs, locks, outputs and reports with their hashes, and sign them with an SSH key
 #[derive(clap::Args)]
@@ -108,7 +108,7 @@ fn gather(args: &Args, project: &Checked) -> Result<Evidence, Failure> {
     let origins = Origins::new(&generated);
     for loaded in &project.specs {
         let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
-        for output in Output::value_variants() {
+        for output in Output::ALL {
             evidence.add_outputs(&generated, emit::files(*output, service, &origin))?;
         }
     }

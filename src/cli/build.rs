@@ -1,6 +1,5 @@
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -16,6 +15,7 @@ use crate::host::lock::Review;
 use crate::host::origin::{Origins, with_slashes};
 use crate::host::output::drift::Drift;
 use crate::host::output::{Changes, Guard};
+use crate::yaml::keyword::Keyword;
 
 /// Compile specs to rules, dashboards, queries, documents and tests, and update their locks
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Outcome {
 
 /// `only`, or all outputs when that is empty.
 pub fn chosen(only: &[Output]) -> Vec<Output> {
-    let all = Output::value_variants().iter().copied();
+    let all = Output::ALL.iter().copied();
     all.filter(|output| only.is_empty() || only.contains(output)).collect()
 }
 

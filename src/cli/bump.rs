@@ -18,6 +18,7 @@ use crate::model::Version;
 use crate::version::Bump;
 use crate::version::changes::Change;
 use crate::version::gate::BUMP_NEEDED;
+use crate::yaml::keyword::Keyword;
 
 /// Raise the version of each changed spec, and update its lock
 #[derive(clap::Args)]

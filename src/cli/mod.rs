@@ -5,6 +5,7 @@ mod backfill;
 mod backtest;
 mod build;
 mod bump;
+mod choices;
 mod compare;
 mod completions;
 mod diff;

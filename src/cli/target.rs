@@ -35,14 +35,15 @@ impl TargetArgs {
     pub fn deployment(&self, settings: &Settings) -> Result<Deployment, Failure> {
         let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
         deployment.is_checked = self.deploys;
-        deployment.target = self.target.or(settings.target.get().copied()).unwrap_or_default();
+        deployment.target =
+            self.target.or(settings.target.get().map(|set| set.0)).unwrap_or(deployment.target);
         deployment.dashboards.format =
             self.dashboard_format.unwrap_or(deployment.dashboards.format);
         deployment.namespace = self.namespace.clone().or(deployment.namespace);
         deployment.labels.extend(self.object_label.iter().cloned());
 
-        let has_objects =
-            deployment.target.rule_object().is_some() || deployment.dashboards.format.is_object();
+        let has_objects = deployment.capabilities().rule_object.is_some()
+            || deployment.dashboards.format.is_object();
         if !has_objects && (self.namespace.is_some() || !self.object_label.is_empty()) {
             return Err(Box::new(Diagnostic::error(
                 &codes::USAGE,

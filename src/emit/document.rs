@@ -17,6 +17,7 @@ use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
+use crate::yaml::keyword::Keyword;
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

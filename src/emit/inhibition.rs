@@ -9,6 +9,7 @@ use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Severity, names};
 use crate::rules::{Service, SloContext};
+use crate::yaml::keyword::Keyword;
 
 const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
 

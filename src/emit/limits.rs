@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Level, Place, Span};
 use crate::emit::{dashboard_files, rule_file};
 use crate::promql::{Dialect, Expr, Lookback};
 use crate::rules::{Service, SloContext};
-use crate::target::Target;
+use crate::target::QueryLimits;
 
 codes! {
     UNSUPPORTED_BY_TARGET "unsupported-by-target"
@@ -36,11 +36,6 @@ deploy: {rules_per_group: 50, groups_per_tenant: 200}
 ```";
 }
 
-/// `-search.maxQueryLen`.
-const VM_QUERY_BYTES: usize = 16 << 10;
-/// `-search.maxPointsPerTimeseries`, which older releases apply to subqueries too.
-const VM_SUBQUERY_STEPS: u64 = 30_000;
-
 /// What the deployment target has against these services.
 pub fn findings(services: &[Service<'_>]) -> Vec<Diagnostic> {
     if !services.iter().any(|service| service.ruler.deployment.is_checked) {
@@ -62,9 +57,8 @@ fn past_limit(message: String, help: &str) -> Diagnostic {
 fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
     let (service, deployment) = (*service, &service.ruler.deployment);
     let mut found = Vec::new();
-    if deployment.target.is_victoria_metrics() {
-        found.extend(service.measured().flat_map(|context| on_victoria_metrics(&context)));
-    } else {
+    found.extend(service.measured().flat_map(|context| of_slo(&context)));
+    if !service.capabilities().runs_metricsql {
         found.extend(metricsql(service));
     }
     let mut check_size = |what: String, bytes: usize| {
@@ -74,7 +68,7 @@ fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
             found.push(past_limit(message, help).at(place(service, service.spec.service.span)));
         }
     };
-    if let Some(kind) = deployment.target.rule_object() {
+    if let Some(kind) = deployment.capabilities().rule_object {
         for group in service.groups() {
             let bytes = rule_file::object_bytes(service, &group);
             check_size(format!("the {} of `{}`", kind.name, group.name), bytes);
@@ -106,28 +100,38 @@ fn metricsql(service: Service<'_>) -> Vec<Diagnostic> {
     spans.into_iter().map(|span| error.clone().at(place(service, span))).collect()
 }
 
-fn on_victoria_metrics(context: &SloContext<'_>) -> Vec<Diagnostic> {
+fn of_slo(context: &SloContext<'_>) -> Vec<Diagnostic> {
+    let can = context.service.capabilities();
+    if can.reads_native_histograms && can.query_limits.is_none() {
+        return Vec::new();
+    }
     let exprs: Vec<Expr> =
         context.groups().into_iter().flat_map(|group| group.rules).map(|rule| rule.expr).collect();
-    let any = |test: fn(&Expr) -> bool| exprs.iter().any(|expr| expr.any(&test));
+    let any = |test: &dyn Fn(&Expr) -> bool| exprs.iter().any(|expr| expr.any(&test));
     let mut found = Vec::new();
-    if any(|expr| matches!(expr, Expr::Call("histogram_count" | "histogram_sum", _))) {
+    if !can.reads_native_histograms
+        && any(&|expr| matches!(expr, Expr::Call("histogram_count" | "histogram_sum", _)))
+    {
         found.push(Diagnostic::error(
             &UNSUPPORTED_BY_TARGET,
             "VictoriaMetrics cannot query a native histogram",
             "use a classic histogram, or `histogram_share` in a `ratio` SLI",
         ));
     }
-    if any(has_too_many_steps) {
+    if let Some(QueryLimits { subquery_steps: most, .. }) = can.query_limits
+        && any(&|expr| subquery_steps(expr) > most)
+    {
         found.push(past_limit(
-            format!("this SLO's window takes more than {VM_SUBQUERY_STEPS} steps of a subquery"),
+            format!("this SLO's window takes more than {most} steps of a subquery"),
             "keep the window to 104 days, or raise `-search.maxPointsSubqueryPerTimeseries` (`-search.maxPointsPerTimeseries` on releases without it)",
         ));
     }
     let longest = exprs.iter().map(|expr| expr.pretty(Dialect::Prometheus).len()).max();
-    if let Some(bytes) = longest.filter(|bytes| *bytes > VM_QUERY_BYTES) {
+    if let Some(QueryLimits { bytes: most, .. }) = can.query_limits
+        && let Some(bytes) = longest.filter(|bytes| *bytes > most)
+    {
         found.push(past_limit(
-            format!("one of this SLO's queries is {bytes} bytes, and VictoriaMetrics takes {VM_QUERY_BYTES}"),
+            format!("one of this SLO's queries is {bytes} bytes, and VictoriaMetrics takes {most}"),
             "raise `-search.maxQueryLen`, or use fewer matchers and exclusions",
         ));
     }
@@ -135,17 +139,18 @@ fn on_victoria_metrics(context: &SloContext<'_>) -> Vec<Diagnostic> {
     found.into_iter().map(|finding| finding.at(at.clone())).collect()
 }
 
-fn has_too_many_steps(expr: &Expr) -> bool {
-    matches!(
-        expr,
-        Expr::Subquery { range: Lookback::Fixed(range), step: Some(Lookback::Fixed(step)), .. }
-            if range.as_millis() / step.as_millis() > VM_SUBQUERY_STEPS
-    )
+fn subquery_steps(expr: &Expr) -> u64 {
+    match expr {
+        Expr::Subquery {
+            range: Lookback::Fixed(range), step: Some(Lookback::Fixed(step)), ..
+        } => range.as_millis() / step.as_millis(),
+        _ => 0,
+    }
 }
 
 fn too_many_groups(services: &[Service<'_>]) -> Option<Diagnostic> {
     let deployment = &services.first()?.ruler.deployment;
-    let limit = deployment.groups_per_tenant.filter(|_| deployment.target == Target::Mimir)?;
+    let limit = deployment.groups_per_tenant.filter(|_| deployment.capabilities().limits_groups)?;
     let groups: usize = services.par_iter().map(|service| packing::groups(*service).len()).sum();
     (groups > limit).then(|| {
         past_limit(

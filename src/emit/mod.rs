@@ -20,27 +20,22 @@ use std::path::PathBuf;
 use header::Header;
 
 use crate::rules::Service;
+use crate::yaml::keyword::{Keyword, keywords};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Output {
-    Rules,
-    Dashboards,
-    Queries,
-    Docs,
-    Tests,
-    Alertmanager,
+keywords! {
+    pub enum Output {
+        Rules = "rules",
+        Dashboards = "dashboards",
+        Queries = "queries",
+        Docs = "docs",
+        Tests = "tests",
+        Alertmanager = "alertmanager",
+    }
 }
 
 impl Output {
     pub fn folder(self) -> &'static str {
-        match self {
-            Self::Rules => "rules",
-            Self::Dashboards => "dashboards",
-            Self::Queries => "queries",
-            Self::Docs => "docs",
-            Self::Tests => "tests",
-            Self::Alertmanager => "alertmanager",
-        }
+        self.word()
     }
 }
 
@@ -74,7 +69,7 @@ pub fn files(output: Output, service: Service<'_>, origin: &str) -> Vec<File> {
 /// A copy of the rules is not named `.yaml`, so that `tests/*.yaml` is only tests.
 fn tests(service: Service<'_>, header: &Header) -> Vec<Part> {
     let mut parts = vec![("yaml", rule_tests::render(service, header))];
-    if !service.ruler.deployment.is_tested_in_place() {
+    if !service.capabilities().is_tested_in_place {
         parts.push(("rules", rule_file::render_for_tests(service, header)));
     }
     parts

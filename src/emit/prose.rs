@@ -4,6 +4,7 @@ use super::markdown::{code, text};
 use crate::model::{Counters, Events, Exclusion, Gap, Missing, Sli, Slo, Split};
 use crate::promql::join_matchers;
 use crate::units::{percent, rounded};
+use crate::yaml::keyword::Keyword;
 
 /// What the SLO counts, in the plural.
 pub fn events_noun(slo: &Slo) -> &'static str {

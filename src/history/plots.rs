@@ -10,6 +10,7 @@ use crate::model::budget::STEP;
 use crate::model::{Severity, Slo};
 use crate::units::time::format_instant;
 use crate::units::{Duration, percent, to_f64};
+use crate::yaml::keyword::Keyword;
 
 const MOST_POINTS: u64 = 720;
 

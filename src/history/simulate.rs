@@ -13,6 +13,7 @@ use crate::rules::Service;
 use crate::units::display::{count, or_none, roughly, share, single_line};
 use crate::units::table::Table;
 use crate::units::{Decimal, Duration, percent, to_f64};
+use crate::yaml::keyword::Keyword;
 
 /// It starts at time 0.
 #[derive(Clone, Copy)]

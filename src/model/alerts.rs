@@ -3,7 +3,7 @@
 use super::{Labels, Sli, Window};
 use crate::model::budget::{Tier, default_tiers};
 use crate::units::Duration;
-use crate::yaml::decode::keywords;
+use crate::yaml::keyword::keywords;
 
 keywords! {
     pub enum Severity {

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::diagnostic::Span;
 use crate::promql::{Matcher, join_matchers};
 use crate::units::time::{DAY, WEEK, format_clock, format_instant};
-use crate::yaml::decode::keywords;
+use crate::yaml::keyword::keywords;
 
 #[derive(Clone, Debug)]
 pub struct Exclusion {

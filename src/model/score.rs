@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::units::{Decimal, Duration};
-use crate::yaml::decode::keywords;
+use crate::yaml::keyword::keywords;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {

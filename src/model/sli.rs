@@ -3,7 +3,7 @@
 use crate::diagnostic::At;
 use crate::promql::{Expr, Matcher, Selector};
 use crate::units::{Decimal, Duration, Seconds};
-use crate::yaml::decode::keywords;
+use crate::yaml::keyword::{self, keywords};
 
 pub const DEFAULT_TARGET_LABELS: [&str; 2] = ["instance", "job"];
 
@@ -85,7 +85,8 @@ impl TimeUnit {
 
     /// The unit that the suffixes of all these names agree on.
     pub fn from_names(names: &[String]) -> Option<Self> {
-        let mut units = names.iter().map(|name| Self::parse(name.rsplit('_').next()?).ok());
+        let mut units =
+            names.iter().map(|name| keyword::parse::<Self>(name.rsplit('_').next()?).ok());
         let first = units.next()??;
         units.all(|unit| unit == Some(first)).then_some(first)
     }

@@ -1,11 +1,14 @@
 //! slocc.yaml. Flags override it, and it is no part of a fingerprint.
 
+use crate::check::lint::Levels;
 use crate::diagnostic::{Diagnostic, Report, codes, quoted};
-use crate::model::Labels;
+use crate::model::{Labels, Spec};
 use crate::promql::{Matcher, check_label_name, check_string};
 use crate::spec::input::values::{ApiVersion, Matchers, Text};
 use crate::spec::{API_VERSION, is_free_everywhere};
+use crate::target::{DeploySetting, Target};
 use crate::yaml::decode::{Decode, OneOrMany, Pairs};
+use crate::yaml::keyword::AnyCase;
 use crate::yaml::record::{json_schema_of, record};
 use crate::yaml::tree;
 
@@ -28,11 +31,11 @@ record! {
         /// Matchers added to every selector of raw metrics, such as `env="staging"`.
         optional selector: Matchers,
         /// The engine or wrapper that rules are written for.
-        optional target: crate::target::Target,
+        optional target: AnyCase<Target>,
         /// Options of the deployment target.
-        optional deploy: crate::target::DeploySetting,
+        optional deploy: DeploySetting,
         /// The level of each lint.
-        optional lints: crate::check::lint::Levels,
+        optional lints: Levels,
         /// The team's own preset files, or folders of them.
         optional presets: OneOrMany<Text>,
     }
@@ -98,7 +101,7 @@ impl Settings {
 }
 
 /// A series label would overwrite a `by` label of the same name, and so merge the groups.
-pub fn label_clashes(series_labels: &Labels, spec: &crate::model::Spec) -> Vec<Diagnostic> {
+pub fn label_clashes(series_labels: &Labels, spec: &Spec) -> Vec<Diagnostic> {
     let mut report = Report::new(spec.source.clone());
     let groups = spec.slos.iter().flat_map(|slo| &slo.by);
     for label in groups.filter(|label| series_labels.contains_key(label.as_str())) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::diagnostic::{Problem, quoted, suggest};
 use crate::model::{CostModel, Measure, Resource, Term};
 use crate::units::{Seconds, parse_decimal, parse_percent, to_f64};
+use crate::yaml::keyword;
 
 /// Far below anything that is measured, and far above the rounding error of a weighted sum.
 pub const NOISE: f64 = 1e-12;
@@ -51,7 +52,8 @@ pub struct Given {
 impl Given {
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Problem> {
         let (name, text) = (name.trim().to_lowercase(), text.trim());
-        let measure = Measure::parse(if name == "ece" { "calibration" } else { &name }).ok();
+        let measure =
+            keyword::parse::<Measure>(if name == "ece" { "calibration" } else { &name }).ok();
         let number = match parse_percent(text).unwrap_or_else(|| parse_decimal(text)) {
             Err(_) if measure == Some(Measure::Latency) => Seconds::parse(text)?.0,
             number => number?,
@@ -66,7 +68,7 @@ impl Given {
             };
             return Err(Problem::new(format!("{name} cannot be {}", quoted(text)), help));
         }
-        match (measure, Resource::parse(&name)) {
+        match (measure, keyword::parse::<Resource>(&name)) {
             (Some(measure), _) => self.measures.insert(measure, value),
             (_, Ok(resource)) => self.usage.insert(resource, value),
             _ => {

@@ -8,6 +8,7 @@ use crate::model::budget::{STEP, Tier};
 use crate::model::{BurnAlert, Labels, PolicyStep, Routing, Severity, names};
 use crate::promql::{Expr, Shift, or_all};
 use crate::units::{Duration, percent, to_f64};
+use crate::yaml::keyword::Keyword;
 
 /// What sets one alert apart from the SLO's others.
 pub(super) struct Alert<'a> {

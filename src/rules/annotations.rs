@@ -40,8 +40,7 @@ impl SloContext<'_> {
 
     /// What is left of the budget, and how long it lasts.
     fn outlook(&self) -> String {
-        // Older vmalerts give up a whole replay at a template that runs a query.
-        if self.target().is_victoria_metrics() {
+        if !self.capabilities().runs_queries_in_templates {
             return format!(" What is left is in {}.", names::BUDGET_REMAINING);
         }
         let left = self.ask_about_budget(|budget| budget, "");

@@ -28,7 +28,7 @@ pub use windows::{Base, Count, is_tiled};
 use crate::model::budget::BASE_WINDOW;
 use crate::model::{Exclusion, Labels, Severity, Slo, Spec, names};
 use crate::promql::{Expr, Matcher, MatcherList, Selector, number};
-use crate::target::{Intervals, RulerSettings, Target};
+use crate::target::{Capabilities, Intervals, RulerSettings};
 use crate::units::{Duration, percent, to_f64};
 
 #[derive(Clone, Debug)]
@@ -66,6 +66,10 @@ pub struct Service<'a> {
 }
 
 impl<'a> Service<'a> {
+    pub fn capabilities(self) -> Capabilities {
+        self.ruler.deployment.capabilities()
+    }
+
     /// The SLOs that have rules.
     pub fn measured(self) -> impl Iterator<Item = SloContext<'a>> {
         self.spec.slos.iter().filter_map(move |slo| self.context(slo))
@@ -113,8 +117,8 @@ impl<'a> SloContext<'a> {
         Selector::of(name, self.identity.clone())
     }
 
-    fn target(&self) -> Target {
-        self.service.ruler.deployment.target
+    fn capabilities(&self) -> Capabilities {
+        self.service.capabilities()
     }
 
     pub fn intervals(&self) -> Intervals {

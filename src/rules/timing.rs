@@ -3,7 +3,6 @@
 use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
 use crate::promql::{Expr, Selector};
-use crate::target::Target;
 use crate::units::Duration;
 
 /// The most rules that lead from the raw metrics to the base series.
@@ -35,9 +34,8 @@ impl SloContext<'_> {
     /// Whether a rule can rely on what the rule before it recorded in the same evaluation.
     pub(super) fn chains_rules(&self) -> bool {
         let deployment = &self.service.ruler.deployment;
-        let is_cut = deployment.target == Target::Mimir
-            && deployment.rules_per_group.is_some_and(|limit| limit < COUNTING_RULES);
-        deployment.target.chains_rules() && !is_cut
+        let is_cut = deployment.group_size().is_some_and(|limit| limit < COUNTING_RULES);
+        deployment.capabilities().chains_rules && !is_cut
     }
 
     /// How long a recorded sample may take to become readable.

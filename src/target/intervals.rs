@@ -169,7 +169,7 @@ impl IntervalSetting {
                 let help = format!("use `{STEP}` unless the ruler cannot keep up");
                 report.warning(&INEXACT_INTERVAL, fast.span, message, help);
             }
-            let is_late = !deployment.target.chains_rules();
+            let is_late = !deployment.capabilities().chains_rules;
             if let Some(slow) = slow.at().filter(|slow| is_late && slow.0 > SLOW_INTERVAL) {
                 let message = "this ruler stores results late, so at this interval the budget's series can have gaps";
                 let help = format!("use `{SLOW_INTERVAL}` or less");

@@ -1,9 +1,12 @@
-//! Where the outputs run: the engine, its limits, and the objects that wrap rules and dashboards.
+//! Describes where the outputs run. The ruler is the program that evaluates the rules, such as
+//! Prometheus or vmalert. A stage asks what the ruler can do, and never which one it is.
 
+mod capabilities;
 mod intervals;
 pub mod kubernetes;
 mod settings;
 
+pub use capabilities::{Capabilities, QueryLimits};
 pub use intervals::{CODES, Intervals, SLOW_INTERVAL};
 pub use settings::DeploySetting;
 
@@ -11,72 +14,38 @@ use crate::model::Labels;
 use crate::model::budget::USUAL_DELAY;
 use crate::promql::Matcher;
 use crate::units::Duration;
+use crate::yaml::keyword::keywords;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Target {
-    /// A rule file for Prometheus 2.42 or 3
-    #[default]
-    Prometheus,
-    /// PrometheusRule objects
-    #[value(aliases = ["prometheus-rule", "prometheusrule"])]
-    PrometheusOperator,
-    /// A rule file for mimirtool, packed into few groups
-    Mimir,
-    /// A rule file for Thanos Ruler
-    Thanos,
-    /// PrometheusRule objects for a ThanosRuler
-    ThanosOperator,
-    /// A rule file for vmalert
-    #[value(name = "victoriametrics", aliases = ["vmalert", "victoria-metrics"])]
-    VictoriaMetrics,
-    /// VMRule objects
-    #[value(name = "vmrule", aliases = ["vm-rule", "victoriametrics-operator"])]
-    VmRule,
-}
-
-impl Target {
-    pub fn is_thanos(self) -> bool {
-        matches!(self, Self::Thanos | Self::ThanosOperator)
-    }
-
-    pub fn is_victoria_metrics(self) -> bool {
-        matches!(self, Self::VictoriaMetrics | Self::VmRule)
-    }
-
-    /// Whether a rule sees what the rule before it recorded in the same evaluation.
-    pub fn chains_rules(self) -> bool {
-        !self.is_thanos() && !self.is_victoria_metrics()
-    }
-
-    /// Whether `a or ignoring (label) b` keeps the label on the series of `b`. VictoriaMetrics gives
-    /// their values to the series of `a` that they match, even to those that have no value.
-    pub fn keeps_labels_through_or(self) -> bool {
-        !self.is_victoria_metrics()
-    }
-
-    /// The Kubernetes object that holds the rules, if any.
-    pub fn rule_object(self) -> Option<kubernetes::Kind> {
-        match self {
-            Self::PrometheusOperator | Self::ThanosOperator => Some(kubernetes::PROMETHEUS_RULE),
-            Self::VmRule => Some(kubernetes::VM_RULE),
-            Self::Prometheus | Self::Mimir | Self::Thanos | Self::VictoriaMetrics => None,
-        }
+keywords! {
+    pub enum Target {
+        /// A rule file for Prometheus 2.42 or 3
+        Prometheus = "prometheus",
+        /// PrometheusRule objects
+        PrometheusOperator = "prometheus-operator" | "prometheus-rule" | "prometheusrule",
+        /// A rule file for mimirtool, packed into few groups
+        Mimir = "mimir",
+        /// A rule file for Thanos Ruler
+        Thanos = "thanos",
+        /// PrometheusRule objects for a ThanosRuler
+        ThanosOperator = "thanos-operator",
+        /// A rule file for vmalert
+        VictoriaMetrics = "victoriametrics" | "vmalert" | "victoria-metrics",
+        /// VMRule objects
+        VmRule = "vmrule" | "vm-rule" | "victoriametrics-operator",
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum DashboardFormat {
-    /// The dashboard's JSON alone
-    #[default]
-    Json,
-    /// The JSON, and a file that has Grafana load it from disk
-    Provisioning,
-    /// A ConfigMap for the Helm chart's sidecar
-    #[value(name = "configmap", aliases = ["config-map", "sidecar"])]
-    ConfigMap,
-    /// A GrafanaDashboard object
-    #[value(aliases = ["grafana-dashboard", "grafanadashboard"])]
-    GrafanaOperator,
+keywords! {
+    pub enum DashboardFormat {
+        /// The dashboard's JSON alone
+        Json = "json",
+        /// The JSON, and a file that has Grafana load it from disk
+        Provisioning = "provisioning",
+        /// A ConfigMap for the Helm chart's sidecar
+        ConfigMap = "configmap" | "config-map" | "sidecar",
+        /// A GrafanaDashboard object
+        GrafanaOperator = "grafana-operator" | "grafana-dashboard" | "grafanadashboard",
+    }
 }
 
 impl DashboardFormat {
@@ -116,7 +85,7 @@ pub struct Deployment {
     pub dashboards: Dashboards,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Dashboards {
     pub format: DashboardFormat,
     pub folder: Option<String>,
@@ -126,10 +95,16 @@ pub struct Dashboards {
     pub selector: Option<Labels>,
 }
 
+impl Default for Dashboards {
+    fn default() -> Self {
+        Self { format: DashboardFormat::Json, folder: None, path: None, selector: None }
+    }
+}
+
 impl Default for Deployment {
     fn default() -> Self {
         Self {
-            target: Target::default(),
+            target: Target::Prometheus,
             is_checked: false,
             is_under_promtool: false,
             namespace: None,
@@ -145,14 +120,18 @@ impl Default for Deployment {
 }
 
 impl Deployment {
-    /// Whether promtool can test the deployed file itself, by the groups' usual names.
-    pub fn is_tested_in_place(&self) -> bool {
-        self.target == Target::Prometheus
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities::of(self.target)
+    }
+
+    /// The most rules that a group may hold, if they are limited.
+    pub fn group_size(&self) -> Option<usize> {
+        self.rules_per_group.filter(|_| self.capabilities().limits_groups)
     }
 
     /// The rule file that the generated tests load, from their own folder.
     pub fn tested_rules(&self, service: &str) -> String {
-        if self.is_tested_in_place() {
+        if self.capabilities().is_tested_in_place {
             format!("../rules/{service}.yaml")
         } else {
             format!("{service}.rules")

@@ -1,16 +1,13 @@
 //! `target` and `deploy` in slocc.yaml.
 
-use clap::ValueEnum;
-use clap::builder::PossibleValue;
-
 use super::intervals::{Delay, IntervalSetting};
-use super::kubernetes;
-use super::{DashboardFormat, Dashboards, Deployment, Target};
+use super::{DashboardFormat, Dashboards, Deployment, kubernetes};
+use crate::diagnostic::Report;
 use crate::diagnostic::codes::INVALID_VALUE;
-use crate::diagnostic::{Problem, Report, quoted, suggest};
 use crate::model::Labels;
 use crate::spec::input::values::{LabelName, Text};
 use crate::yaml::decode::{Decode, OneOrMany, Pairs, inline_schema, scalar};
+use crate::yaml::keyword::AnyCase;
 use crate::yaml::record::record;
 use crate::yaml::tree::Node;
 
@@ -38,7 +35,7 @@ record! {
     /// How dashboards reach Grafana.
     pub struct DashboardSetting {
         /// What is written. The default is `json`.
-        optional format: DashboardFormat,
+        optional format: AnyCase<DashboardFormat>,
         /// The folder in Grafana.
         optional folder: Text,
         /// For `provisioning`, the JSON files' folder on Grafana's disk. The default is `/etc/grafana/provisioning/dashboards`.
@@ -59,8 +56,6 @@ struct LabelValue(String);
 
 scalar!(Namespace, INVALID_VALUE, "monitoring", {"type": ["string", "integer"]}, |text| kubernetes::namespace(text).map(Namespace));
 scalar!(LabelValue, INVALID_VALUE, "prometheus", {"type": ["string", "number", "boolean"]}, |text| kubernetes::label_value(text).map(LabelValue));
-scalar!(Target, INVALID_VALUE, "mimir", {"enum": spellings::<Target>()}, parse_choice);
-scalar!(DashboardFormat, INVALID_VALUE, "configmap", {"enum": spellings::<DashboardFormat>()}, parse_choice);
 inline_schema!([] ObjectLabels, |generator| generator.subschema_for::<Pairs<LabelValue>>());
 
 impl Decode for ObjectLabels {
@@ -74,23 +69,6 @@ impl Decode for ObjectLabels {
         }
         Some(Self(labels))
     }
-}
-
-fn choices<T: ValueEnum>() -> Vec<PossibleValue> {
-    T::value_variants().iter().filter_map(T::to_possible_value).collect()
-}
-
-fn spellings<T: ValueEnum>() -> Vec<String> {
-    choices::<T>().iter().flat_map(PossibleValue::get_name_and_aliases).map(Into::into).collect()
-}
-
-/// The file takes the same words as the flag.
-fn parse_choice<T: ValueEnum>(text: &str) -> Result<T, Problem> {
-    T::from_str(text, true).map_err(|_| {
-        let choices = choices::<T>();
-        let names: Vec<&str> = choices.iter().map(PossibleValue::get_name).collect();
-        Problem::new(format!("{} is not a known value", quoted(text)), suggest(text, &names))
-    })
 }
 
 impl DeploySetting {
@@ -117,7 +95,7 @@ impl DeploySetting {
 impl DashboardSetting {
     fn resolved(&self) -> Dashboards {
         Dashboards {
-            format: self.format.get().copied().unwrap_or_default(),
+            format: self.format.get().map_or(DashboardFormat::Json, |format| format.0),
             folder: self.folder.get().map(|text| text.0.clone()),
             path: self.path.get().map(|text| text.0.clone()),
             selector: self.match_labels.get().map(|labels| labels.0.clone()),

@@ -10,6 +10,7 @@ use crate::promql::{Matcher, join_matchers};
 use crate::spec::API_VERSION;
 use crate::units::time::{format_clock, format_instant};
 use crate::units::{Decimal, Duration, Seconds, percent};
+use crate::yaml::keyword::Keyword;
 
 /// An object without its null and empty members.
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {

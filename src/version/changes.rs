@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Bump, CanonicalSpec};
 use crate::model::Window;
+use crate::yaml::keyword::Keyword;
 
 /// Keys of a spec or an SLO that decide no count and no alert.
 const DESCRIPTIVE: [&str; 8] = [

@@ -5,6 +5,7 @@ use super::lock::Lock;
 use super::{Bump, CanonicalSpec};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::model::{Spec, Version};
+use crate::yaml::keyword::Keyword;
 
 crate::diagnostic::codes::codes! {
     BUMP_NEEDED "bump-needed" "Two different promises would ship under one version, and nobody could tell which a figure refers to."

@@ -11,6 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::model::{Spec, Version};
+use crate::yaml::keyword::keywords;
 
 /// The canonical SLOSpec and ScoreSpec.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,16 +55,11 @@ pub fn hex(bytes: &[u8]) -> String {
     digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Bump {
-    Patch,
-    Minor,
-    Major,
-}
-
-impl Bump {
-    pub fn word(self) -> &'static str {
-        ["patch", "minor", "major"][self as usize]
+keywords! {
+    pub enum Bump {
+        Patch = "patch",
+        Minor = "minor",
+        Major = "major",
     }
 }
 

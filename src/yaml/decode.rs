@@ -84,40 +84,6 @@ macro_rules! inline_schema {
 }
 pub(crate) use inline_schema;
 
-/// Declares an enum that is written as one of a few words.
-macro_rules! keywords {
-    ($(#[$meta:meta])* pub enum $name:ident { $($variant:ident = $word:literal $(| $alias:literal)*,)+ }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $name { $($variant,)+ }
-
-        impl $name {
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word,)+ }
-            }
-
-            pub fn parse(text: &str) -> Result<Self, $crate::diagnostic::Problem> {
-                match text {
-                    $($word $(| $alias)* => Ok(Self::$variant),)+
-                    _ => Err($crate::diagnostic::Problem::new(
-                        format!("{} is not a known value", $crate::diagnostic::quoted(text)),
-                        $crate::diagnostic::suggest(text, &[$($word),+]),
-                    )),
-                }
-            }
-        }
-
-        impl $crate::yaml::decode::Decode for $name {
-            fn decode(node: &$crate::yaml::tree::Node, report: &mut $crate::diagnostic::Report) -> Option<Self> {
-                let code = &$crate::diagnostic::codes::INVALID_VALUE;
-                $crate::yaml::decode::decode_scalar(node, report, code, [$(Self::$variant),+][0].word(), Self::parse)
-            }
-        }
-        $crate::yaml::decode::inline_schema!([] $name, |_| schemars::json_schema!({"enum": [$($word $(, $alias)*),+]}));
-    };
-}
-pub(crate) use keywords;
-
 fn boolean(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" => Some(true),

@@ -2,5 +2,6 @@
 
 pub mod decode;
 pub mod encoding;
+pub mod keyword;
 pub mod record;
 pub mod tree;

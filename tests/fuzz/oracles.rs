@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, LazyLock};
 
-use clap::ValueEnum;
 use serde_json::Value;
 
 use super::grammar::quoted;
@@ -26,6 +25,7 @@ use crate::units::{self, Duration, Seconds, time};
 use crate::version::lock::Lock;
 use crate::version::{self, CanonicalSpec, changes};
 use crate::yaml::encoding::source_from_bytes;
+use crate::yaml::keyword::Keyword;
 use crate::yaml::tree::{self, Node};
 use crate::{capacity, history, interop};
 
@@ -89,7 +89,7 @@ fn read<T>(source: Arc<Source>, reader: impl FnOnce(&mut Report) -> T) -> Checke
 fn ruler(source: Arc<Source>) -> Checked<RulerSettings> {
     let settings = read(source, Settings::read)?;
     let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
-    deployment.target = settings.target.get().copied().unwrap_or_default();
+    deployment.target = settings.target.get().map_or(deployment.target, |set| set.0);
     deployment.is_checked = true;
     Ok(RulerSettings {
         series_labels: settings.series_labels(),
@@ -124,7 +124,7 @@ fn yaml(text: &str) -> Vec<Node> {
 /// The file for promtool, which for other targets is the copy that their tests load.
 fn build(service: Service<'_>) -> Option<String> {
     let mut for_promtool = None;
-    for output in Output::value_variants() {
+    for output in Output::ALL {
         for file in emit::files(*output, service, "input") {
             match file.path.extension().unwrap().to_str().unwrap() {
                 "json" => drop(serde_json::from_str::<Value>(&file.text).unwrap()),

@@ -29,7 +29,8 @@ use crate::diagnostic::{
 };
 use crate::model::{Panel, Slo, Spec};
 use crate::promql::Expr;
-use crate::yaml::decode::{Pairs, keywords};
+use crate::yaml::decode::Pairs;
+use crate::yaml::keyword::keywords;
 use crate::yaml::record::Field;
 
 type Finding = At<Problem>;

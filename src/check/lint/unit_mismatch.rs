@@ -3,6 +3,7 @@
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
 use crate::model::{Slo, TimeUnit};
+use crate::yaml::keyword::Keyword;
 
 pub static LINT: Lint = Lint {
     code: Code {

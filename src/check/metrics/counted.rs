@@ -6,6 +6,7 @@ use crate::diagnostic::{At, Level, Span, codes};
 use crate::model::{Counters, Latency, Slo};
 use crate::promql::{Matcher, Selector};
 use crate::rules::bucket_matcher;
+use crate::yaml::keyword::Keyword;
 
 impl Slo {
     /// The names of the main metric's series that end in `suffix`, if it is a classic histogram,

@@ -7,7 +7,7 @@ use crate::model::preset::Server;
 use crate::model::{Buckets, Labels, TimeUnit};
 use crate::promql::Matcher;
 use crate::units::{Seconds, parse_decimal};
-use crate::yaml::decode::keywords;
+use crate::yaml::keyword::keywords;
 
 keywords! {
     pub enum MetricType {

@@ -12,6 +12,7 @@ use crate::diagnostic::Failure;
 use crate::model::{Labels, Slo};
 use crate::promql::{Matcher, Selector, aggregate};
 use crate::units::Duration;
+use crate::yaml::keyword;
 
 /// A series counts as there if it had a sample this recently.
 pub const RECENT: Duration = Duration::hours(1);
@@ -93,8 +94,10 @@ fn types(client: &dyn Answers) -> BTreeMap<String, MetricType> {
         return BTreeMap::new();
     };
     let agreed = |(name, entries): (String, Value)| {
-        let mut kinds =
-            entries.as_array()?.iter().map(|entry| MetricType::parse(entry["type"].as_str()?).ok());
+        let mut kinds = entries
+            .as_array()?
+            .iter()
+            .map(|entry| keyword::parse::<MetricType>(entry["type"].as_str()?).ok());
         let first = kinds.next()??;
         kinds.all(|kind| kind == Some(first)).then_some((name, first))
     };

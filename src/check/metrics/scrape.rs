@@ -6,6 +6,7 @@ use super::inventory::Series;
 use super::{INVALID_SCRAPE, Inventory, MetricType};
 use crate::diagnostic::{Diagnostic, Place, Source, Span, codes, quoted};
 use crate::model::Labels;
+use crate::yaml::keyword;
 
 /// A short line takes fifty times its length in memory.
 const MAX_LINES: usize = 1_000_000;
@@ -60,7 +61,7 @@ impl Inventory {
         else {
             return false;
         };
-        if let Ok(kind) = MetricType::parse(&kind.to_ascii_lowercase()) {
+        if let Ok(kind) = keyword::parse::<MetricType>(&kind.to_ascii_lowercase()) {
             self.types.insert(name.trim_matches('"').to_owned(), kind);
         }
         true

@@ -10,6 +10,7 @@ use crate::host::origin::with_slashes;
 use crate::host::specs::Loaded;
 use crate::version::Bump;
 use crate::version::changes::Change;
+use crate::yaml::keyword::Keyword;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const COMMENT_BYTES: usize = 60_000;

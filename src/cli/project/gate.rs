@@ -11,6 +11,7 @@ use crate::host::Failure;
 use crate::host::lock::{Review, Search, path_of};
 use crate::version::Bump;
 use crate::version::gate::{LOCK_CONFLICT, LOCK_STALE};
+use crate::yaml::keyword::Keyword;
 
 #[derive(clap::Args)]
 pub struct BaseArgs {

@@ -10,6 +10,7 @@ use crate::model::{Slo, names};
 use crate::promql::{Expr, aggregate};
 use crate::rules::{Service, SloContext};
 use crate::units::{percent, to_f64};
+use crate::yaml::keyword::Keyword;
 
 pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo) {
     let context = service.context(slo);

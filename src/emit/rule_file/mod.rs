@@ -12,7 +12,6 @@ use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes};
 use crate::model::Labels;
 use crate::promql::Dialect;
 use crate::rules::{Group, Rule, Service, SloContext};
-use crate::target::Target;
 use crate::units::Duration;
 
 const GUIDE: &str = "\
@@ -69,7 +68,7 @@ impl From<&Rule> for RuleEntry {
 
 /// A count made from some of the stores would stay in the budget for a whole window.
 fn partial_response_strategy(service: Service<'_>) -> Option<&'static str> {
-    service.ruler.deployment.target.is_thanos().then_some("abort")
+    service.capabilities().answers_partially.then_some("abort")
 }
 
 /// The bytes that `group` takes of an object's limit.
@@ -83,9 +82,9 @@ pub fn object_bytes(service: Service<'_>, group: &Group) -> usize {
 }
 
 pub(super) fn render(service: Service<'_>, header: &Header) -> String {
-    let (target, strategy) = (service.ruler.deployment.target, partial_response_strategy(service));
-    let Some(kind) = target.rule_object() else {
-        return if target == Target::Mimir {
+    let (can, strategy) = (service.capabilities(), partial_response_strategy(service));
+    let Some(kind) = can.rule_object else {
+        return if can.limits_groups {
             plain(header, &packing::groups(service), |group, out| {
                 text::push_group(out, group, strategy)
             })

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::rules::{Group, Rule, Service};
-use crate::target::Target;
 use crate::units::Duration;
 
 /// The groups as the target gets them.
 pub fn groups(service: Service<'_>) -> Vec<Group> {
     let deployment = &service.ruler.deployment;
-    if deployment.target != Target::Mimir {
+    if !deployment.capabilities().limits_groups {
         return service.groups().collect();
     }
     let limit = deployment.rules_per_group.unwrap_or(usize::MAX);

@@ -23,7 +23,7 @@ pub fn tiles(context: &SloContext<'_>) -> [Selector; 2] {
 /// test, and so records all as bad; a negative value takes that back.
 pub fn rates(context: &SloContext<'_>, events: Decimal, bad: Decimal) -> [Decimal; 2] {
     let all_are_bad = matches!(context.slo.sli.ratio(), Some(Ratio { split: Split::Good(_), .. }))
-        && context.service.ruler.deployment.target.chains_rules();
+        && context.service.capabilities().chains_rules;
     let [events, bad] = [events, bad].map(|count| rounded(count / Decimal::from(60), 15));
     [events, if all_are_bad { bad - events } else { bad }]
 }

@@ -15,6 +15,7 @@ use crate::model::{Labels, Severity, TimeSpan, names};
 use crate::promql::{Matcher, Selector};
 use crate::rules::{Service, SloContext};
 use crate::units::Duration;
+use crate::yaml::keyword::Keyword;
 
 /// Every minute of a test evaluates every rule of the service, so long waits are not played.
 const LONGEST_WAIT: u64 = 120;
@@ -103,7 +104,7 @@ fn whole_minutes(time: Duration) -> u64 {
 
 /// The minutes by which window sums trail the base series, on rulers that store results late.
 fn lag(context: &SloContext<'_>) -> u64 {
-    if context.service.ruler.deployment.target.chains_rules() { 0 } else { 2 }
+    if context.service.capabilities().chains_rules { 0 } else { 2 }
 }
 
 fn labelled(series: &Selector, labels: &Labels) -> Selector {

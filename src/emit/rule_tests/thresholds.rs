@@ -13,6 +13,7 @@ use crate::model::{BurnAlert, Severity, names};
 use crate::promql::{Matcher, Selector};
 use crate::rules::SloContext;
 use crate::units::{Decimal, Duration, percent, to_f64};
+use crate::yaml::keyword::Keyword;
 
 const SEVERITIES: [Severity; 2] = [Severity::Page, Severity::Ticket];
 

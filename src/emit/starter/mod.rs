@@ -11,6 +11,7 @@ use super::yaml::to_yaml;
 use crate::model::{Buckets, TimeUnit};
 use crate::spec::API_VERSION;
 use crate::units::Seconds;
+use crate::yaml::keyword::Keyword;
 
 /// SLOs for metrics that are only examples.
 pub const PLACEHOLDERS: &str = include_str!("../../../templates/starter.yaml");

@@ -16,6 +16,7 @@ use crate::model::figures::{Figures, json_count};
 use crate::model::{Labels, PolicyStep, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, to_f64};
+use crate::yaml::keyword::Keyword;
 
 /// One group of one SLO.
 pub struct Replayed<'a> {

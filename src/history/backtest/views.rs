@@ -13,6 +13,7 @@ use crate::units::display::{count, or_none, roughly, share, single_line};
 use crate::units::percent;
 use crate::units::table::Table;
 use crate::units::time::format_instant;
+use crate::yaml::keyword::Keyword;
 
 /// The JSON has them all.
 const MOST_LISTED: usize = 100;

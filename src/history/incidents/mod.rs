@@ -15,6 +15,7 @@ use crate::model::{Severity, Slo, Spec};
 use crate::units::Duration;
 use crate::units::display::{or_none, roughly};
 use crate::units::table::Table;
+use crate::yaml::keyword::Keyword;
 
 /// The base series trail events by five minutes, and an alert is evaluated a little later still.
 const GRACE: Duration = Duration::minutes(10);

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 pub use existing::is_current;
 use existing::{Existing, Owners, compare, list, own_header};
 use rayon::prelude::*;
@@ -18,6 +17,7 @@ use super::origin::Origins;
 use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::header::Header;
 use crate::emit::{File, Output};
+use crate::yaml::keyword::Keyword;
 
 /// Keeps a second build of the same folder waiting for as long as it lives.
 pub struct Guard(Option<fs::File>);
@@ -44,7 +44,7 @@ impl Guard {
             is_staged(path)
                 && written().is_ok_and(|at| at.elapsed().unwrap_or_default().as_secs() >= age)
         };
-        let folders = Output::value_variants().iter().map(|output| out.join(output.folder()));
+        let folders = Output::ALL.iter().map(|output| out.join(output.folder()));
         let files = folders.flat_map(|folder| list(&folder));
         files.filter(is_left).for_each(|path| drop(fs::remove_file(path)));
     }

@@ -13,6 +13,7 @@ use crate::model::budget::Tier;
 use crate::model::{BurnAlert, Routing, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, Duration, to_f64};
+use crate::yaml::keyword::Keyword;
 
 /// Starts every exported file, and so tells which files a later export may replace.
 pub const MARK: &str = "# Exported by slocc";

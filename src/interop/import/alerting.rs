@@ -9,6 +9,7 @@ use crate::interop::Notes;
 use crate::model::budget::{self, BASE_WINDOW, STEP};
 use crate::model::{Labels, Severity};
 use crate::units::{Decimal, Duration, percent, rounded};
+use crate::yaml::keyword::Keyword;
 
 /// These describe one alert, and would be wrong on any that is added to the spec later.
 pub const OWN_TO_AN_ALERT: [&str; 6] =

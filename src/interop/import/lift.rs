@@ -9,6 +9,7 @@ use crate::model::{Split, TimeUnit};
 use crate::promql::logic::implies;
 use crate::promql::{Expr, LabelList, Lookback, MatchOp, Matcher, Selector, Shift, join_matchers};
 use crate::units::{Decimal, Seconds, parse_decimal};
+use crate::yaml::keyword::Keyword;
 
 /// `sum by (…) (rate(metric{…}[{{window}}]))`, or the same with `increase`.
 struct Term {

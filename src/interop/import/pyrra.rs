@@ -12,6 +12,7 @@ use crate::interop::Notes;
 use crate::model::{Labels, Severity, Split, TimeUnit};
 use crate::promql::{Expr, Lookback, MatchOp, Selector, check_label_name};
 use crate::units::{Decimal, Duration, Seconds, to_f64};
+use crate::yaml::keyword::Keyword;
 
 const PREFIX: &str = "pyrra.dev/";
 /// Pyrra has no services. These labels often name one.

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Place, Report, Source, quoted};
 use crate::interop::{Account, NOT_IMPORTED, Notes};
 use crate::model::{Slo, Spec};
 use crate::spec;
+use crate::yaml::keyword::Keyword;
 
 pub struct ImportedSpec {
     pub service: String,

@@ -10,6 +10,7 @@ use crate::interop::{Notes, UNUSED_INPUT};
 use crate::model::{Labels, Severity, Split, Window};
 use crate::rules::SloContext;
 use crate::units::{Decimal, Duration};
+use crate::yaml::keyword::Keyword;
 
 /// The two formats differ only in how they spell keys.
 struct Spelling {

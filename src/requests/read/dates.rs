@@ -5,14 +5,16 @@ use jiff::civil::DateTime;
 
 use super::{Nanos, SECOND};
 use crate::diagnostic::{Problem, quoted};
+use crate::yaml::keyword::keywords;
 
-/// How to read `01/02/2027`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum DateOrder {
-    /// Day first
-    Dmy,
-    /// Month first
-    Mdy,
+keywords! {
+    /// How to read `01/02/2027`.
+    pub enum DateOrder {
+        /// Day first
+        Dmy = "dmy",
+        /// Month first
+        Mdy = "mdy",
+    }
 }
 
 const MONTHS: [&str; 12] = [

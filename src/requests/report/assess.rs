@@ -11,6 +11,7 @@ use crate::requests::score::{self, Given, NOISE};
 use crate::requests::tally::Bucket;
 use crate::units::display::{figure, label_set};
 use crate::units::{Decimal, tidy, to_f64};
+use crate::yaml::keyword::{self, Keyword};
 
 pub fn cost(judged: &Judged<'_>, bucket: &Bucket, given: &Given) -> Option<Cost> {
     let model = judged.spec.score.as_ref()?.cost.as_ref()?;
@@ -89,7 +90,7 @@ fn missing(measure: Measure, run: &Run) -> Problem {
     let name = measure.word();
     let flag = format!("give it with `--measure {name}=VALUE` or `--measures FILE`");
     let charges = run.cost.iter().flat_map(|cost| &cost.resources);
-    let supply = |charge: &Charge| match Resource::parse(charge.resource) {
+    let supply = |charge: &Charge| match keyword::parse::<Resource>(charge.resource) {
         Ok(Resource::Cpu) => "add a column `cpu_time`",
         Ok(Resource::Gpu) if run.duration_seconds.is_none() => {
             "add a column `gpu_time`, or `--gpus N` and `--duration`"

@@ -15,8 +15,7 @@ impl Counted<'_> {
     /// `None` where the whole query must always be used.
     pub fn scout(&self) -> Option<Expr> {
         let context = self.context;
-        // VictoriaMetrics is quick at the whole query, and has its own ideas of `resets`.
-        if context.target().is_victoria_metrics() || matches!(self.kind, Kind::Native(_)) {
+        if !context.capabilities().gains_from_scouting || matches!(self.kind, Kind::Native(_)) {
             return None;
         }
         let remembered = SCOUT_STEP + MEMORY + STEP;

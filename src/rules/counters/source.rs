@@ -112,7 +112,7 @@ impl Source<'_> {
         if is_classic {
             continued = continued.and(rose()).ignoring(added_labels);
         }
-        let all = if counted.context.target().keeps_labels_through_or() {
+        let all = if counted.context.capabilities().keeps_labels_through_or {
             let tags = [self.bucket_label(), &TAGS].concat();
             continued.or(tagged(self.fresh(), Change::Fresh)).ignoring(&tags)
         } else {

@@ -10,6 +10,7 @@ use crate::spec::input;
 use crate::spec::input::values::Text;
 use crate::units::{Decimal, Duration};
 use crate::yaml::decode::{Pairs, Switch};
+use crate::yaml::keyword::Keyword;
 use crate::yaml::record::Field;
 
 /// `sli` and `window` are `None` when they have errors of their own.

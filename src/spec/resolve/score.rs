@@ -7,6 +7,7 @@ use crate::diagnostic::{At, Report, Span, codes};
 use crate::model::{Aggregator, CostModel, Measure, Resource, Rollback, Score, Term};
 use crate::spec::input;
 use crate::units::{Decimal, Duration};
+use crate::yaml::keyword::Keyword;
 use crate::yaml::record::Field;
 
 pub fn score(input: &input::Score, report: &mut Report) -> Option<Score> {

@@ -9,6 +9,7 @@ use crate::interop::import::alerting::{Alert, Alerting, Pace, Tier};
 use crate::interop::import::item::{Item, Read};
 use crate::model::{Labels, Severity};
 use crate::units::Duration;
+use crate::yaml::keyword::Keyword;
 
 /// OpenSLO leaves severities to the user. These, and those that start with `page` or `crit`, are
 /// taken to wake someone.

@@ -1,0 +1,79 @@
+//! What each ruler can and cannot do. This is the only file that tells the vendors apart.
+
+use super::Target;
+use super::kubernetes::{Kind, PROMETHEUS_RULE, VM_RULE};
+
+#[derive(Clone, Copy)]
+pub struct Capabilities {
+    /// A rule sees what the rule before it recorded in the same evaluation.
+    pub chains_rules: bool,
+    /// `a or ignoring (label) b` keeps the label on the series of `b`. VictoriaMetrics gives their
+    /// values to the series of `a` that they match, even to those that have no value.
+    pub keeps_labels_through_or: bool,
+    /// An alert's template may run a query. Older vmalerts give up a whole replay at one.
+    pub runs_queries_in_templates: bool,
+    /// A cheap query can find the hours in which counters restarted, so that history asks the
+    /// exact query only there. VictoriaMetrics is quick at the exact one, and its `resets` differs.
+    pub gains_from_scouting: bool,
+    pub runs_metricsql: bool,
+    pub reads_native_histograms: bool,
+    /// A query is answered even when some of the stores are down, unless its group forbids that.
+    pub answers_partially: bool,
+    /// The ruler limits the rules in a group and the groups of a tenant, so groups are packed.
+    pub limits_groups: bool,
+    pub query_limits: Option<QueryLimits>,
+    /// The Kubernetes object that holds the rules, if any.
+    pub rule_object: Option<Kind>,
+    /// promtool can test the deployed file itself, by the groups' usual names.
+    pub is_tested_in_place: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct QueryLimits {
+    pub bytes: usize,
+    pub subquery_steps: u64,
+}
+
+const PROMETHEUS: Capabilities = Capabilities {
+    chains_rules: true,
+    keeps_labels_through_or: true,
+    runs_queries_in_templates: true,
+    gains_from_scouting: true,
+    runs_metricsql: false,
+    reads_native_histograms: true,
+    answers_partially: false,
+    limits_groups: false,
+    query_limits: None,
+    rule_object: None,
+    is_tested_in_place: false,
+};
+
+const THANOS: Capabilities =
+    Capabilities { chains_rules: false, answers_partially: true, ..PROMETHEUS };
+
+const VICTORIA_METRICS: Capabilities = Capabilities {
+    chains_rules: false,
+    keeps_labels_through_or: false,
+    runs_queries_in_templates: false,
+    gains_from_scouting: false,
+    runs_metricsql: true,
+    reads_native_histograms: false,
+    // The defaults of `-search.maxQueryLen` and of `-search.maxPointsPerTimeseries`, which older
+    // releases apply to subqueries too.
+    query_limits: Some(QueryLimits { bytes: 16 << 10, subquery_steps: 30_000 }),
+    ..PROMETHEUS
+};
+
+impl Capabilities {
+    pub(super) fn of(target: Target) -> Self {
+        match target {
+            Target::Prometheus => Self { is_tested_in_place: true, ..PROMETHEUS },
+            Target::PrometheusOperator => Self { rule_object: Some(PROMETHEUS_RULE), ..PROMETHEUS },
+            Target::Mimir => Self { limits_groups: true, ..PROMETHEUS },
+            Target::Thanos => THANOS,
+            Target::ThanosOperator => Self { rule_object: Some(PROMETHEUS_RULE), ..THANOS },
+            Target::VictoriaMetrics => VICTORIA_METRICS,
+            Target::VmRule => Self { rule_object: Some(VM_RULE), ..VICTORIA_METRICS },
+        }
+    }
+}
