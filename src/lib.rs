@@ -1,36 +1,63 @@
 //! slocc compiles SLO specs to Prometheus rules, queries, dashboards and documents.
 //!
+//! `slocc build` is this pipeline:
+//!
 //! ```text
-//! text -> syntax -> spec -> check
-//!         interop --^  |-> version
-//!                      |-> rules -> deploy -> emit
-//!                      '-> measure
+//! Files          the working tree or a git commit
+//!   | project::Sources::find
+//! Sources        the text of the specs and presets
+//!   | project::compile(sources, settings): yaml -> spec -> check -> version
+//! Project        each service's checked model and fingerprint, and the findings
+//!   | emit::files: rules are built once for each service, and every output uses them
+//! emit::File     rule files, dashboards, queries, documents and rule tests
+//!   | host::output
+//! the disk
 //! ```
 //!
-//! Only `cli` and `host` touch files, the terminal or the clock. The command line and its file
-//! formats are the stable interface, so the library exposes one function.
+//! The other commands start from the same `Project`. The modules below are listed in layers, and
+//! each may use only those before it; docs/architecture.md is the map. The command line and its
+//! file formats are the stable interface, so the library exposes one function.
 
-mod audit;
-mod capacity;
-mod check;
-mod cli;
+// Findings, and exact numbers and times.
 mod diagnostic;
-mod emit;
-mod gotemplate;
-mod history;
-mod host;
-mod html;
-mod interop;
-mod model;
-mod project;
+mod units;
+
+// One foreign language each. They know nothing of SLOs.
+mod yaml;
 mod promql;
-mod requests;
-mod rules;
+mod gotemplate;
+
+// A checked service, and the arithmetic of its budgets.
+mod model;
+
+// From text to the model, and what each ruler can do.
 mod spec;
 mod target;
-mod units;
+
+// From the model to PromQL, and to a fingerprint.
+mod rules;
 mod version;
-mod yaml;
+
+// Pages, lints, figures from a log or a server, and the generated files.
+mod html;
+mod check;
+mod requests;
+mod history;
+mod emit;
+
+// Capacity plans, signed bundles, and other tools' formats.
+mod capacity;
+mod audit;
+mod interop;
+
+// Finding a project's sources, and `compile`.
+mod project;
+
+// The disk, git, the clock and the network.
+mod host;
+
+// Arguments and the terminal.
+mod cli;
 
 #[cfg(test)]
 #[path = "../tests/fuzz/mod.rs"]

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::project::{Checked, SpecArgs, checked};
+use super::project::{Checked, SpecArgs};
 use super::target::TargetArgs;
 use super::terminal::{self, counted, print, print_json};
 use super::{Format, Outcome, Status};
@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(Command::Verify(args)) = args.command {
         return verify(&args);
     }
-    let project = checked!(args.specs, &args.target);
+    let project = args.specs.load_for(&args.target)?;
     let Evidence { services, mut files, findings, .. } = gather(&args, &project)?;
     terminal::show(&findings);
     if Status::of(&findings) != Status::Fine {
@@ -124,11 +124,10 @@ fn gather(args: &Args, project: &Checked) -> Result<Evidence, Failure> {
 fn verify(args: &VerifyArgs) -> Outcome {
     let bundle = args.bundle.display().to_string();
     if resolved(&args.signer).starts_with(resolved(&args.bundle)) {
-        return Err(Box::new(Diagnostic::error(
-            &audit::SSH_KEY,
-            format!("{} is inside the bundle", args.signer.display()),
-            "whoever changed the bundle could have put it there: get the key from the signer",
-        )));
+        let message = format!("{} is inside the bundle", args.signer.display());
+        let help =
+            "whoever changed the bundle could have put it there: get the key from the signer";
+        return Err(Diagnostic::error(&audit::SSH_KEY, message, help).into());
     }
     let signers = Signers::parse(&*read_source(&args.signer)?, &TimeZone::system())?;
     let verification = audit::verify(&bundle::read(&args.bundle)?, &signers, Timestamp::now())

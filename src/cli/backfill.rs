@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
-use super::project::{SpecArgs, checked};
 use super::server::period::{PeriodArgs, now, whole_minute};
 use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
@@ -51,13 +51,12 @@ pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
     let file = args.out.as_deref().filter(|path| *path != Path::new("-"));
     if args.format == Format::Json && file.is_none() {
-        return Err(usage(
-            "the JSON and the history cannot share standard output",
-            "add `--out FILE`",
-        ));
+        let message = "the JSON and the history cannot share standard output";
+        return Err(usage(message, "add `--out FILE`").into());
     }
     file.map(|path| check_replaceable(path, backfill::OPENING, "backfill")).transpose()?;
-    let project = args.engine.applied(checked!(args.specs));
+    let mut project = args.specs.load()?;
+    args.engine.apply(&mut project.project);
     let chosen = args.choice.among(&project)?;
     let period = args.period.resolve(&chosen, HEAD)?;
     let contexts = Vec::from_iter(chosen.iter().filter_map(|(service, slo)| service.context(slo)));
@@ -92,7 +91,9 @@ pub fn run(args: Args) -> Outcome {
     let samples = match (!slos.is_empty()).then(|| deliver(file, write)).transpose() {
         Ok(samples) => samples,
         Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(Status::Fine),
-        Err(error) => return Err(unwritable(file.unwrap_or(Path::new("standard output")), error)),
+        Err(error) => {
+            return Err(unwritable(file.unwrap_or(Path::new("standard output")), error).into());
+        }
     };
     match (args.format, samples) {
         (Format::Json, _) => print_json(&json!({

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::project::{SpecArgs, checked};
+use super::project::SpecArgs;
 use super::terminal::{counted, note, print, print_json};
 use super::{Format, Outcome, Status};
 use crate::host::imports::save_exports;
@@ -24,10 +24,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
-    let services: Vec<_> = project.specs.iter().map(|loaded| project.service(loaded)).collect();
+    let project = args.specs.load()?;
+
     let (mut accounts, mut texts, mut paths) = (Vec::new(), Vec::new(), Vec::new());
-    for mut exported in export(&services) {
+    for mut exported in export(&project.services()) {
         let path =
             args.out.as_ref().map(|out| out.join(format!("{}.openslo.yaml", exported.service)));
         let file = path.as_ref().map(|path| with_slashes(path));

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
+use super::project::SpecArgs;
 use super::project::choice::{ServiceArgs, only_one};
-use super::project::{SpecArgs, checked};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
 use crate::version::canonical_text;
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
+    let project = args.specs.load()?;
     let chosen = args.service.among(&project)?;
     match (&chosen[..], args.format) {
         _ if args.canonical => print(&canonical_text(&only_one(chosen)?.spec))?,

@@ -8,8 +8,9 @@ use super::{Format, Outcome, Status};
 use crate::diagnostic::{Diagnostic, codes, formats};
 use crate::host::imports;
 use crate::host::origin::with_slashes;
-use crate::interop::import::{Options, import};
+use crate::interop::import::Options;
 use crate::interop::{render_json, render_text};
+use crate::project::import;
 use crate::spec::input::values;
 use crate::units::Duration;
 

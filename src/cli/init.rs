@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::metrics::read_scrapes;
-use super::presets::{project_catalog, refuse, unknown};
+use super::presets::{project_catalog, unknown};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status, usage};
 use crate::emit::starter;
@@ -42,10 +42,7 @@ pub fn run(args: Args) -> Outcome {
     let (slos, next) = if args.preset.is_none() && args.metrics.is_empty() {
         (starter::PLACEHOLDERS.to_owned(), ". Put your metrics in it".to_owned())
     } else {
-        match project_catalog(None, &[Path::new(".").join(&folder)]) {
-            Ok(catalog) => for_server(&args, &catalog, &service)?,
-            Err(errors) => return refuse(&errors),
-        }
+        for_server(&args, &project_catalog(None, &[Path::new(".").join(&folder)])?, &service)?
     };
     let path = folder.join(format!("{service}.slo.yaml"));
     create_new(&path, starter::render(&service, &args.owner, &slos).as_bytes())?;

@@ -8,7 +8,6 @@ use super::project::Checked;
 use super::server::ServerArgs;
 use super::terminal::note;
 use super::usage;
-use crate::check::lint::Linter;
 use crate::check::metrics::health::{self, Health, Probe};
 use crate::check::metrics::{self, Finding, Inventory, live};
 use crate::diagnostic::{Diagnostic, Report};
@@ -59,7 +58,7 @@ impl MetricsArgs {
                 .for_each(|(found, more)| found.extend(more));
         }
 
-        let linter = Linter(&project.settings.settings.lints);
+        let linter = project.settings.linter();
         let mut found = contexts.iter().zip(found).peekable();
         let mut diagnostics = Vec::new();
         for spec in project.specs.iter().map(|loaded| &loaded.spec) {
@@ -85,7 +84,7 @@ fn ask(
     contexts: &[SloContext<'_>],
 ) -> Result<Vec<Vec<Finding>>, Failure> {
     let slos = contexts.iter().map(|context| context.slo);
-    let inventory = &live::inventory(client, slos, &project.ruler.selector)?;
+    let inventory = &live::inventory(client, slos, &project.settings.ruler.selector)?;
     let retention = health::retention(client);
     let probe = |context| Probe { client, inventory, retention, context }.run();
     let healths: Vec<Health> = contexts.par_iter().map(probe).collect::<Result<_, _>>()?;

@@ -129,8 +129,33 @@ impl Status {
     }
 }
 
-/// A `Failure` is shown, and exits with [`Status::Trouble`].
-type Outcome = Result<Status, Failure>;
+/// Why a command ended early. Either is shown to the user.
+enum Stop {
+    /// It could not do its work at all, and exits with [`Status::Trouble`].
+    Failure(Failure),
+    /// Its input has errors.
+    Findings(Vec<Diagnostic>),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failure(failure)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(failure: Diagnostic) -> Self {
+        Self::Failure(Box::new(failure))
+    }
+}
+
+impl From<Vec<Diagnostic>> for Stop {
+    fn from(findings: Vec<Diagnostic>) -> Self {
+        Self::Findings(findings)
+    }
+}
+
+type Outcome = Result<Status, Stop>;
 
 fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
     Box::new(Diagnostic::error(&codes::USAGE, message, help))
@@ -159,9 +184,16 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Ok(pool) => pool.install(|| command.run()),
         Err(_) => command.run(),
     };
-    let status = outcome.unwrap_or_else(|failure| {
-        terminal::show(&[*failure]);
-        Status::Trouble
-    });
+    let status = match outcome {
+        Ok(status) => status,
+        Err(Stop::Failure(failure)) => {
+            terminal::show(&[*failure]);
+            Status::Trouble
+        }
+        Err(Stop::Findings(findings)) => {
+            terminal::show(&findings);
+            Status::of(&findings)
+        }
+    };
     ExitCode::from(status as u8)
 }

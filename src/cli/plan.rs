@@ -2,16 +2,16 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
+use super::project::SpecArgs;
 use super::project::choice::{ServiceArgs, only_one};
-use super::project::{SpecArgs, checked};
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status, usage, values};
 use crate::capacity::{self, Goal, Pool, Reserve, Run, Sweep};
 use crate::diagnostic::{Diagnostic, Problem, quoted, suggest};
 use crate::host::Failure;
-use crate::host::specs::Loaded;
 use crate::host::sweep::{Reader, plan_path, write_plan};
 use crate::model::Spec;
+use crate::project::Loaded;
 use crate::requests::{Options, assignment};
 use crate::units::to_f64;
 
@@ -64,7 +64,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
+    let project = args.specs.load()?;
     let Loaded { spec, fingerprint, .. } = only_one(args.service.among(&project)?)?;
     let Some(sweep) = read_sweep(&args, spec)? else { return Ok(Status::Trouble) };
     let goal = Goal {

@@ -33,7 +33,7 @@ enum FileKind {
 pub fn run(args: Args) -> Outcome {
     print(&match args.kind {
         FileKind::Spec => json_schema_of::<input::Spec>(),
-        FileKind::Settings => crate::project::settings::schema(),
+        FileKind::Settings => crate::project::input::schema(),
         FileKind::Presets => crate::spec::preset::schema(),
         FileKind::SliReport => report::sli_schema(),
         FileKind::ScoreReport => report::score_schema(),

@@ -1,5 +1,5 @@
+use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
-use super::project::{SpecArgs, checked};
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status, values};
 use crate::diagnostic::Problem;
@@ -41,7 +41,7 @@ fn duration(text: &str) -> Result<Duration, Problem> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
+    let project = args.specs.load()?;
     let slos = args.choice.among(&project)?.into_iter();
     let outage = Outage { rate: args.rate, failing: args.failing, duration: args.duration };
     let simulation = Simulation::new(slos, outage);

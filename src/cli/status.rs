@@ -1,8 +1,8 @@
 use jiff::civil::{Date, ISOWeekDate, Weekday};
 
 use super::html::HtmlArgs;
+use super::project::SpecArgs;
 use super::project::choice::{ChoiceArgs, Chosen, named};
-use super::project::{SpecArgs, checked};
 use super::server::ServerArgs;
 use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
@@ -69,7 +69,7 @@ fn week(text: &str) -> Result<Period, &'static str> {
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
     let page = args.html.path("status.html")?;
-    let project = checked!(args.specs);
+    let project = args.specs.load()?;
     let chosen = args.choice.among(&project)?;
     let waived = args.waived(&chosen)?;
     let at = args.at.map(|at| up_to_now("--at", at));
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Outcome {
         Some((calendar, period)) if period.from >= time => {
             let word = calendar.word();
             let help = format!("check the year of `--{word}`");
-            return Err(usage(format!("that {word} has not begun"), &help));
+            return Err(usage(format!("that {word} has not begun"), &help).into());
         }
         Some((calendar, period)) => Span::Calendar(calendar, period, time),
         None => Span::Window(time),

@@ -2,7 +2,6 @@
 
 use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::Failure;
-use crate::project::settings::Settings;
 use crate::target::{DashboardFormat, Deployment, Target, kubernetes};
 
 #[derive(clap::Args, Default)]
@@ -32,14 +31,13 @@ fn label(text: &str) -> Result<(String, String), Problem> {
 }
 
 impl TargetArgs {
-    pub fn deployment(&self, settings: &Settings) -> Result<Deployment, Failure> {
-        let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
+    /// Lays the flags over the settings.
+    pub fn apply(&self, deployment: &mut Deployment) -> Result<(), Failure> {
         deployment.is_checked = self.deploys;
-        deployment.target =
-            self.target.or(settings.target.get().map(|set| set.0)).unwrap_or(deployment.target);
+        deployment.target = self.target.unwrap_or(deployment.target);
         deployment.dashboards.format =
             self.dashboard_format.unwrap_or(deployment.dashboards.format);
-        deployment.namespace = self.namespace.clone().or(deployment.namespace);
+        deployment.namespace = self.namespace.clone().or(deployment.namespace.take());
         deployment.labels.extend(self.object_label.iter().cloned());
 
         let has_objects = deployment.capabilities().rule_object.is_some()
@@ -51,6 +49,6 @@ impl TargetArgs {
                 "add `--target prometheus-operator`, `--target vmrule` or `--dashboard-format configmap`; for Mimir, each service is its own namespace",
             )));
         }
-        Ok(deployment)
+        Ok(())
     }
 }

@@ -9,10 +9,10 @@ use super::Failure;
 use super::files::{folder_of, read_bytes, read_source};
 use super::git::{Commit, Entry, object_id, work_tree};
 use super::origin::{as_typed, resolved};
-use super::settings::SettingsFile;
-use super::specs::{Loaded, is_spec_name};
 use crate::diagnostic::{Diagnostic, Report, codes};
 use crate::model::Version;
+use crate::project::search::is_spec_name;
+use crate::project::{Loaded, Settings};
 use crate::version::gate::{self, Assessment, Baseline};
 use crate::version::lock::{Lock, file_name};
 use crate::yaml::encoding::source_from_bytes;
@@ -99,7 +99,7 @@ pub struct Search<'a> {
     /// `--base`.
     pub base: Option<&'a str>,
     pub paths: &'a [PathBuf],
-    pub settings: &'a SettingsFile,
+    pub settings: &'a Settings,
     /// Where no lock was ever committed, take what `diff` takes: the commit's spec or, before the
     /// first commit, the lock on disk.
     pub takes_any_record: bool,
@@ -219,7 +219,7 @@ impl Search<'_> {
         if needs_specs && baselines.iter().any(Option::is_none) {
             let services: Vec<&str> =
                 specs.iter().map(|spec| spec.loaded.spec.service.as_str()).collect();
-            let (old, _) = commit.specs(self.paths, &services, self.settings)?;
+            let (old, _) = commit.project(self.paths, &services, self.settings)?;
             let old: HashMap<&str, &Loaded> =
                 old.specs.iter().map(|loaded| (loaded.spec.service.as_str(), loaded)).collect();
             for (slot, service) in

@@ -8,10 +8,8 @@ pub mod lock;
 pub mod logs;
 pub mod origin;
 pub mod output;
-pub mod presets;
 pub mod prometheus;
 pub mod settings;
-pub mod specs;
 pub mod stream;
 pub mod sweep;
 

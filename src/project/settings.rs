@@ -1,116 +1,84 @@
-//! slocc.yaml. Flags override it, and it is no part of a fingerprint.
+//! A project's settings: slocc.yaml with its defaults filled in. Flags may override them, and they
+//! are no part of a fingerprint.
 
-use crate::check::lint::Levels;
-use crate::diagnostic::{Diagnostic, Report, codes, quoted};
-use crate::model::{Labels, Spec};
-use crate::promql::{Matcher, check_label_name, check_string};
-use crate::spec::input::values::{ApiVersion, Matchers, Text};
-use crate::spec::{API_VERSION, is_free_everywhere};
-use crate::target::{DeploySetting, Target};
-use crate::yaml::decode::{Decode, OneOrMany, Pairs};
-use crate::yaml::keyword::AnyCase;
-use crate::yaml::record::{json_schema_of, record};
-use crate::yaml::tree;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// Of `selector`, and of `series_labels`. Every selector of every rule repeats them.
-const MAX_REPEATED_BYTES: usize = 4 << 10;
+use super::{FileText, input};
+use crate::check::lint::Linter;
+use crate::diagnostic::{Diagnostic, Report, Source};
+use crate::model::Spec;
+use crate::spec::input::values::Text;
+use crate::target::RulerSettings;
+use crate::yaml::decode::OneOrMany;
+use crate::yaml::record::Field;
 
-record! {
-    /// Project settings. Paths are relative to this file.
-    pub struct Settings {
-        /// The format of this file: `slocc/v1`.
-        optional api_version as "apiVersion": ApiVersion,
-        /// The spec files, or folders of them, that a command reads when it is given no PATH.
-        optional paths: OneOrMany<Text>,
-        /// The folder that `slocc build` writes into.
-        optional out: Text,
-        /// The git branch that changes are compared with, as with `--base`.
-        optional base: Text,
-        /// Labels put on every recorded series and alert, to tell environments apart in one store.
-        optional series_labels: Pairs<Text>,
-        /// Matchers added to every selector of raw metrics, such as `env="staging"`.
-        optional selector: Matchers,
-        /// The engine or wrapper that rules are written for.
-        optional target: AnyCase<Target>,
-        /// Options of the deployment target.
-        optional deploy: DeploySetting,
-        /// The level of each lint.
-        optional lints: Levels,
-        /// The team's own preset files, or folders of them.
-        optional presets: OneOrMany<Text>,
-    }
-}
-
-pub fn schema() -> String {
-    json_schema_of::<Settings>()
+#[derive(Default)]
+pub struct Settings {
+    /// `None` when there is no file.
+    pub source: Option<Arc<Source>>,
+    pub ruler: RulerSettings,
+    /// What the file's paths are relative to.
+    folder: PathBuf,
+    written: input::Settings,
 }
 
 impl Settings {
-    /// A file with nothing but comments gives the defaults.
-    pub fn read(report: &mut Report) -> Self {
-        let documents = tree::parse(report);
-        if let Some(second) = documents.get(1) {
-            let message = "the settings hold a second YAML document";
-            report.error(&codes::YAML_SYNTAX, second.span, message, "remove the `---` line");
+    /// `text` is that of the file at `path`.
+    pub fn read(path: &Path, text: FileText) -> Result<Self, Vec<Diagnostic>> {
+        let source = text.map_err(|failure| vec![*failure])?;
+        let mut report = Report::new(source.clone());
+        let written = input::Settings::read(&mut report);
+        if report.error_count() > 0 {
+            return Err(report.finish());
         }
-        let Some(document) = documents.first() else { return Self::default() };
-        if let Some(node) = document.get("apiVersion")
-            && let Some(format) = node.text().filter(|format| format.trim() != API_VERSION)
-        {
-            let message = format!("{} is not a format that this slocc reads", quoted(format));
-            let help = format!("write `apiVersion: {API_VERSION}`, or upgrade slocc");
-            report.error(&codes::INVALID_VALUE, node.span, message, help);
-            return Self::default();
-        }
-        for key in ["selector", "series_labels"] {
-            if let Some(node) = document.get(key).filter(|node| node.cost() > MAX_REPEATED_BYTES) {
-                let message = format!("`{key}` is longer than {} KiB", MAX_REPEATED_BYTES >> 10);
-                report.error(&codes::LIMIT, node.span, message, "shorten it");
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        Ok(Self { source: Some(source), ruler: written.ruler(), folder, written })
+    }
+
+    /// `given` or, when there are none, the project's paths. There is at least one.
+    pub fn spec_paths(&self, given: &[PathBuf]) -> Vec<PathBuf> {
+        let choices = [given.to_vec(), self.paths_in(&self.written.paths)];
+        choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_else(|| vec![".".into()])
+    }
+
+    pub fn preset_paths(&self) -> Vec<PathBuf> {
+        self.paths_in(&self.written.presets)
+    }
+
+    fn paths_in(&self, key: &Field<OneOrMany<Text>>) -> Vec<PathBuf> {
+        key.get().iter().flat_map(|paths| &paths.0).map(|path| self.folder.join(&path.0)).collect()
+    }
+
+    pub fn out(&self) -> PathBuf {
+        self.written.out.get().map_or("generated".into(), |out| self.folder.join(&out.0))
+    }
+
+    /// The git branch that changes are compared with.
+    pub fn base(&self) -> Option<&str> {
+        self.written.base.get().map(|base| base.0.as_str())
+    }
+
+    pub fn linter(&self) -> Linter<'_> {
+        Linter(&self.written.lints)
+    }
+
+    pub(super) fn lint_findings(&self) -> Vec<Diagnostic> {
+        self.findings(|report| self.linter().check_levels(report))
+    }
+
+    pub(super) fn interval_findings(&self, specs: &[&Spec]) -> Vec<Diagnostic> {
+        self.findings(|report| {
+            if let Some(intervals) = self.written.deploy.get().and_then(|it| it.intervals.get()) {
+                intervals.warn(specs, &self.ruler.deployment, report);
             }
-        }
-        let settings = Self::decode(document, report).unwrap_or_default();
-        // It was checked above, so that a later format gets one error and not one per key.
-        let _ = &settings.api_version;
-        settings.check_series_labels(report);
-        settings
+        })
     }
 
-    fn check_series_labels(&self, report: &mut Report) {
-        for (name, value) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
-            if let Err(problem) = check_string(&value.0) {
-                report.error(&codes::INVALID_VALUE, value.span, problem.message, problem.help);
-            }
-            if let Err(problem) = check_label_name(name) {
-                report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
-            } else if !is_free_everywhere(name) {
-                let message = format!("the label `{}` is reserved", name.value);
-                let help = "choose another name, such as `env`";
-                report.error(&codes::RESERVED_LABEL, name.span, message, help);
-            }
-        }
+    fn findings(&self, check: impl FnOnce(&mut Report)) -> Vec<Diagnostic> {
+        let Some(source) = &self.source else { return Vec::new() };
+        let mut report = Report::new(source.clone());
+        check(&mut report);
+        report.finish()
     }
-
-    pub fn series_labels(&self) -> Labels {
-        let pairs = self.series_labels.get().into_iter().flat_map(|pairs| &pairs.0);
-        pairs.map(|(name, value)| (name.value.clone(), value.0.clone())).collect()
-    }
-
-    pub fn selector(&self) -> Vec<Matcher> {
-        self.selector.get().map(|matchers| matchers.0.clone()).unwrap_or_default()
-    }
-}
-
-/// A series label would overwrite a `by` label of the same name, and so merge the groups.
-pub fn label_clashes(series_labels: &Labels, spec: &Spec) -> Vec<Diagnostic> {
-    let mut report = Report::new(spec.source.clone());
-    let groups = spec.slos.iter().flat_map(|slo| &slo.by);
-    for label in groups.filter(|label| series_labels.contains_key(label.as_str())) {
-        report.error(
-            &codes::RESERVED_LABEL,
-            label.span,
-            format!("`series_labels` in the settings would overwrite the label `{}`", label.value),
-            "remove it from `by`, or give the series label another name",
-        );
-    }
-    report.finish()
 }

@@ -1,26 +1,24 @@
 //! What must hold for any input of each reader, besides that it ends without a panic.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
 use super::grammar::quoted;
 use super::runner::Verdict::{self, Accepted, Refused};
-use crate::check::lint::Linter;
 use crate::check::metrics::{self, Inventory};
 use crate::diagnostic::{Diagnostic, Problem, Report, Source, formats};
 use crate::emit::{self, Output, starter};
 use crate::gotemplate::{self, Usage};
 use crate::model::Spec;
-use crate::project::settings::{Settings, label_clashes};
+use crate::project::{Settings, Sources};
 use crate::promql::{self, Dialect, Expr, MatchOp, Matcher, Selector};
 use crate::requests::read::{Input, Rows};
 use crate::requests::report::{Brief, Report as Figures};
 use crate::requests::{Judge, Options};
 use crate::rules::Service;
-use crate::spec;
-use crate::spec::preset::{self, Catalog};
-use crate::target::RulerSettings;
+use crate::spec::{self, preset};
 use crate::units::{self, Duration, Seconds, time};
 use crate::version::lock::Lock;
 use crate::version::{self, CanonicalSpec, changes};
@@ -86,35 +84,21 @@ fn read<T>(source: Arc<Source>, reader: impl FnOnce(&mut Report) -> T) -> Checke
     findings(&report.finish()).map(|()| value)
 }
 
-fn ruler(source: Arc<Source>) -> Checked<RulerSettings> {
-    let settings = read(source, Settings::read)?;
-    let mut deployment = settings.deploy.get().map(|set| set.deployment()).unwrap_or_default();
-    deployment.target = settings.target.get().map_or(deployment.target, |set| set.0);
-    deployment.is_checked = true;
-    Ok(RulerSettings {
-        series_labels: settings.series_labels(),
-        selector: settings.selector(),
-        deployment,
-    })
+fn settings_in(source: Arc<Source>) -> Checked<Settings> {
+    let read = Settings::read(Path::new("slocc.yaml"), Ok(source));
+    read.map_err(|errors| findings(&errors).unwrap_err())
 }
 
 /// What `validate` does. What it accepts is built.
-fn compile(source: Arc<Source>, catalog: &Catalog, ruler: &RulerSettings) -> Checked {
-    let specs = read(source, |report| {
-        let specs = spec::read_with(report, catalog).specs;
-        specs.iter().for_each(|spec| Linter(&Default::default()).run(spec, report));
-        specs
-    })?;
-    let mut rule_files = Vec::new();
-    for spec in &specs {
-        let service = Service { spec, fingerprint: &version::fingerprint(spec), ruler };
-        findings(&label_clashes(&ruler.series_labels, spec))?;
-        findings(&crate::emit::limits::findings(&[service]))?;
-        rule_files.extend(build(service));
-        check_lock(service);
-        interop::export::export(&[service]);
-    }
-    Ok(rule_files)
+fn compile(sources: Sources, mut settings: Settings) -> Checked {
+    settings.ruler.deployment.is_checked = true;
+    let compiled = crate::project::compile(sources, settings);
+    findings(&compiled.findings)?;
+    findings(&compiled.ruler_findings)?;
+    let services = compiled.project.services();
+    services.iter().copied().for_each(check_lock);
+    interop::export::export(&services);
+    Ok(services.into_iter().filter_map(build).collect())
 }
 
 fn yaml(text: &str) -> Vec<Node> {
@@ -179,13 +163,15 @@ pub fn project(input: &[u8]) -> Verdict {
     verdict(|| {
         let whole = source(input)?;
         let (settings, spec) = whole.text.split_once("\n===\n").unwrap_or(("", &whole.text));
-        let ruler = ruler(Source::new("settings", settings))?;
-        compile(Source::new("spec", spec), &Catalog::default(), &ruler)
+        compile(
+            Sources::of_spec(Source::new("spec", spec)),
+            settings_in(Source::new("settings", settings))?,
+        )
     })
 }
 
 pub fn settings(input: &[u8]) -> Verdict {
-    verdict(|| ruler(source(input)?).map(|_| Vec::new()))
+    verdict(|| settings_in(source(input)?).map(|_| Vec::new()))
 }
 
 /// The spec that `init` writes from a server's presets can be built, or is refused in due form.
@@ -198,10 +184,10 @@ pub fn presets(input: &[u8]) -> Verdict {
         let slos = starter::from_presets(server, server.presets.last(), None);
         let spec = starter::render("api", "platform", &slos);
         yaml(&spec);
+        let presets = vec![Ok(source(input)?)];
         compile(
-            Source::new("starter", spec),
-            &Catalog { own: vec![definition] },
-            &RulerSettings::default(),
+            Sources { presets, ..Sources::of_spec(Source::new("starter", spec)) },
+            Settings::default(),
         )
     })
 }
@@ -418,22 +404,19 @@ pub fn incidents(input: &[u8]) -> Verdict {
 
 /// Whatever is written is a valid spec, and builds.
 pub fn import(input: &[u8]) -> Verdict {
-    use interop::import::{Input, Options, import};
+    use interop::import::{Input, Options};
     verdict(|| {
         let options = Options { sloth_series: input.len().is_multiple_of(2), ..Options::default() };
-        let imported = import(&[Input { source: source(input)?, is_named: true }], &options);
+        let imported =
+            crate::project::import(&[Input { source: source(input)?, is_named: true }], &options);
         let refusal = findings(&imported.diagnostics);
         if imported.specs.is_empty() {
             refusal?;
         }
         let built = imported.specs.iter().flat_map(|spec| {
             interop::render_text(&spec.accounts);
-            compile(
-                Source::new("imported", &*spec.text),
-                &Catalog::default(),
-                &RulerSettings::default(),
-            )
-            .unwrap_or_else(|error| panic!("{error}\n{}", spec.text))
+            compile(Sources::of_spec(Source::new("imported", &*spec.text)), Settings::default())
+                .unwrap_or_else(|error| panic!("{error}\n{}", spec.text))
         });
         Ok(built.collect())
     })

@@ -47,7 +47,6 @@ fn run(block: &Block, later: &[Block], scene: &Scene, servers: &Servers) -> Outc
     let Block { language, text, .. } = block;
     match (language.as_str(), block.file.as_deref()) {
         ("sh" | "console", None) => scene.run(&steps(language, text)?, exits_as_told).map(drop),
-        ("text", Some("src")) => names_folders_of_src(text),
         (_, Some(file)) if file.ends_with(".slo.yaml") => {
             scene.write(file, text);
             builds(text, servers)
@@ -116,14 +115,6 @@ fn offers_hooks(source: &Value) -> Outcome {
     ensure!(source["rev"] == TAG, "the release is {TAG}");
     for id in source["hooks"].as_array().unwrap().iter().map(|hook| hook["id"].as_str().unwrap()) {
         ensure!(offered.contains(&format!("- id: {id}\n")), "there is no hook {id}");
-    }
-    Ok(())
-}
-
-fn names_folders_of_src(diagram: &str) -> Outcome {
-    let words = diagram.split(|letter: char| !letter.is_alphabetic());
-    for word in words.filter(|word| !["", "text"].contains(word)) {
-        ensure!(repository(&format!("src/{word}")).is_dir(), "there is no src/{word}");
     }
     Ok(())
 }

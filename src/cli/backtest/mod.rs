@@ -3,14 +3,15 @@ mod evidence;
 pub use evidence::EvidenceArgs;
 
 use super::html::HtmlArgs;
+use super::project::SpecArgs;
 use super::project::choice::{ChoiceArgs, every_slo};
-use super::project::{SpecArgs, checked};
 use super::server::EngineArgs;
 use super::target::TargetArgs;
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
 use crate::history::backtest::Replayed;
 use crate::host::files;
+use crate::project::Project;
 
 /// Replay SLOs on a server's raw history: their figures, and when they would have alerted
 #[derive(clap::Args)]
@@ -36,16 +37,16 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let server = args.evidence.server.require()?;
     let page = args.html.path("backtest.html")?;
-    let project = args.engine.applied(checked!(args.specs));
+    let mut project = args.specs.load()?;
+    args.engine.apply(&mut project.project);
     let chosen = args.choice.among(&project)?;
     let period = args.evidence.period(&chosen)?;
     let incidents = args.evidence.incidents(period)?;
     show(&evidence::unmatched(incidents.as_deref().unwrap_or_default(), &every_slo(&project)));
-    let old =
+    let mut old =
         args.base.as_deref().map(|base| project.at(base, &TargetArgs::default())).transpose()?;
-    let old = old.map(|old| args.engine.applied(old));
-    let old: Option<Vec<_>> =
-        old.as_ref().map(|old| old.specs.iter().map(|loaded| old.service(loaded)).collect());
+    old.iter_mut().for_each(|old| args.engine.apply(old));
+    let old = old.as_ref().map(Project::services);
 
     let (mut backtest, comparisons) =
         evidence::run(&server, &chosen, old.as_deref(), period, incidents)?;

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Sides;
-use crate::cli::project::Checked;
 use crate::emit::{self, Output};
 use crate::history;
 use crate::host::origin::Origins;
 use crate::host::output::drift::unified_diff;
-use crate::host::specs::Loaded;
 use crate::model::Version;
+use crate::project::{Loaded, Project};
 use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
 use crate::version::effects::effects;
@@ -61,7 +60,7 @@ impl<'a> Comparison<'a> {
         }
         let origins = Origins::new(&sides.new.settings.out());
         let services = pairs.into_par_iter().map(|(name, [old, new])| {
-            let generate = |side: &Checked, loaded: Option<&Loaded>| -> BTreeMap<PathBuf, String> {
+            let generate = |side: &Project, loaded: Option<&Loaded>| -> BTreeMap<PathBuf, String> {
                 let Some(loaded) = loaded else { return BTreeMap::new() };
                 let origin = origins.name(&new.filter(|_| sides.are_copies).unwrap_or(loaded).path);
                 let files = |output: &Output| emit::files(*output, side.service(loaded), &origin);

@@ -14,9 +14,10 @@ use super::terminal::{self, print, print_json, print_styled};
 use super::{Outcome, Status, build};
 use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::Output;
+use crate::host::files::Disk;
 use crate::host::git::{Commit, work_tree};
-use crate::host::specs::{Loaded, discover};
 use crate::host::{Failure, lock};
+use crate::project::{Loaded, Project, search};
 
 /// Show what a change to specs means, the bump it needs, and how the generated files change
 #[derive(clap::Args)]
@@ -52,8 +53,8 @@ enum DiffFormat {
 
 /// The two states, and what the earlier one is called.
 struct Sides {
-    old: Checked,
-    new: Checked,
+    old: Project,
+    new: Project,
     base: String,
     /// Two copies of a spec differ in their paths, which is no change to a generated file.
     are_copies: bool,
@@ -145,10 +146,10 @@ fn two_paths(
             new.display()
         ));
     }
-    Ok(sides.map(|(old, new)| Sides { old, new, base, are_copies: true }))
+    Ok(sides.map(|(old, new)| Sides { old: old.project, new: new.project, base, are_copies: true }))
 }
 
-fn have_no_service_in_common(old: &Checked, new: &Checked) -> bool {
+fn have_no_service_in_common(old: &Project, new: &Project) -> bool {
     let names: HashSet<&str> =
         old.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
     !new.specs.iter().any(|loaded| names.contains(loaded.spec.service.as_str()))
@@ -160,7 +161,7 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
     // A path with no spec left is how the removal of a service looks.
     let (mut present, mut absence) = (Vec::new(), None);
     for path in &paths {
-        match discover(std::slice::from_ref(path)) {
+        match search::specs(&Disk, std::slice::from_ref(path)) {
             Err(error) if *error.code == codes::NO_SPEC || !path.exists() => absence = Some(error),
             _ => present.push(path.clone()),
         }
@@ -180,14 +181,14 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
     let has_gone = |old: &Loaded| !old.path.exists();
     match absence {
         Some(error) if !old.specs.iter().any(has_gone) => Err(error),
-        _ => Ok(Some(Sides { old, new, base, are_copies: false })),
+        _ => Ok(Some(Sides { old, new: new.project, base, are_copies: false })),
     }
 }
 
 /// Without a commit, the locks on disk are the only record of the past.
-fn from_locks(new: &Checked, findings: &mut Vec<Diagnostic>) -> Result<Checked, Failure> {
-    let mut old = Checked::default();
-    old.ruler = new.ruler.clone();
+fn from_locks(new: &Project, findings: &mut Vec<Diagnostic>) -> Result<Project, Failure> {
+    let mut old = Project::default();
+    old.settings.ruler = new.settings.ruler.clone();
     for loaded in &new.specs {
         let Some(lock) = lock::read(loaded)? else { continue };
         // A lock holds no preset's panels, so an unchanged spec is its own best copy.

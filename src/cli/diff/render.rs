@@ -7,7 +7,7 @@ use crate::cli::snippet::printable;
 use crate::cli::terminal::counted;
 use crate::emit::markdown;
 use crate::host::origin::with_slashes;
-use crate::host::specs::Loaded;
+use crate::project::Loaded;
 use crate::version::Bump;
 use crate::version::changes::Change;
 use crate::yaml::keyword::Keyword;

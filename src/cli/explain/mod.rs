@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Code, Diagnostic, codes, nearest, quoted};
+use crate::diagnostic::{Code, nearest, quoted};
 
 /// Explain an error or a warning, or list all codes
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Outcome {
         chosen.retain(|code| plain(code.name) == plain(name));
         if chosen.is_empty() {
             let message = format!("there is no code {}", quoted(typed));
-            return Err(Box::new(Diagnostic::error(&codes::USAGE, message, help)));
+            return Err(super::usage(message, help).into());
         }
     }
     match (args.format, &chosen[..]) {

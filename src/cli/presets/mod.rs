@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::terminal::{print, print_json, show};
+use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::host::settings::SettingsFile;
-use crate::host::{Failure, presets};
+use crate::host::files::Disk;
+use crate::host::{Failure, settings};
 use crate::model::preset::{Preset, Server};
+use crate::project::{catalog, search};
 use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
 
 /// List and explain the SLIs of known servers
@@ -26,15 +27,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let file = args.name.as_ref().filter(|name| presets::is_yaml(name));
+    let file = args.name.as_ref().filter(|name| search::is_yaml(name));
     let catalog = match file {
-        Some(file) => presets::read(&[file.into()]),
+        Some(file) => catalog(search::read_presets(&Disk, &[file.into()])),
         None => project_catalog(args.config.as_deref(), &[]),
-    };
-    let catalog = match catalog {
-        Ok(catalog) => catalog,
-        Err(errors) => return refuse(&errors),
-    };
+    }?;
     let whole = |server: &Server| server.json(&server.presets.iter().collect::<Vec<&Preset>>());
     let (text, servers): (String, Vec<Value>) = match args.name.as_deref() {
         Some(_) if file.is_some() => (
@@ -70,12 +67,11 @@ pub fn project_catalog(
     config: Option<&Path>,
     paths: &[PathBuf],
 ) -> Result<Catalog, Vec<Diagnostic>> {
-    presets::catalog(&config.map_or_else(|| SettingsFile::find(paths), SettingsFile::read)?)
-}
-
-pub fn refuse(errors: &[Diagnostic]) -> Outcome {
-    show(errors);
-    Ok(Status::of(errors))
+    let file = match config {
+        Some(file) => Some(file.to_owned()),
+        None => settings::locate(paths).map_err(|failure| vec![*failure])?,
+    };
+    catalog(search::read_presets(&Disk, &settings::read(file.as_deref())?.preset_paths()))
 }
 
 pub fn unknown(problem: Problem) -> Failure {

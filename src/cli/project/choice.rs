@@ -1,11 +1,10 @@
 //! Which services and SLOs a command is about.
 
-use super::Checked;
 use crate::cli::usage;
 use crate::diagnostic::{one_of, quoted, suggest};
 use crate::host::Failure;
-use crate::host::specs::Loaded;
 use crate::model::Slo;
+use crate::project::{Loaded, Project};
 use crate::rules::Service;
 
 pub type Chosen<'a> = Vec<(Service<'a>, &'a Slo)>;
@@ -33,8 +32,8 @@ pub fn all_of<'a>(services: impl IntoIterator<Item = Service<'a>>) -> Chosen<'a>
         .collect()
 }
 
-pub fn every_slo(project: &Checked) -> Chosen<'_> {
-    all_of(project.specs.iter().map(|loaded| project.service(loaded)))
+pub fn every_slo(project: &Project) -> Chosen<'_> {
+    all_of(project.services())
 }
 
 /// Those of `slos` with this name. There is at least one.
@@ -69,7 +68,7 @@ pub fn only_one(specs: Vec<&Loaded>) -> Result<&Loaded, Failure> {
 }
 
 impl ServiceArgs {
-    pub fn among<'a>(&self, project: &'a Checked) -> Result<Vec<&'a Loaded>, Failure> {
+    pub fn among<'a>(&self, project: &'a Project) -> Result<Vec<&'a Loaded>, Failure> {
         let known = Vec::from_iter(project.specs.iter().map(|it| it.spec.service.to_string()));
         if let Some(name) = self.service.iter().find(|name| !known.contains(name)) {
             return Err(unknown("service", name, known));
@@ -85,7 +84,7 @@ impl ChoiceArgs {
     /// The one service that is chosen, and the SLOs that `--slo` names, if it names any.
     pub fn in_one_service<'a>(
         &self,
-        project: &'a Checked,
+        project: &'a Project,
     ) -> Result<(&'a Loaded, Vec<String>), Failure> {
         let slos = self.among(project)?;
         let is_chosen = |loaded: &&Loaded| {
@@ -96,7 +95,7 @@ impl ChoiceArgs {
         Ok((loaded, names.map(|(_, slo)| slo.name.to_string()).collect()))
     }
 
-    pub fn among<'a>(&self, project: &'a Checked) -> Result<Chosen<'a>, Failure> {
+    pub fn among<'a>(&self, project: &'a Project) -> Result<Chosen<'a>, Failure> {
         let specs = self.service.among(project)?;
         let mut slos = all_of(specs.into_iter().map(|loaded| project.service(loaded)));
         self.slo.iter().try_for_each(|name| named(&slos, name).map(drop))?;

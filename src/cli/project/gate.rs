@@ -48,7 +48,7 @@ impl BaseArgs {
 
     /// The flag, or else the setting.
     pub fn reference<'a>(&'a self, project: &'a Checked) -> Option<&'a str> {
-        self.base.as_deref().or(project.settings.settings.base.get().map(|base| base.0.as_str()))
+        self.base.as_deref().or(project.settings.base())
     }
 
     pub fn search<'a>(&'a self, project: &'a Checked) -> Search<'a> {

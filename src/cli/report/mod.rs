@@ -7,8 +7,8 @@ use reading::ReadingArgs;
 use scoring::ScoringArgs;
 
 use super::html::HtmlArgs;
+use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
-use super::project::{SpecArgs, checked};
 use super::{Format, Outcome, Status, terminal};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{Failure, files, logs};
@@ -62,7 +62,7 @@ fn whole_seconds(text: &str) -> Result<Duration, Problem> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = checked!(args.specs);
+    let project = args.specs.load()?;
     let (loaded, only) = args.choice.in_one_service(&project)?;
     let page = args.html.path(args.out.as_deref().unwrap_or(Path::new("")).join("report.html"))?;
     let Some(given) = args.scoring.given()? else { return Ok(Status::Trouble) };

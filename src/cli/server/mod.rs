@@ -5,10 +5,10 @@ pub mod progress;
 
 use std::path::PathBuf;
 
-use super::project::Checked;
 use super::{terminal, usage, values};
 use crate::host::Failure;
 use crate::host::prometheus::{Client, Connection, read_secret};
+use crate::project::Project;
 use crate::target::Target;
 use crate::units::Duration;
 
@@ -48,10 +48,9 @@ pub struct EngineArgs {
 }
 
 impl EngineArgs {
-    pub fn applied(&self, mut project: Checked) -> Checked {
-        let deployment = &mut project.ruler.deployment;
+    pub fn apply(&self, project: &mut Project) {
+        let deployment = &mut project.settings.ruler.deployment;
         deployment.target = self.target.unwrap_or(deployment.target);
-        project
     }
 }
 

@@ -13,8 +13,8 @@ use crate::emit::File;
 use crate::host::files::folder_of;
 use crate::host::origin::{Origins, resolved};
 use crate::host::output::is_current;
-use crate::host::specs::Loaded;
 use crate::host::{Failure, lock, unreadable};
+use crate::project::Loaded;
 use crate::version::canonical_text;
 
 #[derive(Default)]

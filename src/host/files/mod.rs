@@ -1,5 +1,6 @@
 //! Reading within a limit, and writing all or nothing.
 
+mod disk;
 mod staging;
 
 use std::fs;
@@ -7,6 +8,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use disk::Disk;
 pub use staging::{STAGING_PREFIX, Staged, Staging, create_new, write_all};
 
 use super::{Failure, unreadable};
@@ -25,15 +27,22 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::File::open(path)
         .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, error))?;
-    if bytes.len() as u64 > most {
-        let message = format!("{} is larger than {} MiB", path.display(), most >> 20);
-        return Err(Box::new(Diagnostic::error(
-            &codes::LIMIT,
-            message,
-            "split it into several files",
-        )));
-    }
+    check_size(path, &bytes, most)?;
     Ok(bytes)
+}
+
+fn check_size(path: &Path, bytes: &[u8], most: u64) -> Result<(), Failure> {
+    if bytes.len() as u64 <= most {
+        return Ok(());
+    }
+    let message = format!("{} is larger than {} MiB", path.display(), most >> 20);
+    Err(Box::new(Diagnostic::error(&codes::LIMIT, message, "split it into several files")))
+}
+
+/// For text that does not come from the disk, such as a file of a commit.
+pub fn source_within_limit(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Failure> {
+    check_size(Path::new(name), bytes, MAX_FILE_BYTES)?;
+    source_from_bytes(name, bytes)
 }
 
 pub fn read_source(path: &Path) -> Result<Arc<Source>, Failure> {

@@ -1,7 +1,8 @@
 //! Reading what a commit holds. However many files are wanted, one git process reads them all.
 
 mod base;
-mod specs;
+mod project;
+mod tree;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -70,13 +71,27 @@ impl Commit {
 
     /// Each entry's bytes, or `None` for a link that leads to no file of the commit.
     pub fn read(&self, entries: &[&Entry]) -> Result<Vec<Option<Vec<u8>>>, Failure> {
-        if entries.is_empty() {
-            return Ok(Vec::new());
-        }
         let request = |entry: &&Entry| match with_slashes(&entry.path) {
             path if entry.is_link && !path.contains('\n') => format!("{}:{path}\n", self.id),
             _ => format!("{}\n", entry.object),
         };
+        self.answers(entries, request)
+    }
+
+    /// The bytes that git stores for each entry. For a link, those are the path that it points to.
+    fn read_objects(&self, entries: &[&Entry]) -> Result<Vec<Vec<u8>>, Failure> {
+        let answers = self.answers(entries, |entry| format!("{}\n", entry.object))?;
+        Ok(answers.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    fn answers(
+        &self,
+        entries: &[&Entry],
+        request: impl Fn(&&Entry) -> String,
+    ) -> Result<Vec<Option<Vec<u8>>>, Failure> {
+        if entries.is_empty() {
+            return Ok(Vec::new());
+        }
         let requests: String = entries.iter().map(request).collect();
         let answers =
             succeed(&self.root, &["cat-file", "--batch", "--follow-symlinks"], &requests)?;

@@ -5,10 +5,11 @@ use std::fs;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Diagnostic;
 use crate::emit::header::Header;
+use crate::host::files::read_source;
 use crate::host::origin::Origins;
-use crate::host::{Failure, specs, unreadable};
+use crate::host::{Failure, unreadable};
+use crate::project::services_in;
 
 /// Far more than the longest header.
 const HEADER_BYTES: u64 = 16 << 10;
@@ -99,9 +100,7 @@ impl<'a> Owners<'a> {
             if !path.try_exists().ok()? {
                 return Some(Vec::new());
             }
-            let (contents, diagnostics) = specs::read_file(&path);
-            (!diagnostics.iter().any(Diagnostic::is_error))
-                .then(|| contents.services.into_iter().map(|(name, _)| name).collect())
+            services_in(read_source(&path).ok()?)
         });
         services.as_ref().map(|services| services.contains(&header.service))
     }

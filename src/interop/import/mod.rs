@@ -29,6 +29,7 @@ use item::{Item, Read};
 pub use services::ImportedSpec;
 
 use crate::diagnostic::{Diagnostic, Source, Span, codes, quoted};
+use crate::model::Spec;
 use crate::spec::resolve::size::MAX_SLOS;
 use crate::units::Duration;
 use crate::yaml::tree::{self, Node};
@@ -116,7 +117,10 @@ fn parse(input: &Input, harvest: &mut Harvest) -> Vec<Parsed> {
     parsed
 }
 
-pub fn import(inputs: &[Input], options: &Options) -> Imported {
+/// Compiles one spec's text. It gives the spec, unless that has a mistake, and all findings.
+pub type Compile = fn(Arc<Source>) -> (Option<Spec>, Vec<Diagnostic>);
+
+pub fn import(inputs: &[Input], options: &Options, compile: Compile) -> Imported {
     let mut harvest = Harvest::default();
     let parsed: Vec<Parsed> = inputs.iter().flat_map(|input| parse(input, &mut harvest)).collect();
     let items = parsed.iter().flat_map(|file| objects_of(file, options.metricsql));
@@ -150,7 +154,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Imported {
     }
 
     let Harvest { drafts, mut diagnostics, .. } = harvest;
-    let specs = services::assemble(drafts, options, &mut diagnostics);
+    let specs = services::assemble(drafts, options, compile, &mut diagnostics);
     // A mistake at the top of a spec is met once for each of its SLOs.
     let position = |found: &Diagnostic| {
         found.place.as_ref().map(|place| (place.source.name.clone(), place.span.start))

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
-use super::Options;
 use super::draft::{Draft, prose};
 use super::layout::{Heading, PLACEHOLDER_OWNER, render};
-use crate::check::lint::Linter;
-use crate::diagnostic::{Diagnostic, Place, Report, Source, quoted};
+use super::{Compile, Options};
+use crate::check::lint;
+use crate::diagnostic::{Diagnostic, Place, Source, quoted};
 use crate::interop::{Account, NOT_IMPORTED, Notes};
 use crate::model::{Slo, Spec};
-use crate::spec;
 use crate::yaml::keyword::Keyword;
 
 pub struct ImportedSpec {
@@ -32,9 +31,11 @@ struct Checked {
 pub fn assemble(
     drafts: Vec<Draft>,
     options: &Options,
+    compile: Compile,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<ImportedSpec> {
-    let checked: Vec<_> = drafts.into_par_iter().map(|draft| check(draft, options)).collect();
+    let checked: Vec<_> =
+        drafts.into_par_iter().map(|draft| check(draft, options, compile)).collect();
     // Names that differ only in letter case would be one file on some systems.
     let mut services: BTreeMap<String, Vec<Checked>> = BTreeMap::new();
     for slo in checked {
@@ -43,7 +44,8 @@ pub fn assemble(
             Err(errors) => diagnostics.extend(errors),
         }
     }
-    let specs: Vec<_> = services.into_par_iter().map(|(_, slos)| service(slos, options)).collect();
+    let specs: Vec<_> =
+        services.into_par_iter().map(|(_, slos)| service(slos, options, compile)).collect();
     specs
         .into_iter()
         .filter_map(|spec| spec.map_err(|errors| diagnostics.extend(errors)).ok())
@@ -51,16 +53,16 @@ pub fn assemble(
 }
 
 /// The spec and its warnings, or its errors as findings about the original at `place`.
-fn read_back(text: &str, place: &Place) -> Result<(Spec, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let mut report = Report::new(Source::new("imported", text));
-    let spec = spec::read(&mut report).specs.pop();
+fn read_back(
+    text: &str,
+    place: &Place,
+    compile: Compile,
+) -> Result<(Spec, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let (spec, mut found) = compile(Source::new("imported", text));
     // The lints' advice is left to `validate`, but nothing is written that they would refuse.
-    let mut linted = Report::new(report.source().clone());
-    spec.iter().for_each(|spec| Linter(&Default::default()).run(spec, &mut linted));
-    let mut found = report.finish();
-    match spec {
-        Some(spec) if linted.error_count() == 0 => return Ok((spec, found)),
-        _ => found.extend(linted.finish()),
+    found.retain(|found| found.is_error() || !lint::CODES.contains(&found.code));
+    if let Some(spec) = spec.filter(|_| !found.iter().any(Diagnostic::is_error)) {
+        return Ok((spec, found));
     }
     let refusal = |error: Diagnostic| {
         let message = format!("this would not be a valid spec: {}", error.message);
@@ -69,7 +71,11 @@ fn read_back(text: &str, place: &Place) -> Result<(Spec, Vec<Diagnostic>), Vec<D
     Err(found.into_iter().filter(Diagnostic::is_error).map(refusal).collect())
 }
 
-fn check(mut draft: Draft, options: &Options) -> Result<Checked, Vec<Diagnostic>> {
+fn check(
+    mut draft: Draft,
+    options: &Options,
+    compile: Compile,
+) -> Result<Checked, Vec<Diagnostic>> {
     if let Some(service) = &options.service {
         draft.service.clone_from(service);
     }
@@ -77,7 +83,7 @@ fn check(mut draft: Draft, options: &Options) -> Result<Checked, Vec<Diagnostic>
     let heading =
         Heading { service: &draft.service, owner: owner.as_deref(), ..Heading::default() };
     let text = render(&heading, vec![(draft.name.clone(), keys.clone())]);
-    let (spec, warnings) = read_back(&text, &draft.place)?;
+    let (spec, warnings) = read_back(&text, &draft.place, compile)?;
     for warning in warnings {
         draft.notes.add("spec", format!("In the new spec, {}: {}.", warning.message, warning.help));
     }
@@ -100,7 +106,11 @@ fn note_capped_tiers(slo: &Slo, notes: &mut Notes) {
     }
 }
 
-fn service(mut slos: Vec<Checked>, options: &Options) -> Result<ImportedSpec, Vec<Diagnostic>> {
+fn service(
+    mut slos: Vec<Checked>,
+    options: &Options,
+    compile: Compile,
+) -> Result<ImportedSpec, Vec<Diagnostic>> {
     let service = slos[0].draft.service.clone();
     let owner = slos.iter().find_map(|slo| slo.owner.clone()).or(options.owner.clone());
     for Checked { draft, owner: own, .. } in &mut slos {
@@ -124,7 +134,7 @@ fn service(mut slos: Vec<Checked>, options: &Options) -> Result<ImportedSpec, Ve
         sources: slos.iter().map(|slo| slo.draft.place.source.name.as_str()).collect(),
     };
     let text = render(&heading, entries);
-    read_back(&text, &slos[0].draft.place)?;
+    read_back(&text, &slos[0].draft.place, compile)?;
     let account = |Checked { draft, sli, .. }| Account {
         service: service.clone(),
         name: draft.name,
