@@ -108,9 +108,7 @@ fn gather(args: &Args, project: &Checked) -> Result<Evidence, Failure> {
     let origins = Origins::new(&generated);
     for loaded in &project.specs {
         let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
-        for output in Output::ALL {
-            evidence.add_outputs(&generated, emit::files(*output, service, &origin))?;
-        }
+        evidence.add_outputs(&generated, emit::files(Output::ALL, service, &origin))?;
     }
     if let Some(settings) = &project.settings.source {
         evidence.copy(settings.name.as_ref(), "slocc.yaml".into())?;

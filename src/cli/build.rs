@@ -84,10 +84,8 @@ impl Job<'_> {
         keep: impl Fn(&Path, &str) -> Result<T, Failure> + Sync,
     ) -> Result<Changes<T>, Failure> {
         let origins = Origins::new(&self.out);
-        let files = self.project.specs.par_iter().flat_map(|loaded| {
-            let (service, origin) = (self.project.service(loaded), origins.name(&loaded.path));
-            let outputs = self.outputs.par_iter();
-            outputs.flat_map_iter(move |output| emit::files(*output, service, &origin))
+        let files = self.project.specs.par_iter().flat_map_iter(|loaded| {
+            emit::files(&self.outputs, self.project.service(loaded), &origins.name(&loaded.path))
         });
         let mut changes = Changes::plan(&self.out, &self.outputs, files, keep)?;
         results.findings.append(&mut changes.conflicts);

@@ -1,4 +1,4 @@
-//! The ways in which a dashboard reaches Grafana.
+//! Wraps a dashboard for the way in which it reaches Grafana: as a file, or in a Kubernetes object.
 
 use serde_json::{Value, json};
 
@@ -7,15 +7,15 @@ use super::yaml::to_yaml;
 use super::{Part, dashboard};
 use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes, identifier};
 use crate::model::Labels;
-use crate::rules::Service;
+use crate::rules::{Service, ServiceRules};
 use crate::target::DashboardFormat;
 use crate::target::kubernetes::{CONFIG_MAP, GRAFANA_DASHBOARD};
 
 /// Grafana reads only YAML from here, so the one generated folder can be mounted at it.
 const DEFAULT_PATH: &str = "/etc/grafana/provisioning/dashboards";
 
-pub(super) fn render(service: Service<'_>, header: &Header) -> Vec<Part> {
-    let json = dashboard::render(service, header);
+pub(super) fn render(rules: &ServiceRules<'_>, header: &Header) -> Vec<Part> {
+    let (service, json) = (rules.service, dashboard::render(rules, header));
     let yaml = |content: Value| ("yaml", format!("# {header}\n{}", to_yaml(&content)));
     match service.ruler.deployment.dashboards.format {
         DashboardFormat::Json => vec![("json", json)],
@@ -26,8 +26,8 @@ pub(super) fn render(service: Service<'_>, header: &Header) -> Vec<Part> {
 }
 
 /// What the dashboard adds to an object's size.
-pub fn embedded_bytes(service: Service<'_>) -> usize {
-    applied_bytes(&embedded(dashboard::render(service, &Header::new(service, ""))))
+pub fn embedded_bytes(rules: &ServiceRules<'_>) -> usize {
+    applied_bytes(&embedded(dashboard::render(rules, &Header::new(rules.service, ""))))
 }
 
 /// Indentation makes small diffs, and is given up only for room.

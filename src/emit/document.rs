@@ -14,7 +14,7 @@ use super::prose;
 use crate::model::budget::{STEP, Tier};
 use crate::model::preset::Server;
 use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Slo};
-use crate::rules::{Service, SloContext};
+use crate::rules::{ServiceRules, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
 use crate::yaml::keyword::Keyword;
@@ -30,9 +30,9 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment
 });
 
-pub fn render(service: Service<'_>, header: &Header) -> String {
-    let spec = service.spec;
-    let intervals = || service.measured().map(|context| context.intervals());
+pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
+    let spec = rules.service.spec;
+    let intervals = || rules.measured().map(|context| context.intervals());
     let facts = json!({
         "header": header.to_string(),
         "service": text(&spec.service),
@@ -44,7 +44,7 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         "limitations": spec.limitations.iter().map(|limitation| text(limitation)).collect::<Value>(),
         "panels": panel_titles(&spec.diagnostics),
         "triage": triage(&spec.slos),
-        "slos": spec.slos.iter().map(|it| slo(service, it)).collect::<Value>(),
+        "slos": rules.by_slo().map(|(it, measured)| slo(it, measured.map(|rules| &**rules))).collect::<Value>(),
         "has_latency": spec.slos.iter().any(|slo| slo.sli.latency().is_some()),
         "slow_interval": intervals().map(|it| it.slow).max().unwrap_or(SLOW_INTERVAL).to_string(),
         "fast_interval": intervals().map(|it| it.fast).max().filter(|it| *it > STEP).map(|it| it.to_string()),
@@ -68,8 +68,7 @@ fn triage(slos: &[Slo]) -> Value {
     servers.values().map(row).collect()
 }
 
-fn slo(service: Service<'_>, slo: &Slo) -> Value {
-    let context = service.context(slo);
+fn slo(slo: &Slo, context: Option<&SloContext<'_>>) -> Value {
     let policy = slo.budget.policy.iter().map(|step| json!({"below": percent(step.below), "action": text(&step.action), "block": step.block}));
     json!({
         "name": text(&slo.name),
@@ -91,10 +90,10 @@ fn slo(service: Service<'_>, slo: &Slo) -> Value {
             "credits": sla.credits.iter().map(|tier| format!("{} below {}", percent(tier.credit), percent(tier.below))).collect::<Value>(),
         })),
         "alert": code(&slo.alerts.name),
-        "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(context.as_ref()?, active, alert))).collect::<Value>(),
+        "tiers": slo.alerts.active_tiers().filter_map(|(active, alert)| Some(tier(context?, active, alert))).collect::<Value>(),
         "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
         "pages": slo.alerts.burn(Severity::Page).is_some(),
-        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + context.as_ref().map_or(Duration::ZERO, SloContext::query_delay)).to_string()})),
+        "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + context.map_or(Duration::ZERO, SloContext::query_delay)).to_string()})),
         "runbook": slo.runbook.as_deref().map(link),
         "limitations": prose::limitations(slo),
         "panels": panel_titles(&slo.diagnostics),

@@ -1,17 +1,21 @@
-//! Alertmanager's rules by which a page holds back the ticket for the same burn.
+//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Severity, names};
-use crate::rules::{Service, SloContext};
+use crate::rules::{ServiceRules, SloRules};
 use crate::yaml::keyword::Keyword;
 
 const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
+
+#[derive(Serialize)]
+struct InhibitionFile {
+    inhibit_rules: Vec<InhibitRule>,
+}
 
 #[derive(Serialize)]
 struct InhibitRule {
@@ -20,14 +24,14 @@ struct InhibitRule {
     equal: BTreeSet<String>,
 }
 
-pub fn render(service: Service<'_>, header: &Header) -> String {
-    let rules: Vec<InhibitRule> = service.measured().filter_map(|context| rule(&context)).collect();
-    format!("# {header}\n{GUIDE}\n{}", to_yaml(&json!({"inhibit_rules": rules})))
+pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
+    let file = InhibitionFile { inhibit_rules: rules.measured().filter_map(rule).collect() };
+    format!("# {header}\n{GUIDE}\n{}", to_yaml(&file))
 }
 
 /// `None` unless the SLO has both alerts.
-fn rule(context: &SloContext<'_>) -> Option<InhibitRule> {
-    let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| context.burn_alert(kind));
+fn rule(rules: &SloRules<'_>) -> Option<InhibitRule> {
+    let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| rules.burn_alert(kind));
     let (page, ticket) = (page?, ticket?);
     let is_replaced = [&page, &ticket].map(|alert| alert.labels.contains_key(names::OWN_SEVERITY));
     // Every value here is a checked name, which needs no escaping.
@@ -35,17 +39,17 @@ fn rule(context: &SloContext<'_>) -> Option<InhibitRule> {
         let label = if is_replaced { names::OWN_SEVERITY } else { names::SEVERITY };
         let mut pairs = vec![
             ("alertname", page.name.as_str()),
-            (names::SERVICE, context.service.spec.service.as_str()),
-            (names::SLO, context.slo.name.as_str()),
+            (names::SERVICE, rules.service.spec.service.as_str()),
+            (names::SLO, rules.slo.name.as_str()),
             (label, severity.word()),
         ];
         // The other alert may have been given this one's severity.
         pairs.extend((is_other_replaced && !is_replaced).then_some((names::OWN_SEVERITY, "")));
         pairs.into_iter().map(|(name, value)| format!("{name}=\"{value}\"")).collect()
     };
-    let ruler = context.service.ruler;
+    let ruler = rules.service.ruler;
     let places = ruler.series_labels.keys().chain(&ruler.deployment.external_labels);
-    let equal = [names::SERVICE, names::SLO].into_iter().chain(context.by.iter().copied());
+    let equal = [names::SERVICE, names::SLO].into_iter().chain(rules.by.iter().copied());
     Some(InhibitRule {
         source_matchers: matchers(Severity::Page, is_replaced[0], is_replaced[1]),
         target_matchers: matchers(Severity::Ticket, is_replaced[1], is_replaced[0]),

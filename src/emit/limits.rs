@@ -1,4 +1,4 @@
-//! What the target would refuse or get wrong.
+//! Finds what the ruler would refuse: a query that it cannot run, or output past one of its limits.
 
 use rayon::prelude::*;
 
@@ -8,8 +8,8 @@ use crate::diagnostic::codes::codes;
 use crate::diagnostic::{Diagnostic, Level, Place, Span};
 use crate::emit::{dashboard_files, rule_file};
 use crate::promql::{Dialect, Expr, Lookback};
-use crate::rules::{Service, SloContext};
-use crate::target::QueryLimits;
+use crate::rules::{Service, ServiceRules, SloRules};
+use crate::target::{Deployment, QueryLimits};
 
 codes! {
     UNSUPPORTED_BY_TARGET "unsupported-by-target"
@@ -41,9 +41,20 @@ pub fn findings(services: &[Service<'_>]) -> Vec<Diagnostic> {
     if !services.iter().any(|service| service.ruler.deployment.is_checked) {
         return Vec::new();
     }
-    let mut found: Vec<Diagnostic> = services.par_iter().flat_map_iter(of_service).collect();
-    found.extend(too_many_groups(services));
+    // The rules are dropped again, since a whole project's would take too much memory.
+    let check = |service: &Service<'_>| {
+        let rules = ServiceRules::new(*service);
+        let groups =
+            if service.capabilities().limits_groups { packing::groups(&rules).len() } else { 0 };
+        (of_service(&rules), groups)
+    };
+    let (found, groups): (Vec<Vec<Diagnostic>>, Vec<usize>) =
+        services.par_iter().map(check).unzip();
     found
+        .into_iter()
+        .flatten()
+        .chain(too_many_groups(&services[0].ruler.deployment, groups.iter().sum()))
+        .collect()
 }
 
 fn place(service: Service<'_>, span: Span) -> Place {
@@ -54,10 +65,9 @@ fn past_limit(message: String, help: &str) -> Diagnostic {
     Diagnostic { level: Level::Warning, ..Diagnostic::error(&TARGET_LIMIT, message, help) }
 }
 
-fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
-    let (service, deployment) = (*service, &service.ruler.deployment);
-    let mut found = Vec::new();
-    found.extend(service.measured().flat_map(|context| of_slo(&context)));
+fn of_service(rules: &ServiceRules<'_>) -> Vec<Diagnostic> {
+    let (service, deployment) = (rules.service, &rules.service.ruler.deployment);
+    let mut found = Vec::from_iter(rules.measured().flat_map(of_slo));
     if !service.capabilities().runs_metricsql {
         found.extend(metricsql(service));
     }
@@ -69,13 +79,13 @@ fn of_service(service: &Service<'_>) -> Vec<Diagnostic> {
         }
     };
     if let Some(kind) = deployment.capabilities().rule_object {
-        for group in service.groups() {
-            let bytes = rule_file::object_bytes(service, &group);
+        for group in rules.groups() {
+            let bytes = rule_file::object_bytes(service, group);
             check_size(format!("the {} of `{}`", kind.name, group.name), bytes);
         }
     }
     if deployment.dashboards.format.is_object() {
-        check_size("this service's dashboard".into(), dashboard_files::embedded_bytes(service));
+        check_size("this service's dashboard".into(), dashboard_files::embedded_bytes(rules));
     }
     found
 }
@@ -100,13 +110,12 @@ fn metricsql(service: Service<'_>) -> Vec<Diagnostic> {
     spans.into_iter().map(|span| error.clone().at(place(service, span))).collect()
 }
 
-fn of_slo(context: &SloContext<'_>) -> Vec<Diagnostic> {
-    let can = context.service.capabilities();
+fn of_slo(rules: &SloRules<'_>) -> Vec<Diagnostic> {
+    let can = rules.service.capabilities();
     if can.reads_native_histograms && can.query_limits.is_none() {
         return Vec::new();
     }
-    let exprs: Vec<Expr> =
-        context.groups().into_iter().flat_map(|group| group.rules).map(|rule| rule.expr).collect();
+    let exprs = Vec::from_iter(rules.rules().map(|rule| &rule.expr));
     let any = |test: &dyn Fn(&Expr) -> bool| exprs.iter().any(|expr| expr.any(&test));
     let mut found = Vec::new();
     if !can.reads_native_histograms
@@ -135,7 +144,7 @@ fn of_slo(context: &SloContext<'_>) -> Vec<Diagnostic> {
             "raise `-search.maxQueryLen`, or use fewer matchers and exclusions",
         ));
     }
-    let at = place(context.service, context.slo.name.span);
+    let at = place(rules.service, rules.slo.name.span);
     found.into_iter().map(|finding| finding.at(at.clone())).collect()
 }
 
@@ -148,10 +157,8 @@ fn subquery_steps(expr: &Expr) -> u64 {
     }
 }
 
-fn too_many_groups(services: &[Service<'_>]) -> Option<Diagnostic> {
-    let deployment = &services.first()?.ruler.deployment;
-    let limit = deployment.groups_per_tenant.filter(|_| deployment.capabilities().limits_groups)?;
-    let groups: usize = services.par_iter().map(|service| packing::groups(*service).len()).sum();
+fn too_many_groups(deployment: &Deployment, groups: usize) -> Option<Diagnostic> {
+    let limit = deployment.groups_per_tenant?;
     (groups > limit).then(|| {
         past_limit(
             format!("these specs make {groups} rule groups, and Mimir takes {limit} from a tenant"),

@@ -18,8 +18,9 @@ pub mod yaml;
 use std::path::PathBuf;
 
 use header::Header;
+use rayon::prelude::*;
 
-use crate::rules::Service;
+use crate::rules::{Service, ServiceRules};
 use crate::yaml::keyword::{Keyword, keywords};
 
 keywords! {
@@ -48,29 +49,37 @@ pub struct File {
 /// A file's extension and text.
 type Part = (&'static str, String);
 
-/// The files of one kind for one service. `origin` is how their headers name the spec.
-pub fn files(output: Output, service: Service<'_>, origin: &str) -> Vec<File> {
-    let header = Header::new(service, origin);
-    let parts = match output {
-        Output::Rules => vec![("yaml", rule_file::render(service, &header))],
-        Output::Dashboards => dashboard_files::render(service, &header),
-        Output::Queries => vec![("yaml", queries::render(service, &header))],
-        Output::Docs => vec![("md", document::render(service, &header))],
-        Output::Tests => tests(service, &header),
-        Output::Alertmanager => vec![("yaml", inhibition::render(service, &header))],
+/// One service's files, in the order of `outputs`. `origin` is how their headers name the spec.
+pub fn files(outputs: &[Output], service: Service<'_>, origin: &str) -> Vec<File> {
+    let (header, rules) = (Header::new(service, origin), ServiceRules::new(service));
+    let render = |output: &Output| match output {
+        Output::Rules => Vec::new(),
+        Output::Dashboards => dashboard_files::render(&rules, &header),
+        Output::Queries => vec![("yaml", queries::render(&rules, &header))],
+        Output::Docs => vec![("md", document::render(&rules, &header))],
+        Output::Tests => tests(&rules, &header),
+        Output::Alertmanager => vec![("yaml", inhibition::render(&rules, &header))],
     };
-    let file = |(extension, text): Part| File {
+    let mut parts: Vec<Vec<Part>> = outputs.par_iter().map(render).collect();
+    // The rule file comes last, because it frees each SLO's rules as it writes them.
+    if let Some(index) = outputs.iter().position(|output| *output == Output::Rules) {
+        parts[index].push(("yaml", rule_file::render(rules, &header)));
+    }
+    let file = |output: &Output, (extension, text): Part| File {
         path: [output.folder(), &format!("{}.{extension}", *service.spec.service)].iter().collect(),
         text,
     };
-    parts.into_iter().map(file).collect()
+    let files = outputs.iter().zip(parts);
+    files
+        .flat_map(|(output, parts)| parts.into_iter().map(move |part| file(output, part)))
+        .collect()
 }
 
 /// A copy of the rules is not named `.yaml`, so that `tests/*.yaml` is only tests.
-fn tests(service: Service<'_>, header: &Header) -> Vec<Part> {
-    let mut parts = vec![("yaml", rule_tests::render(service, header))];
-    if !service.capabilities().is_tested_in_place {
-        parts.push(("rules", rule_file::render_for_tests(service, header)));
+fn tests(rules: &ServiceRules<'_>, header: &Header) -> Vec<Part> {
+    let mut parts = vec![("yaml", rule_tests::render(rules, header))];
+    if !rules.service.capabilities().is_tested_in_place {
+        parts.push(("rules", rule_file::render_for_tests(rules, header)));
     }
     parts
 }

@@ -1,13 +1,13 @@
-//! Queries over raw metrics, to paste anywhere.
+//! Writes each SLO's queries over raw metrics, which work before any rule is loaded.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::header::Header;
 use super::prose;
 use super::yaml::to_yaml;
-use crate::model::Slo;
-use crate::promql::Dialect;
-use crate::rules::Service;
+use crate::promql::{Dialect, Expr};
+use crate::rules::ServiceRules;
 use crate::units::percent;
 
 const GUIDE: &str = "\
@@ -15,22 +15,36 @@ const GUIDE: &str = "\
 # `increase` and `rate` miss events where a series starts, ends or has a gap. The recorded series
 # are exact and cheaper. threshold_fraction is the good share of the last five minutes.";
 
-pub fn render(service: Service<'_>, header: &Header) -> String {
-    let entry = |slo: &Slo| {
-        let mut entry = json!({"name": *slo.name, "target": percent(*slo.target), "window": slo.window.to_string()});
-        match service.context(slo) {
-            Some(context) => {
-                let queries = context
-                    .raw_queries()
-                    .into_iter()
-                    .map(|(name, expr)| (name, expr.pretty(Dialect::Prometheus).into()));
-                entry["queries"] = Value::Object(queries.collect::<Map<_, _>>());
-            }
-            None => entry["gap"] = prose::gap(slo, str::to_owned).into(),
-        }
-        entry
-    };
-    let slos: Vec<Value> = service.spec.slos.iter().map(entry).collect();
-    let file = json!({"service": header.service, "version": header.version, "fingerprint": header.fingerprint, "slos": slos});
+#[derive(Serialize)]
+struct QueryFile<'a> {
+    service: &'a str,
+    version: &'a str,
+    fingerprint: &'a str,
+    slos: Vec<SloQueries<'a>>,
+}
+
+#[derive(Serialize)]
+struct SloQueries<'a> {
+    name: &'a str,
+    target: String,
+    window: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    queries: Option<Map<String, Value>>,
+    /// Why there are no queries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gap: Option<String>,
+}
+
+pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
+    let printed = |(name, expr): (String, Expr)| (name, expr.pretty(Dialect::Prometheus).into());
+    let slos = rules.by_slo().map(|(slo, measured)| SloQueries {
+        name: &slo.name,
+        target: percent(*slo.target),
+        window: slo.window.to_string(),
+        queries: measured.map(|rules| rules.raw_queries().into_iter().map(printed).collect()),
+        gap: prose::gap(slo, str::to_owned),
+    });
+    let Header { service, version, fingerprint, .. } = header;
+    let file = QueryFile { service, version, fingerprint, slos: slos.collect() };
     format!("# {header}\n{GUIDE}\n{}", to_yaml(&file))
 }

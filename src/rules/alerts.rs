@@ -38,20 +38,22 @@ fn throughout(condition: Expr, pending: Duration) -> Expr {
 
 impl SloContext<'_> {
     /// One alert per group, however many tiers hold. Its value is the first such tier's burn rate.
-    pub fn burn_alert(&self, severity: Severity) -> Option<Rule> {
+    pub(super) fn burn_alert(&self, severity: Severity) -> Option<Rule> {
         let settings = self.slo.alerts.burn(severity)?;
         let tiers = self.slo.alerts.tiers.iter().filter(|tier| tier.severity == severity);
         let holds = or_all(tiers.map(|tier| self.tier_holds(tier, settings)))?;
         let expr = if severity == Severity::Ticket { self.if_reporting(holds) } else { holds };
         let (pending, routing) = (settings.pending, &settings.routing);
-        Some(self.alert(Alert {
+        let mut rule = self.alert(Alert {
             name: &self.slo.alerts.name,
             severity,
             expr,
             pending,
             routing,
             annotations: self.burn_annotations.get_or_init(|| self.burn_annotations()).clone(),
-        }))
+        });
+        rule.alert.iter_mut().for_each(|alert| alert.burn = Some(severity));
+        Some(rule)
     }
 
     fn tier_holds(&self, tier: &Tier, settings: &BurnAlert) -> Expr {
@@ -127,7 +129,7 @@ impl SloContext<'_> {
             comments: Vec::new(),
             expr: alert.expr,
             labels: labels.into(),
-            alert: Some(Alerting { pending: alert.pending, annotations }),
+            alert: Some(Alerting { pending: alert.pending, annotations, burn: None }),
         }
     }
 }

@@ -4,6 +4,7 @@ mod absent;
 mod alerts;
 mod annotations;
 mod base;
+mod built;
 mod counters;
 mod mask;
 mod ratio;
@@ -18,6 +19,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+pub use built::{ServiceRules, SloRules};
 pub use counters::{
     Change, Origin, SCOUT_STEP, TRAFFIC_WINDOW, bucket_matcher, counts_of_change, is_accepted,
     is_plausible,
@@ -55,6 +57,8 @@ pub struct Rule {
 pub struct Alerting {
     pub pending: Duration,
     pub annotations: Labels,
+    /// Set on the alerts for a burning budget.
+    pub burn: Option<Severity>,
 }
 
 /// A service with what its outputs need besides the spec.
@@ -77,10 +81,6 @@ impl<'a> Service<'a> {
 
     pub fn context(self, slo: &'a Slo) -> Option<SloContext<'a>> {
         slo.sli.is_measured().then(|| SloContext::new(self, slo, slo.group_labels()))
-    }
-
-    pub fn groups(self) -> impl Iterator<Item = Group> {
-        self.measured().flat_map(|context| context.all_groups())
     }
 
     /// One of the recorded series, for all of the service's SLOs.
@@ -156,13 +156,12 @@ impl<'a> SloContext<'a> {
             .collect()
     }
 
-    /// With the groups that record another tool's series.
-    pub fn all_groups(&self) -> Vec<Group> {
-        self.groups().into_iter().chain(self.sloth_groups()).collect()
+    fn build_groups(&self) -> Vec<Group> {
+        self.own_groups().into_iter().chain(self.sloth_groups()).collect()
     }
 
     /// What pages is evaluated every minute; what reads days of history, less often.
-    pub fn groups(&self) -> [Group; 2] {
+    fn own_groups(&self) -> [Group; 2] {
         let pages =
             || self.slo.alerts.active_tiers().filter(|(tier, _)| tier.severity == Severity::Page);
         let is_urgent = |window: &Duration| {

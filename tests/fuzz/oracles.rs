@@ -17,7 +17,7 @@ use crate::promql::{self, Dialect, Expr, MatchOp, Matcher, Selector};
 use crate::requests::read::{Input, Rows};
 use crate::requests::report::{Brief, Report as Figures};
 use crate::requests::{Judge, Options};
-use crate::rules::Service;
+use crate::rules::{Service, ServiceRules};
 use crate::spec::{self, preset};
 use crate::units::{self, Duration, Seconds, time};
 use crate::version::lock::Lock;
@@ -109,7 +109,7 @@ fn yaml(text: &str) -> Vec<Node> {
 fn build(service: Service<'_>) -> Option<String> {
     let mut for_promtool = None;
     for output in Output::ALL {
-        for file in emit::files(*output, service, "input") {
+        for file in emit::files(&[*output], service, "input") {
             match file.path.extension().unwrap().to_str().unwrap() {
                 "json" => drop(serde_json::from_str::<Value>(&file.text).unwrap()),
                 "yaml" if *output == Output::Rules => {
@@ -139,7 +139,7 @@ fn check_texts(service: Service<'_>, documents: &[Node]) {
     }
     let mut written = Vec::new();
     documents.iter().for_each(|document| collect(document, &mut written));
-    for rule in service.groups().flat_map(|group| group.rules) {
+    for rule in ServiceRules::new(service).groups().flat_map(|group| &group.rules) {
         let annotations = rule.alert.iter().flat_map(|alert| &alert.annotations);
         for (name, value) in rule.labels.iter().chain(annotations) {
             assert!(written.contains(&(name, value)), "{name}: {value:?} is not in the file");

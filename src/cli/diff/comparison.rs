@@ -63,8 +63,10 @@ impl<'a> Comparison<'a> {
             let generate = |side: &Project, loaded: Option<&Loaded>| -> BTreeMap<PathBuf, String> {
                 let Some(loaded) = loaded else { return BTreeMap::new() };
                 let origin = origins.name(&new.filter(|_| sides.are_copies).unwrap_or(loaded).path);
-                let files = |output: &Output| emit::files(*output, side.service(loaded), &origin);
-                outputs.iter().flat_map(files).map(|file| (file.path, file.text)).collect()
+                emit::files(outputs, side.service(loaded), &origin)
+                    .into_iter()
+                    .map(|file| (file.path, file.text))
+                    .collect()
             };
             let files = file_diffs(&generate(&sides.old, old), &generate(&sides.new, new));
             ServiceDiff::new(name, old, new, files)

@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
-
-use super::panel::literal;
+use super::grafana::{GridPosition, Panel, PlacedPanel};
+use super::panel;
 use crate::version::sha256_hex;
 
 const COLUMNS: u32 = 24;
 
 #[derive(Default)]
 pub struct Grid {
-    panels: Vec<Value>,
+    panels: Vec<PlacedPanel>,
     x: u32,
     y: u32,
     line_height: u32,
@@ -24,23 +23,18 @@ impl Grid {
     pub fn row(&mut self, key: &str, title: &str) {
         let hash = u32::from_str_radix(&sha256_hex(key.as_bytes())[..5], 16).unwrap_or(0);
         self.next_id = hash * 100 + 1;
-        self.add(
-            COLUMNS,
-            1,
-            json!({"type": "row", "title": literal(title), "collapsed": false, "panels": []}),
-        );
+        self.add(COLUMNS, 1, panel::row(title));
     }
 
-    pub fn add(&mut self, width: u32, height: u32, mut panel: Value) {
+    pub fn add(&mut self, width: u32, height: u32, panel: Panel) {
         if self.x + width > COLUMNS {
             self.end_line();
         }
         while !self.used_ids.insert(self.next_id) {
             self.next_id += 1;
         }
-        panel["id"] = self.next_id.into();
-        panel["gridPos"] = json!({"x": self.x, "y": self.y, "w": width, "h": height});
-        self.panels.push(panel);
+        let grid_pos = GridPosition { x: self.x, y: self.y, w: width, h: height };
+        self.panels.push(PlacedPanel { panel, id: self.next_id, grid_pos });
         self.x += width;
         self.line_height = self.line_height.max(height);
     }
@@ -50,7 +44,7 @@ impl Grid {
         self.x = 0;
     }
 
-    pub fn into_panels(self) -> Vec<Value> {
+    pub fn into_panels(self) -> Vec<PlacedPanel> {
         self.panels
     }
 }

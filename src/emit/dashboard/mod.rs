@@ -1,5 +1,7 @@
-//! The Grafana dashboard: an overview, then a row for each SLO.
+//! Builds a service's Grafana dashboard: an overview, a row for each SLO, and then the panels that
+//! help to explain a burn. `grafana` declares the format, and `panel` fills it in slocc's style.
 
+mod grafana;
 mod grid;
 mod overview;
 mod panel;
@@ -8,30 +10,34 @@ mod triage;
 
 use std::collections::BTreeSet;
 
+use grafana::{Annotation, DATASOURCE, Dashboard, List, Selection, TimeRange, Variable};
 use grid::Grid;
-use panel::{Query, datasource};
-use serde_json::{Value, json};
+use panel::{Chart, Query};
 
 use super::header::Header;
 use crate::model::{Panel, names};
 use crate::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
-use crate::rules::Service;
+use crate::rules::{Service, ServiceRules};
 use crate::version::sha256_hex;
 
 /// The oldest format that has all that is used here. Later Grafana versions migrate it.
 const SCHEMA_VERSION: u32 = 36;
+/// Grafana's codes for when a variable's values are fetched again, and for their order.
+const ON_TIME_RANGE_CHANGE: u8 = 2;
+const ALPHABETICAL: u8 = 1;
 const NEVER_ALERTS: &str = "Helps to explain a burn. It never alerts.";
 const RATE_INTERVAL: Lookback = Lookback::Variable("$__rate_interval");
 
-pub fn render(service: Service<'_>, header: &Header) -> String {
-    let spec = service.spec;
-    let group_labels: BTreeSet<&str> = service.measured().flat_map(|context| context.by).collect();
+pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
+    let (service, spec) = (rules.service, rules.service.spec);
+    let group_labels: BTreeSet<&str> =
+        rules.measured().flat_map(|slo| slo.by.iter().copied()).collect();
     let group_labels: Vec<&str> = group_labels.into_iter().collect();
 
     let mut grid = Grid::default();
     overview::add(&mut grid, service, &group_labels);
-    for slo in &spec.slos {
-        slo_row::add(&mut grid, service, slo);
+    for (slo, measured) in rules.by_slo() {
+        slo_row::add(&mut grid, service, slo, measured);
     }
     triage::add(&mut grid, service);
     if !spec.diagnostics.is_empty() {
@@ -41,27 +47,29 @@ pub fn render(service: Service<'_>, header: &Header) -> String {
         });
     }
 
-    let source = json!({"type": "datasource", "name": "datasource", "label": "Data source", "query": "prometheus"});
+    let source =
+        Variable::Datasource { name: "datasource", label: "Data source", query: "prometheus" };
     let variables =
         [source].into_iter().chain(group_labels.iter().map(|label| group_variable(service, label)));
     let environment: String =
         service.ruler.series_labels.values().map(|value| format!(" ({value})")).collect();
-    let mut dashboard = json!({
-        "description": header.to_string(),
-        "uid": uid(service),
-        "title": format!("{} SLOs{environment}", *spec.service),
-        "tags": ["slo", "slocc"],
-        "editable": false,
-        "graphTooltip": 1,
-        "schemaVersion": SCHEMA_VERSION,
-        "time": {"from": "now-7d", "to": "now"},
-        "timezone": "utc",
-        "templating": {"list": variables.collect::<Value>()},
-        "annotations": {"list": service.measured().next().map(|_| version_marker(service)).into_iter().collect::<Value>()},
-    });
-    // `json!` would copy them.
-    dashboard["panels"] = grid.into_panels().into();
-    serde_json::to_string_pretty(&dashboard).expect("JSON values always serialise") + "\n"
+    let dashboard = Dashboard {
+        description: header.to_string(),
+        uid: uid(service),
+        title: format!("{} SLOs{environment}", *spec.service),
+        tags: ["slo", "slocc"],
+        editable: false,
+        graph_tooltip: 1,
+        schema_version: SCHEMA_VERSION,
+        time: TimeRange { from: "now-7d", to: "now" },
+        timezone: "utc",
+        templating: List { list: variables.collect() },
+        annotations: List {
+            list: Vec::from_iter(rules.measured().next().map(|_| version_marker(service))),
+        },
+        panels: grid.into_panels(),
+    };
+    serde_json::to_string_pretty(&dashboard).expect("a dashboard has only string keys") + "\n"
 }
 
 /// At most 40 safe characters. The hash keeps long or similar names apart, and no release changes it.
@@ -82,30 +90,35 @@ fn selected(labels: &[&str]) -> Vec<Matcher> {
         .collect()
 }
 
-fn group_variable(service: Service<'_>, label: &str) -> Value {
+fn group_variable(service: Service<'_>, label: &str) -> Variable {
     let series = service.recorded(names::EVENTS_RATE).instant().pretty(Dialect::Grafana);
-    json!({
-        "type": "query",
-        "name": variable_name(label),
-        "label": label,
-        "datasource": datasource(),
-        "query": format!("label_values({series}, {label})"),
-        "refresh": 2,
-        "sort": 1,
-        "multi": true,
-        "includeAll": true,
+    Variable::Query {
+        name: variable_name(label),
+        label: label.into(),
+        datasource: DATASOURCE,
+        query: format!("label_values({series}, {label})"),
+        refresh: ON_TIME_RANGE_CHANGE,
+        sort: ALPHABETICAL,
+        multi: true,
+        include_all: true,
         // Unlike the list of values, this also matches series without the label.
-        "allValue": ".*",
-        "current": {"selected": true, "text": "All", "value": "$__all"},
-    })
+        all_value: ".*",
+        current: Selection { selected: true, text: "All", value: "$__all" },
+    }
 }
 
-fn version_marker(service: Service<'_>) -> Value {
+fn version_marker(service: Service<'_>) -> Annotation {
     let info = service.recorded(names::INFO);
     let versions = |series| aggregate("max", &["version", "fingerprint"], series);
     let is_new = versions(info.clone().instant())
         .unless(versions(info.offset(Lookback::Variable("$__interval"))));
-    json!({"name": "Version changes", "datasource": datasource(), "enable": true, "iconColor": "purple", "expr": is_new.pretty(Dialect::Grafana)})
+    Annotation {
+        name: "Version changes",
+        datasource: DATASOURCE,
+        enable: true,
+        icon_color: "purple",
+        expr: is_new.pretty(Dialect::Grafana),
+    }
 }
 
 fn add_diagnostics(grid: &mut Grid, panels: &[Panel], fill: impl Fn(&Expr) -> Expr) {
@@ -115,15 +128,7 @@ fn add_diagnostics(grid: &mut Grid, panels: &[Panel], fill: impl Fn(&Expr) -> Ex
             .description
             .as_deref()
             .map_or_else(|| NEVER_ALERTS.into(), super::markdown::text);
-        grid.add(
-            8,
-            8,
-            panel::timeseries(
-                &written.title,
-                &about,
-                written.unit.as_deref().unwrap_or("short"),
-                queries,
-            ),
-        );
+        let unit = written.unit.as_deref().unwrap_or("short");
+        grid.add(8, 8, Chart::new(&written.title, &about, unit, queries).timeseries());
     }
 }

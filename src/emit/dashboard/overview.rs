@@ -1,9 +1,9 @@
-//! The first row: every SLO and group in one table, and what is not measured.
+//! Builds the dashboard's first row: one table of every SLO and group, and a list of what is not
+//! measured.
 
-use serde_json::{Map, Value, json};
-
+use super::grafana::Panel;
 use super::grid::Grid;
-use super::panel::{self, Query, ref_id, thresholds};
+use super::panel::{self, Chart, Query, budget_colors};
 use super::selected;
 use crate::emit::markdown::text;
 use crate::emit::prose;
@@ -23,16 +23,8 @@ pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
             "Which version of the rules was running. This dashboard is of version {}.",
             *spec.version
         );
-        grid.add(
-            8,
-            5,
-            panel::timeseries(
-                "Deployed version",
-                &about,
-                "none",
-                [Query::new(versions, "{{version}}")],
-            ),
-        );
+        let versions = [Query::new(versions, "{{version}}")];
+        grid.add(8, 5, Chart::new("Deployed version", &about, "none", versions).timeseries());
     }
     let unmeasured = spec
         .slos
@@ -59,15 +51,15 @@ fn figure(service: Service<'_>, group_labels: &[&str], name: &str) -> Expr {
     )
 }
 
-fn budgets(service: Service<'_>, group_labels: &[&str]) -> Value {
+fn budgets(service: Service<'_>, group_labels: &[&str]) -> Panel {
     let legend: Vec<String> =
         [names::SLO].iter().chain(group_labels).map(|label| format!("{{{{{label}}}}}")).collect();
     let left = Query::new(figure(service, group_labels, names::BUDGET_REMAINING), legend.join(" "));
     let about = "Of each SLO and group that has events in its window.";
-    panel::stat("Budget left", about, "percentunit", 1, budget_colors(), [left])
+    Chart::new("Budget left", about, "percentunit", [left]).stat(1, budget_colors())
 }
 
-fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
+fn table(service: Service<'_>, group_labels: &[&str]) -> Panel {
     let figure = |name: &str| figure(service, group_labels, name);
     // An SLO with no data still gets a row, from its target.
     let target = aggregate("max", &[names::SLO], service.recorded(names::TARGET).instant());
@@ -87,24 +79,7 @@ fn table(service: Service<'_>, group_labels: &[&str]) -> Value {
         ("Coverage %", in_percent(figure(names::COVERAGE))),
     ];
 
-    let mut renames = Map::from_iter([(names::SLO.to_owned(), json!("SLO"))]);
-    renames.extend(
-        columns
-            .iter()
-            .enumerate()
-            .map(|(index, column)| (format!("Value #{}", ref_id(index)), json!(column.0))),
-    );
     let about = "Each SLO and group over its window. A dash is no data, or a label that the SLO is not grouped by. Low coverage means that the figures rest on only part of the window.";
     let queries = columns.into_iter().map(|(title, expr)| Query::new(expr, title));
-    let mut table = panel::table("All SLOs", about, queries);
-    table["fieldConfig"]["defaults"] = json!({"unit": "none", "noValue": "-"});
-    table["transformations"] = json!([
-        {"id": "merge", "options": {}},
-        {"id": "organize", "options": {"excludeByName": {"Time": true}, "renameByName": renames}},
-    ]);
-    table
-}
-
-pub fn budget_colors() -> Value {
-    thresholds("red", &[(0.0, "orange"), (0.25, "green")])
+    Chart::new("All SLOs", about, "none", queries).table()
 }

@@ -1,32 +1,31 @@
-//! The panels of one SLO.
+//! Builds one SLO's row of the dashboard: its objective, its current figures, their history and
+//! its burn rates.
 
 use super::grid::Grid;
-use super::overview::budget_colors;
-use super::panel::{self, Query, thresholds};
+
+use super::panel::{self, Chart, Query, budget_colors, thresholds};
 use super::{RATE_INTERVAL, add_diagnostics, selected};
 use crate::emit::markdown::{link, text};
 use crate::emit::prose;
 use crate::model::{Slo, names};
 use crate::promql::{Expr, aggregate};
-use crate::rules::{Service, SloContext};
+use crate::rules::{Service, SloRules};
 use crate::units::{percent, to_f64};
 use crate::yaml::keyword::Keyword;
 
-pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo) {
-    let context = service.context(slo);
-    let state = if context.is_some() {
+/// Grafana's unit for a value from 0 to 1 that is shown as a percentage.
+const SHARE: &str = "percentunit";
+
+pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo, rules: Option<&SloRules<'_>>) {
+    let state = if rules.is_some() {
         format!("{} over {}", percent(*slo.target), slo.window)
     } else {
         "not measured".into()
     };
     grid.row(&format!("slo {}", *slo.name), &format!("{}: {state}", *slo.name));
-    grid.add(
-        24,
-        4,
-        panel::text(if context.is_some() { "Objective" } else { "Gap" }, &summary(slo)),
-    );
-    if let Some(context) = context {
-        let row = Row { context };
+    grid.add(24, 4, panel::text(if rules.is_some() { "Objective" } else { "Gap" }, &summary(slo)));
+    if let Some(rules) = rules {
+        let row = Row { rules };
         row.add_figures(grid);
         row.add_history(grid);
         row.add_burn_rates(grid);
@@ -52,14 +51,14 @@ fn summary(slo: &Slo) -> String {
 }
 
 struct Row<'a> {
-    context: SloContext<'a>,
+    rules: &'a SloRules<'a>,
 }
 
 impl Row<'_> {
     /// `max` counts a series once when two replicas of the ruler have both recorded it.
     fn series(&self, name: &str) -> Expr {
-        let by = &self.context.by;
-        aggregate("max", by, self.context.recorded(name).with(&selected(by)).instant())
+        let by = &self.rules.by;
+        aggregate("max", by, self.rules.series(name).with(&selected(by)).instant())
     }
 
     fn query(&self, name: &str, what: &str) -> Query {
@@ -67,109 +66,56 @@ impl Row<'_> {
     }
 
     fn legend(&self, what: &str) -> String {
-        let group = self.context.by.iter().map(|label| format!("{{{{{label}}}}}"));
+        let group = self.rules.by.iter().map(|label| format!("{{{{{label}}}}}"));
         group.chain([what.to_owned()]).collect::<Vec<_>>().join(" ")
     }
 
     fn add_figures(&self, grid: &mut Grid) {
-        let slo = self.context.slo;
+        let slo = self.rules.slo;
         let (target, noun) = (percent(*slo.target), prose::events_noun(slo));
         let decimals = slo.target.scale().max(3) - 1;
         let met = thresholds("red", &[(to_f64(*slo.target), "green")]);
+        let mut add = |chart: Chart, decimals, colors| grid.add(6, 5, chart.stat(decimals, colors));
+
+        let title = format!("Compliance (target {target})");
         let about = format!("The good share of {noun} in the last {}.", slo.window);
-        grid.add(
-            6,
-            5,
-            panel::stat(
-                &format!("Compliance (target {target})"),
-                &about,
-                "percentunit",
-                decimals,
-                met,
-                [self.query(names::COMPLIANCE, "good")],
-            ),
-        );
-        grid.add(
-            6,
-            5,
-            panel::stat(
-                "Budget left",
-                &prose::budget(slo),
-                "percentunit",
-                1,
-                budget_colors(),
-                [self.query(names::BUDGET_REMAINING, "left")],
-            ),
-        );
+        let good = [self.query(names::COMPLIANCE, "good")];
+        add(Chart::new(&title, &about, SHARE, good), decimals, met);
+
+        let left = [self.query(names::BUDGET_REMAINING, "left")];
+        add(Chart::new("Budget left", &prose::budget(slo), SHARE, left), 1, budget_colors());
+
         let counts = [(names::EVENTS, noun), (names::BAD_EVENTS, "bad")]
             .map(|(name, what)| Query::new(self.series(name).then("round"), self.legend(what)));
-        grid.add(
-            6,
-            5,
-            panel::stat(
-                "Counts in the window",
-                "What the ratios rest on.",
-                "locale",
-                0,
-                thresholds("text", &[]),
-                counts,
-            ),
-        );
+        let chart =
+            Chart::new("Counts in the window", "What the ratios rest on.", "locale", counts);
+        add(chart, 0, thresholds("text", &[]));
+
         let about =
             "The share of the window that has data. Short retention or a new SLO lowers it.";
-        grid.add(
-            6,
-            5,
-            panel::stat(
-                "Coverage",
-                about,
-                "percentunit",
-                0,
-                thresholds("orange", &[(0.95, "text")]),
-                [self.query(names::COVERAGE, "covered")],
-            ),
-        );
+        let chart = Chart::new("Coverage", about, SHARE, [self.query(names::COVERAGE, "covered")]);
+        add(chart, 0, thresholds("orange", &[(0.95, "text")]));
     }
 
     fn add_history(&self, grid: &mut Grid) {
-        let target = Query::new(
-            aggregate("max", &[""; 0], self.context.recorded(names::TARGET).instant()),
-            "target",
-        );
-        let compliance = [self.query(names::COMPLIANCE, "compliance"), target];
-        grid.add(
-            8,
-            8,
-            panel::timeseries(
-                "Compliance against target",
-                "The rolling window's good share.",
-                "percentunit",
-                compliance,
-            ),
-        );
-        let burn_down = panel::timeseries(
-            "Budget burn-down",
-            "Below the line the budget is overspent.",
-            "percentunit",
-            [self.query(names::BUDGET_REMAINING, "left")],
-        );
-        grid.add(8, 8, panel::with_line(burn_down, 0.0));
-        let noun = prose::events_noun(self.context.slo);
+        let target = aggregate("max", &[""; 0], self.rules.series(names::TARGET).instant());
+        let lines = [self.query(names::COMPLIANCE, "compliance"), Query::new(target, "target")];
+        let about = "The rolling window's good share.";
+        grid.add(8, 8, Chart::new("Compliance against target", about, SHARE, lines).timeseries());
+
+        let left = [self.query(names::BUDGET_REMAINING, "left")];
+        let about = "Below the line the budget is overspent.";
+        let burn_down = Chart::new("Budget burn-down", about, SHARE, left);
+        grid.add(8, 8, burn_down.timeseries_with_line(Some(0.0)));
+
+        let noun = prose::events_noun(self.rules.slo);
         let rates = [self.query(names::EVENTS_RATE, noun), self.query(names::BAD_RATE, "bad")];
-        grid.add(
-            8,
-            8,
-            panel::timeseries(
-                "Traffic",
-                &format!("Eligible and bad {noun} per second."),
-                "cps",
-                rates,
-            ),
-        );
+        let about = format!("Eligible and bad {noun} per second.");
+        grid.add(8, 8, Chart::new("Traffic", &about, "cps", rates).timeseries());
     }
 
     fn add_burn_rates(&self, grid: &mut Grid) {
-        let slo = self.context.slo;
+        let slo = self.rules.slo;
         let has_alerts = slo.alerts.active_tiers().next().is_some();
         let tiers: Vec<_> = slo
             .alerts
@@ -186,17 +132,11 @@ impl Row<'_> {
             );
             let rates = [tier.long, tier.short]
                 .map(|window| self.query(&names::burn_rate(window), &window.to_string()));
-            let series = panel::timeseries(
-                &title,
-                "At 1 the budget lasts exactly one window. Both lines must be over the threshold.",
-                "none",
-                rates,
-            );
-            grid.add(
-                24 / tiers.len().min(4) as u32,
-                7,
-                panel::with_line(series, to_f64(threshold)),
-            );
+            let about =
+                "At 1 the budget lasts exactly one window. Both lines must be over the threshold.";
+            let chart = Chart::new(&title, about, "none", rates);
+            let width = 24 / tiers.len().min(4) as u32;
+            grid.add(width, 7, chart.timeseries_with_line(Some(to_f64(threshold))));
         }
         grid.end_line();
     }

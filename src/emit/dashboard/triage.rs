@@ -1,7 +1,8 @@
-//! The panels that presets bring: one row for each server and scope, in triage order.
+//! Builds the panels that presets bring to a dashboard. There is one row for each server and scope,
+//! with its panels in the order in which a person on call should read them.
 
 use super::grid::Grid;
-use super::panel::{self, Query};
+use super::panel::{Chart, Query};
 use super::{NEVER_ALERTS, RATE_INTERVAL, selected};
 use crate::emit::markdown::text;
 use crate::model::preset::Server;
@@ -54,13 +55,13 @@ impl Watched<'_> {
             let late = self.slos.iter().filter_map(|slo| late_successes(service, slo));
             let about = "Follow errors first, before any scaling. Where a histogram has no outcome, a late failure is on both lines.";
             let lines = [line("errors", errors)].into_iter().chain(late);
-            grid.add(8, 8, panel::timeseries(Server::ERRORS_PANEL, about, "reqps", lines));
+            grid.add(8, 8, Chart::new(Server::ERRORS_PANEL, about, "reqps", lines).timeseries());
         }
         for panel in &self.server.panels {
             let about = panel.description.as_deref().map_or(NEVER_ALERTS.into(), text);
             let lines = panel.lines.iter().map(|(legend, query)| line(legend, query));
             let unit = panel.unit.as_deref().unwrap_or("short");
-            grid.add(8, 8, panel::timeseries(&panel.title, &about, unit, lines));
+            grid.add(8, 8, Chart::new(&panel.title, &about, unit, lines).timeseries());
         }
     }
 

@@ -1,4 +1,4 @@
-//! Prometheus's rule file format, and the objects that wrap it.
+//! Writes a service's rules as a Prometheus rule file, or as the Kubernetes objects that hold one.
 
 pub(super) mod packing;
 mod text;
@@ -11,7 +11,8 @@ use super::yaml::to_yaml;
 use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes};
 use crate::model::Labels;
 use crate::promql::Dialect;
-use crate::rules::{Group, Rule, Service, SloContext};
+use crate::rules::{Group, Rule, Service, ServiceRules};
+use crate::target::kubernetes::Kind;
 use crate::units::Duration;
 
 const GUIDE: &str = "\
@@ -21,7 +22,7 @@ const GUIDE: &str = "\
 # make Prometheus 2 and 3 read the same samples.";
 
 const SLOS_PER_TASK: usize = 32;
-const USUAL_SLO_BYTES: usize = 12 << 10;
+const USUAL_SLO_BYTES: usize = 24 << 10;
 
 /// A group as Kubernetes stores it, which decides its size there.
 #[derive(Serialize)]
@@ -81,67 +82,84 @@ pub fn object_bytes(service: Service<'_>, group: &Group) -> usize {
     })
 }
 
-pub(super) fn render(service: Service<'_>, header: &Header) -> String {
-    let (can, strategy) = (service.capabilities(), partial_response_strategy(service));
-    let Some(kind) = can.rule_object else {
-        return if can.limits_groups {
-            plain(header, &packing::groups(service), |group, out| {
-                text::push_group(out, group, strategy)
-            })
-        } else {
-            by_slo(header, service.measured().collect(), strategy)
-        };
+pub(super) fn render(rules: ServiceRules<'_>, header: &Header) -> String {
+    let (can, strategy) = (rules.service.capabilities(), partial_response_strategy(rules.service));
+    if let Some(kind) = can.rule_object {
+        return objects(&rules, kind, header);
+    }
+    if can.limits_groups {
+        return plain(header, packing::groups(&rules), |group, out| {
+            text::push_group(out, &group.name, group.interval, group.rules, strategy);
+        });
+    }
+    plain(header, rules.into_measured(), |slo, out| push_groups(out, &slo.into_groups(), strategy))
+}
+
+/// The target's expressions in the one format that promtool reads.
+pub(super) fn render_for_tests(rules: &ServiceRules<'_>, header: &Header) -> String {
+    let write = |rules: &ServiceRules<'_>| {
+        let slos = rules.measured().filter(|slo| !slo.uses_metricsql()).collect();
+        plain(header, slos, |slo, out| push_groups(out, slo.groups(), None))
     };
-    let objects = parts(service).into_iter().zip(1..).map(|(groups, part)| {
+    if rules.measured().all(|slo| slo.lateness() == Duration::ZERO) {
+        return write(rules);
+    }
+    // The deployed rules wait for results that are stored late, and promtool stores them at once.
+    let mut ruler = rules.service.ruler.clone();
+    ruler.deployment.is_under_promtool = true;
+    write(&ServiceRules::new(Service { ruler: &ruler, ..rules.service }))
+}
+
+fn push_groups<'a>(
+    out: &mut String,
+    groups: impl IntoIterator<Item = &'a Group>,
+    strategy: Option<&str>,
+) {
+    for group in groups {
+        text::push_group(out, &group.name, group.interval, &group.rules, strategy);
+    }
+}
+
+/// A rule file with the groups that `push` writes for each item.
+fn plain<T: Send>(header: &Header, items: Vec<T>, push: impl Fn(T, &mut String) + Sync) -> String {
+    let none = if items.is_empty() { " []" } else { "" };
+    let mut file = format!("# {header}\n{GUIDE}\ngroups:{none}\n");
+    file.reserve(items.len() * USUAL_SLO_BYTES);
+    if items.len() <= SLOS_PER_TASK {
+        items.into_iter().for_each(|item| push(item, &mut file));
+        return file;
+    }
+    let write = |task: Vec<T>| {
+        let mut text = String::with_capacity(task.len() * USUAL_SLO_BYTES);
+        task.into_iter().for_each(|item| push(item, &mut text));
+        text
+    };
+    // In rounds, so that a huge file is not in memory twice.
+    let (mut items, round_size) =
+        (items.into_iter(), SLOS_PER_TASK * 4 * rayon::current_num_threads());
+    while items.len() > 0 {
+        let round = Vec::from_iter(items.by_ref().take(round_size));
+        file.extend(round.into_par_iter().chunks(SLOS_PER_TASK).map(write).collect::<Vec<_>>());
+    }
+    file
+}
+
+fn objects(rules: &ServiceRules<'_>, kind: Kind, header: &Header) -> String {
+    let service = rules.service;
+    let objects = parts(rules).into_iter().zip(1..).map(|(groups, part)| {
         let mut spec = String::from(if groups.is_empty() { "groups: []\n" } else { "groups:\n" });
-        groups.iter().for_each(|group| text::push_group(&mut spec, group, strategy));
+        push_groups(&mut spec, groups, partial_response_strategy(service));
         let indented = spec.lines().flat_map(|line| ["  ", line, "\n"]);
         to_yaml(&kind.object(service, part)) + "spec:\n" + &String::from_iter(indented)
     });
     format!("# {header}\n{GUIDE}\n{}", objects.collect::<Vec<_>>().join("---\n"))
 }
 
-/// The target's expressions in the one format that promtool reads.
-pub(super) fn render_for_tests(service: Service<'_>, header: &Header) -> String {
-    let mut ruler = service.ruler.clone();
-    ruler.deployment.is_under_promtool = true;
-    let contexts =
-        Service { ruler: &ruler, ..service }.measured().filter(|context| !context.uses_metricsql());
-    by_slo(header, contexts.collect(), None)
-}
-
-/// Each SLO's rules are made, written and dropped before the next one's.
-fn by_slo(header: &Header, contexts: Vec<SloContext<'_>>, strategy: Option<&str>) -> String {
-    plain(header, &contexts, |context, out| {
-        context.all_groups().iter().for_each(|group| text::push_group(out, group, strategy));
-    })
-}
-
-fn plain<T: Sync>(header: &Header, items: &[T], push: impl Fn(&T, &mut String) + Sync) -> String {
-    let none = if items.is_empty() { " []" } else { "" };
-    let mut file = format!("# {header}\n{GUIDE}\ngroups:{none}\n");
-    file.reserve(items.len() * USUAL_SLO_BYTES);
-    if items.len() <= SLOS_PER_TASK {
-        items.iter().for_each(|item| push(item, &mut file));
-        return file;
-    }
-    let write = |task: &[T]| {
-        let mut text = String::with_capacity(task.len() * USUAL_SLO_BYTES);
-        task.iter().for_each(|item| push(item, &mut text));
-        text
-    };
-    // In rounds, so that a huge file is not in memory twice.
-    for round in items.chunks(SLOS_PER_TASK * 4 * rayon::current_num_threads()) {
-        file.extend(round.par_chunks(SLOS_PER_TASK).map(write).collect::<Vec<_>>());
-    }
-    file
-}
-
 /// Runs of groups that each fit one object. There is at least one.
-fn parts(service: Service<'_>) -> Vec<Vec<Group>> {
+fn parts<'a>(rules: &'a ServiceRules<'_>) -> Vec<Vec<&'a Group>> {
     let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
-    for group in service.groups() {
-        let bytes = object_bytes(service, &group);
+    for group in rules.groups() {
+        let bytes = object_bytes(rules.service, group);
         if used > 0 && used + bytes > APPLIED_BYTES {
             parts.push(std::mem::take(&mut part));
             used = 0;

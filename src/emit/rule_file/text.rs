@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::model::Labels;
 use crate::promql::{Dialect, Expr, is_unprintable};
-use crate::rules::{Group, Rule};
+use crate::rules::Rule;
 use crate::units::Duration;
 
 /// What YAML 1.1, and so Go's reader, takes for a boolean or null in any letter case.
@@ -17,15 +17,21 @@ const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "fal
 const LONGEST_COMMENT: usize = 240;
 
 /// Adds one item of `groups`.
-pub fn push_group(out: &mut String, group: &Group, partial_response_strategy: Option<&str>) {
-    push_pair(out, "  - name: ", &group.name);
-    push_duration(out, "    interval: ", group.interval);
+pub fn push_group<'a>(
+    out: &mut String,
+    name: &str,
+    interval: Duration,
+    rules: impl IntoIterator<Item = &'a Rule>,
+    partial_response_strategy: Option<&str>,
+) {
+    push_pair(out, "  - name: ", name);
+    push_duration(out, "    interval: ", interval);
     if let Some(strategy) = partial_response_strategy {
         push_pair(out, "    partial_response_strategy: ", strategy);
     }
     out.push_str("    rules:\n");
     let mut last_labels = None;
-    group.rules.iter().for_each(|rule| push_rule(out, rule, &mut last_labels));
+    rules.into_iter().for_each(|rule| push_rule(out, rule, &mut last_labels));
 }
 
 /// Labels, and where their text is. Most rules of a group have the same.

@@ -13,7 +13,7 @@ use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Labels, Severity, TimeSpan, names};
 use crate::promql::{Matcher, Selector};
-use crate::rules::{Service, SloContext};
+use crate::rules::{ServiceRules, SloContext};
 use crate::units::Duration;
 use crate::yaml::keyword::Keyword;
 
@@ -150,32 +150,33 @@ fn clear_start(context: &SloContext<'_>, length: u64) -> Option<u64> {
     (0..=LATEST_START).step_by(5).find(|start| !spans.iter().any(|span| meets(*start, span)))
 }
 
-pub fn render(service: Service<'_>, header: &Header) -> String {
+pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
     let (mut tests, mut notes, mut contexts) = (Vec::new(), Vec::new(), Vec::new());
-    for slo in &service.spec.slos {
+    let service = rules.service;
+    for (slo, measured) in rules.by_slo() {
         let mut remarks = Vec::new();
-        match service.context(slo) {
+        match measured {
             None => remarks.push("not tested, since it has no rules".into()),
             Some(context) if context.uses_metricsql() => {
                 remarks.push("not tested, since promtool cannot read MetricsQL".into());
             }
-            Some(context) if base::is_taken(&context) => {
+            Some(context) if base::is_taken(context) => {
                 remarks.push("not tested, since its `total` has a value even without data".into());
             }
             Some(context) => {
-                tests.extend(scenario::outage(&context, &mut remarks));
-                tests.extend(thresholds::tests(&context, &mut remarks));
+                tests.extend(scenario::outage(context, &mut remarks));
+                tests.extend(thresholds::tests(context, &mut remarks));
                 contexts.push(context);
             }
         }
         notes.extend(remarks.iter().map(|remark| format!("# {}: {remark}.\n", *slo.name)));
     }
     tests.extend(scenario::silence(&contexts));
-    let groups = contexts.iter().flat_map(SloContext::all_groups);
+    let groups = contexts.iter().flat_map(|slo| slo.groups());
     let file = TestFile {
         rule_files: [service.ruler.deployment.tested_rules(&service.spec.service)],
         evaluation_interval: "1m",
-        group_eval_order: groups.map(|group| group.name).collect(),
+        group_eval_order: groups.map(|group| group.name.clone()).collect(),
         tests,
     };
     let usage = "# Run it with `promtool test rules FILE`, using the promtool of your Prometheus.";

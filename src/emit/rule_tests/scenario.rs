@@ -7,7 +7,7 @@ use super::{
 };
 use crate::model::budget::{BASE_WINDOW, Tier};
 use crate::model::{BurnAlert, Severity, names};
-use crate::rules::{SloContext, is_tiled};
+use crate::rules::{SloContext, SloRules, is_tiled};
 use crate::units::{Decimal, to_f64};
 
 /// Events a minute, unless an alert's floor asks for more.
@@ -155,7 +155,7 @@ pub fn outage(context: &SloContext<'_>, remarks: &mut Vec<String>) -> Option<Tes
 }
 
 /// Each alert for a missing metric waits as long as it should, and no longer.
-pub fn silence(contexts: &[SloContext<'_>]) -> Option<Test> {
+pub fn silence(contexts: &[&SloRules<'_>]) -> Option<Test> {
     let mut test = Test::new("a missing metric is reported".into());
     for context in contexts {
         let Some(absent) = &context.slo.alerts.absent else { continue };
