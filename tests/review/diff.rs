@@ -221,3 +221,40 @@ fn two_specs_of_different_services_may_be_a_glob() {
     compare(SPEC, &SPEC.replace("service: api", "service: cart"), "text").says(hint);
     assert!(!compare(SPEC, SPEC, "text").stderr.contains(hint));
 }
+
+#[test]
+fn a_commit_is_searched_as_the_disk_is() {
+    let repo = Repo::new();
+    repo.write("evidence/manifest.json.sig", "");
+    for folder in ["evidence/specs", ".cache", "node_modules/tool"] {
+        repo.write(&format!("{folder}/api.slo.yaml"), SPEC);
+    }
+    repo.commit();
+    repo.edit("99.9%", "99.5%");
+    let result = repo.run("diff --format json").succeeds().json();
+    assert_eq!(result["services"].as_array().unwrap().len(), 1, "{result}");
+    assert_eq!(result["services"][0]["bump"], "minor");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_commits_links_are_followed_as_the_disks_are() {
+    let repo = Repo::empty();
+    repo.write("teams/platform/api.slo.yaml", SPEC);
+    repo.write("slos/README", "");
+    for (link, target) in [
+        ("slos/platform", "../teams/platform"),
+        ("slos/again.slo.yaml", "platform/api.slo.yaml"),
+        ("slos/itself", "."),
+        ("slos/loop", "loop"),
+        ("slos/nowhere", "../../outside"),
+    ] {
+        std::os::unix::fs::symlink(target, repo.path(link)).unwrap();
+    }
+    repo.commit();
+    repo.replace("teams/platform/api.slo.yaml", "99.9%", "99.5%");
+    repo.run("diff slos").succeeds().says("minor: availability: target 99.9% -> 99.5%");
+    repo.remove("slos/again.slo.yaml");
+    repo.git("commit -qm change slos");
+    repo.run("diff slos").succeeds().says("minor: availability: target 99.9% -> 99.5%");
+}
