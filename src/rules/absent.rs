@@ -1,4 +1,5 @@
-//! The alert for an SLO that is not being measured.
+//! This module builds the `SLOMetricAbsent` alert, which fires when an SLO's metric or the bucket
+//! at its threshold is missing.
 
 use super::alerts::Alert;
 use super::timeslice::GROUP_MEMORY;
@@ -18,7 +19,8 @@ impl SloContext<'_> {
         let settings = self.slo.alerts.absent.as_ref()?;
         let groups = |series| aggregate("group", &self.by, series);
         let mut missing = match self.counted().and_then(|counted| counted.pair_sizes()) {
-            // 0 without the histogram, and 1 for a group in which a series lacks the bucket.
+            // The size is 0 if the histogram is missing, and 1 if a series of the group lacks the
+            // bucket. Both fire the alert.
             Some(sizes) => {
                 let smallest = aggregate("min", &self.by, sizes);
                 groups(smallest.or(number(0.0).then("vector")).on(&[""; 0]).below(2.0))

@@ -1,4 +1,5 @@
-//! When each alert fires, and its labels.
+//! This module builds the conditions of the burn-rate and low-budget alerts, and puts the labels
+//! and annotations on every alert.
 
 use std::sync::Arc;
 
@@ -20,8 +21,8 @@ pub(super) struct Alert<'a> {
     pub annotations: Labels,
 }
 
-/// Prometheus's `for`, on a part of an alert: `condition` holds now, and did at every minute of
-/// `pending` before now. A minute without data is not counted, and so starts the wait anew.
+/// Acts like Prometheus's `for` on one part of an alert: `condition` must hold now, and at every
+/// minute of the last `pending`. A minute without data starts the wait again.
 fn throughout(condition: Expr, pending: Duration) -> Expr {
     if pending == Duration::ZERO {
         return condition;
@@ -37,7 +38,8 @@ fn throughout(condition: Expr, pending: Duration) -> Expr {
 }
 
 impl SloContext<'_> {
-    /// One alert per group, however many tiers hold. Its value is the first such tier's burn rate.
+    /// The burn alert of one severity. It fires once for each group, however many tiers are
+    /// exceeded. Its value is the burn rate of the first such tier.
     pub fn burn_alert(&self, severity: Severity) -> Option<Rule> {
         let settings = self.slo.alerts.burn(severity)?;
         let tiers = self.slo.alerts.tiers.iter().filter(|tier| tier.severity == severity);
@@ -70,7 +72,8 @@ impl SloContext<'_> {
         )
     }
 
-    /// Keeps the groups that still report, so that a retired one does not haunt a whole window.
+    /// Keeps the groups that still report events, so that a retired group does not go on alerting
+    /// for a whole window.
     pub fn if_reporting(&self, groups: Expr) -> Expr {
         let silence = self.slo.sli.usual_silence(self.slo.window);
         groups

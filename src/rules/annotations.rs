@@ -1,4 +1,4 @@
-//! What each alert tells the person who gets it.
+//! This module writes each alert's summary and description, as Go templates that the ruler expands.
 
 use super::SloContext;
 use super::ratio::INVALID_AFTER;
@@ -12,7 +12,7 @@ fn annotations(summary: String, description: String) -> Labels {
 }
 
 impl SloContext<'_> {
-    /// `api latency (model small)`.
+    /// A template that names the SLO and the group, such as `api latency (model small)`.
     fn title(&self) -> String {
         let group = self.by.iter().map(|label| {
             format!("{{{{ with $labels.{label} }}}} ({label} {{{{ . }}}}){{{{ end }}}}")
@@ -26,19 +26,20 @@ impl SloContext<'_> {
         format!("{}The target is {}.", description.unwrap_or_default(), self.objective())
     }
 
-    /// A pipeline that asks Prometheus about the alerting group's budget. `query` gets the budget's
-    /// selector, and `more` holds the arguments of any verbs that it adds.
+    /// A template pipeline that queries the remaining budget of the alerting group. `query` builds
+    /// a `printf` format around the budget's selector. `more` holds the arguments for any `%` verbs
+    /// that `query` adds.
     fn ask_about_budget(&self, query: impl Fn(String) -> String, more: &str) -> String {
         let identity = self.identity.text(Dialect::Prometheus).replace('%', "%%");
         let verbs: String = self.by.iter().flat_map(|label| [", ", label, "=%q"]).collect();
         let values: String = self.by.iter().flat_map(|label| [" $labels.", label]).collect();
-        // A PromQL string is a Go string.
+        // PromQL and Go quote strings alike, so the PromQL printer can quote the format.
         let format =
             Expr::Text(query([names::BUDGET_REMAINING, "{", &identity, &verbs, "}"].concat()));
         ["printf ", &format.pretty(Dialect::Prometheus), &values, more, " | query"].concat()
     }
 
-    /// What is left of the budget, and how long it lasts.
+    /// A template that says how much of the budget is left, and when it will run out.
     fn outlook(&self) -> String {
         if !self.capabilities().runs_queries_in_templates {
             return format!(" What is left is in {}.", names::BUDGET_REMAINING);

@@ -1,5 +1,6 @@
-//! The base series: the events and bad events of the last five minutes, as counts and as rates.
-//! Every other figure is made from them.
+//! This module records the base series: the events and bad events of the last five minutes. Each is
+//! recorded as a rate per second and as a count, which the code calls a tile. Every other figure is
+//! computed from them.
 
 use super::counters::Counted;
 use super::timeslice::Slices;
@@ -32,13 +33,14 @@ impl SloContext<'_> {
         query.filled(window.into(), &self.slo.scope.matchers, &self.service.ruler.selector)
     }
 
-    /// The rules from the raw metrics up to the base series.
+    /// The rules that compute the base series from the raw metrics.
     pub(super) fn base_rules(&self) -> Vec<Rule> {
         let recorded_events = self.recorded(names::EVENTS_RATE).instant();
         let events = match self.source() {
             Source::Counted(counted) => return counted.rules(),
-            // Where rules do not chain, the recorded events are a minute old. That will do to name
-            // the groups, but a `ratio` subtracts from them, and would read a fall as errors.
+            // If a rule cannot read the previous rule's result, the recorded events are a minute
+            // old. Time slices use them only to list the groups. A `ratio` subtracts from them, and
+            // would count a fall in traffic as errors.
             Source::Ratio(_) if !self.chains_rules() => self.events_rate(),
             Source::Ratio(_) | Source::Slices(_) => recorded_events,
         };
@@ -67,7 +69,8 @@ impl SloContext<'_> {
         self.record(count.tile(), comment, tile)
     }
 
-    /// Five one-minute steps. Sampling the rate itself every five minutes would skip scrapes.
+    /// The five-minute count, summed from the rate at five one-minute steps. Sampling the rate only
+    /// once in five minutes would skip scrapes.
     fn tile_from_rates(&self, count: Count) -> Expr {
         let rate = self.latest(self.recorded(count.rate()));
         let tile =
@@ -80,7 +83,8 @@ impl SloContext<'_> {
         tile.over_earlier_steps("last_over_time", BASE_WINDOW, BASE_WINDOW)
     }
 
-    /// A `rate` of raw metrics, without excluded time and as long ago as `deploy.delay` asks.
+    /// Sets a `rate` of raw metrics to 0 in excluded time, and moves it back by
+    /// [`Self::query_delay`].
     pub(super) fn settled(&self, rate: Expr) -> Expr {
         self.masked(rate).earlier(self.query_delay())
     }
@@ -95,8 +99,8 @@ impl SloContext<'_> {
         })
     }
 
-    /// The same for bad events, for every group of `events`. That is the recorded series in a rule,
-    /// and [`Self::events_rate`] in a query that must stand alone.
+    /// Like [`Self::events_rate`], but for bad events, with a value for every group of `events`. A
+    /// rule passes the recorded events, and a standalone query passes [`Self::events_rate`].
     pub fn bad_rate(&self, events: Expr) -> Expr {
         let bad = match self.source() {
             Source::Counted(counted) => counted.estimate("rate", BASE_WINDOW).bad(),
@@ -106,7 +110,7 @@ impl SloContext<'_> {
         self.settled(bad).or(events * 0.0).on(&self.by)
     }
 
-    /// Has a series, with the `by` labels, wherever the SLI has data now.
+    /// A query that returns series, with the `by` labels, wherever the SLI has data now.
     pub(super) fn presence(&self) -> Expr {
         match self.source() {
             Source::Counted(counted) => counted.presence(),

@@ -1,4 +1,5 @@
-//! Exclusions by time.
+//! This module applies exclusions by time, such as maintenance windows. The rules record 0 events
+//! for excluded time, and skip it again when they sum a window.
 
 use super::windows::Base;
 use super::{SloContext, timeslice};
@@ -8,7 +9,7 @@ use crate::promql::{Expr, call};
 use crate::units::Duration;
 
 impl SloContext<'_> {
-    /// The excluded times, each beginning `start` later and ending `end` later.
+    /// The excluded times, with each start delayed by `start` and each end delayed by `end`.
     fn excluded_later(&self, start: Duration, end: Duration) -> Vec<TimeSpan> {
         // A slice that holds any excluded time is excluded whole.
         let grain = self.slo.sli.slice().map_or(1, |slice| slice.as_secs() as i64);
@@ -25,12 +26,13 @@ impl SloContext<'_> {
         self.slo.sli.slice().map_or(BASE_WINDOW, timeslice::spread)
     }
 
-    /// The times at which a base series may reflect excluded time. The ends are clean.
+    /// The times at which a base series may include excluded events. A sample exactly at the start
+    /// or end of a span includes none.
     pub fn tainted(&self, base: Base) -> Vec<TimeSpan> {
         let rate = self.lag() + self.span().saturating_sub(STEP);
         let trail = match base {
             Base::Rate => rate,
-            // The sum of five rates, which is also what earlier releases recorded for counters.
+            // A tile may be the sum of five rates. Earlier releases recorded counters that way too.
             Base::Tile => {
                 let summed = self.query_delay() + BASE_WINDOW + self.lateness();
                 summed.max(rate) + self.tile_lag()
@@ -50,8 +52,8 @@ impl SloContext<'_> {
         zero_during(changes, self.excluded_later(self.delay(), self.delay() + self.span()))
     }
 
-    /// For each excluded time, the Unix time at which it last ended before the end of the counted
-    /// minute, or 0.
+    /// For each excluded span, a query for the Unix time at which it last ended, as of the end of
+    /// the counted minute. It gives 0 if the span has not ended yet.
     pub(super) fn latest_exclusion_ends(&self) -> Vec<Expr> {
         let delay = self.delay().as_secs() as i64;
         let now = || call("time", []);
@@ -65,9 +67,10 @@ impl SloContext<'_> {
         self.slo.excluded_times().into_iter().map(end).collect()
     }
 
-    /// A subquery's `step` of a base series, unless it is of excluded time. That holds even for what
-    /// was recorded before the exclusion was declared. `timestamp` costs only as many samples as
-    /// exist; `time` would cost one for every step of the window.
+    /// Drops the `step` of a subquery over a base series if it covers excluded time. This also
+    /// removes what was recorded before the exclusion was declared. It uses `timestamp`, which
+    /// costs only the samples that exist, whereas `time` would cost one for every step of the
+    /// window.
     pub(super) fn unless_excluded(&self, step: Expr, base: Base) -> Expr {
         let time = || step.clone().then("timestamp");
         self.tainted(base).into_iter().fold(step.clone(), |kept, span| {
@@ -96,7 +99,7 @@ fn zero_during(values: Expr, spans: Vec<TimeSpan>) -> Expr {
     })
 }
 
-/// Seconds since the first tainted second of the latest slot.
+/// The seconds since the repeating `span` last began, where 0 is the first second after its start.
 fn into_period(time: Expr, span: TimeSpan, period: i64) -> Expr {
     (time + (-span.from - 1).rem_euclid(period) as f64) % period as f64
 }

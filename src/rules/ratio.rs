@@ -1,8 +1,8 @@
-//! Hand-written `ratio` queries.
+//! This module builds the rules for `ratio` SLIs, whose two queries the user writes.
 //!
-//! The two sides are often scraped at different moments, so one runs ahead and then falls back. The
-//! bad rate is therefore allowed to be negative, and the errors of the two moments cancel in every
-//! sum. A bad rate that stays negative is a mistake in the queries, and that time is not counted.
+//! The two queries often read metrics that are scraped at different moments, so one runs ahead and
+//! then falls back. The bad rate may therefore be negative, which cancels the opposite error in
+//! every sum. If it stays negative, the queries are wrong, and that time is not counted.
 
 use super::alerts::Alert;
 use super::{Rule, SloContext};
@@ -13,22 +13,23 @@ use crate::units::{Duration, to_f64};
 
 /// How long the bad rate must stay negative for the ratio to be invalid.
 pub const INVALID_AFTER: Duration = Duration::minutes(15);
-/// So much time before and after a ratio is seen to be invalid is not counted either.
+/// The time before and after an invalid ratio that is also left out.
 pub const INVALID_MARGINS: [Duration; 2] = [Duration::minutes(20), Duration::minutes(10)];
 
-/// The most by which one side may lag the other: the longest scrape interval that slocc supports.
+/// The most by which one query may lag the other: the longest scrape interval that slocc supports.
 const LONGEST_SKEW: Duration = Duration::minutes(2);
-/// Far above the rounding error of a sum of rates.
+/// A relative tolerance that is far above the rounding error of a sum of rates.
 const NOISE: f64 = 1e-6;
 
-/// A lag makes the bad rate negative in proportion to the change in traffic. This is that
-/// proportion at the longest lag.
+/// When one query lags, the bad rate goes negative by a share of the change in traffic. This is
+/// that share at the longest lag.
 fn share_of_change() -> f64 {
     to_f64(LONGEST_SKEW.ratio(INVALID_AFTER))
 }
 
-/// Whether the highest bad rate of [`INVALID_AFTER`] is lower than any lag could make it, given the
-/// lowest and highest event rates of that time. [`SloContext::invalid_ratio_rule`] says the same.
+/// Whether the bad rate stayed more negative than any lag explains. The arguments are the extremes
+/// of the rates over [`INVALID_AFTER`]. [`SloContext::invalid_ratio_rule`] makes the same test in
+/// PromQL.
 pub fn is_invalid(highest_bad: f64, lowest_events: f64, highest_events: f64) -> bool {
     highest_bad < (lowest_events - highest_events * (1.0 + NOISE)) * share_of_change()
 }
@@ -81,8 +82,8 @@ impl SloContext<'_> {
         ))
     }
 
-    /// A subquery's `step` of a base series, unless the ratio was invalid around that time. Its
-    /// negative counts would hide real failures.
+    /// Drops the `step` of a subquery over a base series if the ratio was invalid around that time.
+    /// Its negative counts would hide real failures.
     pub(super) fn unless_invalid(&self, step: Expr) -> Expr {
         if !self.is_ratio() {
             return step;

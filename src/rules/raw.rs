@@ -1,4 +1,5 @@
-//! Estimates of the rules' figures, as queries over raw metrics that need no rule to be loaded.
+//! This module builds queries that estimate an SLO's figures straight from the raw metrics, so they
+//! work without any rule loaded.
 
 use super::SloContext;
 use super::windows::compliance;
@@ -6,7 +7,7 @@ use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::promql::Expr;
 use crate::units::Duration;
 
-/// Past this, one-minute steps over many series would pass Prometheus's sample limit.
+/// In a longer window, one-minute steps over many series would exceed Prometheus's sample limit.
 const LONGEST_BY_MINUTE: Duration = Duration::days(1);
 
 impl SloContext<'_> {

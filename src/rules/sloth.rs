@@ -1,4 +1,5 @@
-//! Sloth's series, derived from slocc's own, so that dashboards built on them keep working.
+//! This module records the series that Sloth would, so that dashboards built on them keep working.
+//! It derives them from slocc's own series.
 
 use super::windows::error_ratio;
 use super::{Count, Group, Rule, SloContext};
@@ -7,7 +8,8 @@ use crate::model::{Labels, names};
 use crate::promql::{Expr, number};
 use crate::units::{Decimal, Duration, to_f64};
 
-/// A spec's `labels` cannot have these, so an imported one has them under `alerts`.
+/// Label names that slocc reserves for `slo:info`. The importer moves Sloth labels with these names
+/// to `alerts.labels`.
 const LABELS_UNDER_ALERTS: [&str; 4] = ["owner", "version", "window", "fingerprint"];
 
 impl SloContext<'_> {
@@ -89,7 +91,8 @@ impl SloContext<'_> {
     }
 }
 
-/// As Prometheus prints it, with years and weeks where they fit exactly: `4w`, but `30d`.
+/// Spells a window as Prometheus does, with years and weeks where they fit exactly: `4w`, but
+/// `30d`.
 fn spelled(window: Duration) -> String {
     [(Duration::days(365), "y"), (Duration::days(7), "w")]
         .into_iter()

@@ -1,4 +1,5 @@
-//! Time slices as events: each aligned slice is one, good or bad.
+//! This module builds the event rates of `timeslice` SLIs. Each slice of time is aligned to the
+//! clock and counts as one event, good or bad.
 
 use super::SloContext;
 use crate::model::budget::BASE_WINDOW;
@@ -6,10 +7,11 @@ use crate::model::{Missing, Timeslice};
 use crate::promql::{Expr, Lookback, number};
 use crate::units::Duration;
 
-/// How long a silent group is still expected, so that a retired one does not fail for ever.
+/// How long a group that has stopped reporting is still expected. The limit keeps a retired group
+/// from failing for ever.
 pub const GROUP_MEMORY: Duration = Duration::days(1);
 
-/// The whole slices over which the base series spread each verdict.
+/// The time over which the base rates average slices: five minutes, rounded up to whole slices.
 pub fn spread(slice: Duration) -> Duration {
     BASE_WINDOW.round_up_to(slice)
 }

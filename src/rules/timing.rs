@@ -1,15 +1,16 @@
-//! Which time an evaluation counts, and how later rules read what it recorded.
+//! This module works out which period each evaluation counts, and how later rules read what it
+//! recorded. Both depend on the ruler, its evaluation interval and `deploy.delay`.
 
 use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP, USUAL_DELAY};
 use crate::promql::{Expr, Selector};
 use crate::units::Duration;
 
-/// The most rules that lead from the raw metrics to the base series.
+/// The most rules that an SLO needs to compute its base series from the raw metrics.
 const COUNTING_RULES: usize = 11;
 
-/// What an earlier rule recorded in this very evaluation. A plain selector would find an older sample
-/// after a failed evaluation, after a restart of the ruler, and in a replay.
+/// Reads what an earlier rule recorded in this same evaluation. A plain selector would find an
+/// older sample after a failed evaluation, after a restart of the ruler, and in a replay.
 pub(super) fn just_recorded(series: Selector) -> Expr {
     series.over("last_over_time", Duration::seconds(1))
 }
@@ -20,13 +21,13 @@ impl SloContext<'_> {
         self.service.ruler.deployment.delay
     }
 
-    /// How far back other queries are moved. A `rate` or a slice still has most of its samples when
-    /// the newest is late, so the usual delay does not move them.
+    /// How far back the queries that do not subtract counters are moved. A `rate` or a slice still
+    /// has most of its samples when the newest is late, so the usual delay does not move them.
     pub fn query_delay(&self) -> Duration {
         if self.delay() > USUAL_DELAY { self.delay() } else { Duration::ZERO }
     }
 
-    /// The time that one evaluation counts.
+    /// The length of time that one evaluation counts: a minute, or the interval if that is longer.
     pub fn span(&self) -> Duration {
         self.intervals().fast.max(STEP)
     }
@@ -44,7 +45,7 @@ impl SloContext<'_> {
         if is_under_promtool || self.chains_rules() { Duration::ZERO } else { STEP }
     }
 
-    /// How long after its end an event's minute first shows in the base rates.
+    /// How long after a minute ends its events first show in the base rates.
     pub fn lag(&self) -> Duration {
         match self.slo.sli.counters() {
             Some(_) => self.delay() + self.lateness(),
@@ -53,7 +54,8 @@ impl SloContext<'_> {
     }
 
     /// Whether the five-minute counts change only at multiples of five minutes. The window reads
-    /// them at those times, which evaluations that are over a minute apart would meet unevenly.
+    /// them at those times. If evaluations are over a minute apart, unaligned counts would overlap
+    /// or leave gaps there.
     pub(super) fn has_aligned_tiles(&self) -> bool {
         self.span() > STEP
     }
@@ -63,8 +65,8 @@ impl SloContext<'_> {
         if self.has_aligned_tiles() { BASE_WINDOW } else { Duration::ZERO }
     }
 
-    /// The result of an earlier rule of this evaluation. Where it may not be stored yet, the rule's
-    /// expression stands in its place.
+    /// The result of an earlier rule of this evaluation. If the ruler may not have stored it yet,
+    /// this repeats the rule's expression instead.
     pub(super) fn result_of(&self, rule: &Rule) -> Expr {
         if self.chains_rules() {
             just_recorded(self.recorded(&rule.name))
@@ -73,13 +75,14 @@ impl SloContext<'_> {
         }
     }
 
-    /// A recorded series, for a subquery to add up. A plain selector looks back five minutes, and
-    /// would repeat the last sample in place of every evaluation that was missed.
+    /// The newest sample of a recorded series, for a subquery to add up. A plain selector looks
+    /// back five minutes, and would repeat the last sample for every missed evaluation.
     pub fn latest(&self, series: Selector) -> Expr {
         series.over_newest("last_over_time", self.span())
     }
 
-    /// `function` of the steps of `recorded` in `range`, once the newest of them is stored.
+    /// Applies `function` to the steps of `recorded` in `range`, moved back far enough that the
+    /// newest step has been stored.
     pub(super) fn over_stored_steps(
         &self,
         function: &'static str,

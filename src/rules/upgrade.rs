@@ -1,8 +1,8 @@
-//! The first minutes after these rules replace those of a release that counted with `rate`.
+//! This module keeps pages steady after an upgrade from a release whose rules used `rate`.
 //!
 //! The new rules need five minutes to count five minutes, and a burn rate of a single minute could
-//! end a page or start one. So meanwhile the five-minute burn rate falls back on the old rules'
-//! last rates.
+//! end a page or start one. Meanwhile, the five-minute burn rate falls back on the last rates that
+//! the old rules recorded.
 
 use super::{Count, Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
@@ -10,7 +10,8 @@ use crate::model::names;
 use crate::promql::{Expr, aggregate};
 use crate::units::Duration;
 
-/// These rules record no base rate so long after the last change of a counter.
+/// The current rules record no base rate this long after their last `slo:counters:changes` sample.
+/// A rate with no such sample must therefore come from the old rules.
 const LONGEST_TAIL: Duration = Duration::minutes(10);
 
 impl SloContext<'_> {
@@ -30,7 +31,8 @@ impl SloContext<'_> {
         Count::BOTH.into_iter().filter(|_| is_recorded).map(|it| self.old_rate_rule(it)).collect()
     }
 
-    /// A base rate for the five-minute burn rate: the old rules' last one, until the new one is higher.
+    /// The base rate for the five-minute burn rate. Just after an upgrade, it is the higher of the
+    /// new rate and the last rate of the old rules.
     pub(super) fn bridged_rate(&self, count: Count) -> Expr {
         let rate = self.recorded(count.rate()).instant().sum_by(&self.by);
         match self.slo.sli.counters() {

@@ -1,4 +1,5 @@
-//! Longer windows from the base series: always a sum of bad over a sum of events.
+//! This module computes burn rates, compliance, budget and coverage from the five-minute base
+//! series. It always sums the bad events and all events first, and divides last.
 
 use super::{Rule, SloContext};
 use crate::model::budget::{BASE_WINDOW, STEP};
@@ -6,7 +7,7 @@ use crate::model::names;
 use crate::promql::{Expr, aggregate, number};
 use crate::units::{Duration, to_f64};
 
-/// Longer windows are summed from five-minute tiles, which reads a fifth of the samples.
+/// Windows longer than this are summed from five-minute counts, which reads a fifth of the samples.
 const LONGEST_STEPPED: Duration = Duration::hours(6);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,9 +19,10 @@ pub enum Count {
 /// The two forms in which the last five minutes are recorded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Base {
-    /// Per second. Windows read it every minute.
+    /// Events per second. Windows read it every minute.
     Rate,
-    /// As a count. Windows read it every five minutes.
+    /// A count of events. Windows read it every five minutes, so the counts fit end to end like
+    /// tiles.
     Tile,
 }
 
@@ -54,7 +56,7 @@ pub fn compliance(bad: Expr, events: Expr) -> Expr {
 }
 
 impl SloContext<'_> {
-    /// The figures of the SLO's own window.
+    /// The rules for the figures over the SLO's own window.
     pub(super) fn window_rules(&self) -> Vec<Rule> {
         let sum = |count| self.count_over(count, self.slo.window.length());
         let [events, bad] = Count::BOTH.map(|count| self.recorded(count.increase()).instant());
@@ -75,7 +77,8 @@ impl SloContext<'_> {
         ]
     }
 
-    /// Events in `window`, per group. The sum carries history over when a `by` label is removed.
+    /// The events or bad events in `window`, per group. Summing by the current `by` labels keeps
+    /// the history when one of them is removed.
     pub fn count_over(&self, count: Count, window: Duration) -> Expr {
         let (base, name, step, seconds) = match is_tiled(window) {
             true => (Base::Tile, count.tile(), BASE_WINDOW, 1.0),
@@ -97,7 +100,8 @@ impl SloContext<'_> {
                 let [events, bad] = Count::BOTH.map(|count| self.bridged_rate(count));
                 [events, self.shown(bad)]
             }
-            // The interval cancels out of a ratio, so the cheaper range selector will do.
+            // The evaluation interval cancels out of a ratio, so a range selector can replace the
+            // costlier subquery.
             _ if window <= LONGEST_STEPPED && !has_masks => Count::BOTH.map(|count| {
                 self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)
             }),

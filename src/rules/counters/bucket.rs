@@ -1,4 +1,5 @@
-//! Clients spell one boundary differently: `5` and `5.0`, `1000000` and `1e+06`.
+//! This module matches a histogram's bucket by its `le` label, however the client library spells
+//! the boundary: `5` or `5.0`, `1000000` or `1e+06`.
 
 use crate::promql::{MatchOp, Matcher};
 use crate::units::{Decimal, to_f64};

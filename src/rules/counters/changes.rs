@@ -1,4 +1,5 @@
-//! The first step of counting: the rules that sum the changes of the SLI's metrics by outcome.
+//! The first step of counting records how the SLI's metrics changed in the counted minute. It takes
+//! the change of each raw series from `source`, and sums those by group and outcome.
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::promql::{Expr, or_all};
 use crate::rules::Rule;
 
 impl Counted<'_> {
-    /// `restarted` has the processes that restarted in the counted minute.
+    /// `restarted` is a query for the processes that restarted in the counted minute.
     pub(super) fn changes_rules(&self, restarted: &Expr) -> Vec<Rule> {
         let (context, mut rules) = (self.context, Vec::new());
         let mut overtaken = Overtaken::Inline(restarted);
@@ -46,13 +47,15 @@ impl Counted<'_> {
         [main].into_iter().chain(failures).collect()
     }
 
-    /// Far cheaper queries, which give the same as [`Self::change_queries`] while every series rises.
+    /// Queries for the rises alone. They are far cheaper than [`Self::change_queries`], and give
+    /// the same result as long as no series is new or reset.
     pub fn rise_queries(&self) -> Vec<Expr> {
         let (main, failures) = self.changes(None);
         [main].into_iter().chain(failures).collect()
     }
 
-    /// Of the main metric and of `also_bad`. Without `overtaken`, only the rises.
+    /// The summed changes of the main metric, and those of `also_bad` if the SLI has it. If
+    /// `overtaken` is `None`, they hold only the rises.
     fn changes(&self, overtaken: Option<Overtaken<'_>>) -> (Expr, Option<Expr>) {
         let mut kept = self.context.by.clone();
         kept.extend(TAGS.iter().filter(|_| overtaken.is_some()));

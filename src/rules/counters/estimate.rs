@@ -1,5 +1,5 @@
-//! Plain `rate` and `increase` over the raw metrics, for queries that must stand alone. They miss
-//! what happens where a series starts, ends or has a gap.
+//! This module estimates an SLI's events with plain `rate` or `increase`, for queries that cannot
+//! rely on recorded series. The estimates miss events where a series starts, ends or has a gap.
 
 use super::population::{Alternatives, Population};
 use super::{BUCKET, Counted, Kind, SOURCE, bucket_matcher, share_in_time};
@@ -37,7 +37,8 @@ impl Estimate<'_> {
         buckets.with(&[bucket_matcher(latency.boundary())])
     }
 
-    /// The events of `series`, but for a classic histogram's that lack the threshold's bucket.
+    /// The events of `series`. A classic histogram's series is left out if it lacks the threshold's
+    /// bucket.
     fn measured(&self, series: &Alternatives) -> Expr {
         let Kind::Classic(latency) = self.counted.kind else { return self.events_of(series) };
         self.events_of(series).and(self.growth(&self.buckets(latency))).ignoring(&[BUCKET])
@@ -47,7 +48,7 @@ impl Estimate<'_> {
         self.total(Some(self.measured(&self.counted.counts())))
     }
 
-    /// May leave out the groups in which nothing is bad.
+    /// The bad events. A group that has none may be missing from the result.
     pub fn bad(&self) -> Expr {
         let counts = self.counted.counts();
         self.total(match self.counted.kind {
@@ -64,7 +65,8 @@ impl Estimate<'_> {
         })
     }
 
-    /// Events that meet `good` and not the threshold. Subtracting per series makes none exactly 0.
+    /// The events that meet `good` but were slower than the threshold. Each series is subtracted
+    /// before the sum, so that the result is exactly 0 when no event was late.
     fn late(&self, latency: &Latency) -> Expr {
         let counts = self.counted.counts().with(&latency.good);
         if latency.native {
@@ -76,7 +78,7 @@ impl Estimate<'_> {
         (self.growth(&counts) - in_time.aggregated_without("sum", &[BUCKET])).clamp_min(0.0)
     }
 
-    /// Sums the main metric's `values`, where they are eligible, and `also_bad`.
+    /// Sums by group the main metric's `values` that are in scope, and the `also_bad` counters.
     fn total(&self, values: Option<Expr>) -> Expr {
         let counted = self.counted;
         let main =

@@ -1,4 +1,4 @@
-//! The last step of counting: adding the accepted minutes up to the base series.
+//! The last step of counting adds up five minutes of accepted events into the base series.
 
 use super::outcome::{BAD, GOOD, OUTCOME};
 use super::{BUCKET, Counted, Kind};
@@ -9,7 +9,7 @@ use crate::rules::Count;
 use crate::units::to_f64;
 
 impl Counted<'_> {
-    /// One evaluation's events or bad events, in several series for each group.
+    /// The events or bad events that one evaluation counted. The caller must sum them by group.
     fn minute(&self, count: Count) -> Expr {
         let other_than = |outcome| Matcher::equal(OUTCOME, outcome).negated();
         match (count, self.kind) {
@@ -23,25 +23,28 @@ impl Counted<'_> {
         }
     }
 
-    /// The share of one evaluation's count that belongs to each one-minute step that reads it.
+    /// The share of an evaluation's count that one step of a subquery takes. It is under 1 when
+    /// evaluations are over a minute apart, because several steps then read the same count.
     fn share_of_step(&self) -> f64 {
         to_f64(STEP.ratio(self.context.span()))
     }
 
-    /// The five minutes up to the last whole minute of the clock.
+    /// The sum of the five minutes up to the last whole minute of the clock.
     fn stored_minutes(&self, count: Count) -> Expr {
         let context = self.context;
         let minute = self.minute(count);
         let sum = match context.intervals().fast < STEP {
-            // All evaluations of a minute then agree, even if the last is exactly on the minute.
+            // Leave out a step at this very instant. All evaluations within a minute then agree,
+            // even if the last one falls exactly on the minute.
             true => minute.over_earlier_steps("sum_over_time", BASE_WINDOW, STEP),
             false => minute.over_steps("sum_over_time", BASE_WINDOW, STEP),
         };
         sum.earlier(context.lateness()).scaled(self.share_of_step())
     }
 
-    /// The five minutes up to this evaluation's. A subquery's steps are whole minutes of the clock
-    /// and so cannot see this evaluation, which would hold a page back for a minute.
+    /// The counts of the last five minutes, including this evaluation's. A subquery's steps fall on
+    /// whole minutes of the clock and miss this evaluation, so it is added separately. Otherwise a
+    /// page would come a minute later.
     fn latest_minutes(&self, count: Count) -> Expr {
         if !self.context.chains_rules() {
             return self.stored_minutes(count);
@@ -57,7 +60,7 @@ impl Counted<'_> {
         let (context, sum) = (self.context, minutes.sum_by(&self.context.by));
         match (count, self.kind) {
             (Count::Events, _) => sum,
-            // A group that has no series of bad events has none.
+            // A group that has no series of bad events gets a count of 0.
             (Count::Bad, Kind::Events(_)) => {
                 let counted =
                     BASE_WINDOW + context.span() + context.lateness() + context.tile_lag();
@@ -65,7 +68,8 @@ impl Counted<'_> {
                     context.recorded(names::CHANGES).over_newest("present_over_time", counted);
                 sum.or(groups.sum_by(&context.by) * 0.0)
             }
-            // Some clients raise a bucket a moment before the count.
+            // Some clients increment a bucket a moment before the count, so the sum can be
+            // negative.
             (Count::Bad, Kind::Classic(_) | Kind::Native(_)) => sum.clamp_min(0.0),
         }
     }
@@ -77,8 +81,9 @@ impl Counted<'_> {
         }
     }
 
-    /// It does not read the tile, so that no series is made from another in one SLO and the other
-    /// way round in the next. Tools that replay rules order them by name.
+    /// The rate is not derived from the five-minute count, because SLOs with hand-written queries
+    /// derive the count from the rate. Tools that replay rules order them by series name, and would
+    /// see a cycle.
     pub(super) fn rate(&self, count: Count) -> Expr {
         self.total(count, self.latest_minutes(count)) / BASE_WINDOW.as_secs_f64()
     }

@@ -1,12 +1,15 @@
-//! Counting the events of SLIs that read counters and histograms.
+//! This module writes the rules that count events for SLIs that read counters or histograms. A
+//! counter already holds the exact count, so each evaluation subtracts the value before one minute,
+//! called the counted minute, from the value at its end. docs/numbers.md explains the method.
 //!
-//! A counter already holds the exact count, so the rules subtract its value before a minute from its
-//! value at the end. docs/numbers.md explains the method. Its steps are:
+//! 1. `source` and `changes` record how much the raw series rose in the counted minute. They also
+//!    record doubtful values: those of new or reset series, which may include old events.
+//! 2. `processes` records which processes have just started, or are scraped for the first time.
+//! 3. `accepted` decides which doubtful values count, by the criteria in `doubt`.
+//! 4. `minutes` adds up five minutes of accepted events into the base series.
 //!
-//! 1. `changes` records how every raw series changed in the minute.
-//! 2. `processes` records which processes have just started, and which were only just discovered.
-//! 3. `accepted` decides which values of new and reset series are events.
-//! 4. `minutes` adds five minutes up.
+//! `population`, `outcome` and `bucket` select and label the raw series for those steps. `estimate`
+//! and `scout` build queries for use outside the rules.
 
 mod accepted;
 mod bucket;
@@ -31,12 +34,12 @@ use crate::model::{Counters, Events, Latency, Sli};
 use crate::promql::{Expr, MatchOp, Matcher, Selector, aggregate, call, escape_regex, number};
 use crate::units::{Duration, to_f64};
 
-/// How far back a series' previous value is looked for. A shorter scrape gap loses nothing.
+/// How far back the rules look for a series' previous value. A shorter scrape gap loses no events.
 const MEMORY: Duration = Duration::minutes(30);
 
-/// Keeps different metrics with the same labels apart until they are summed.
+/// The label that keeps apart different metrics with the same labels, until they are summed.
 const SOURCE: &str = "slo_source";
-/// Set on the counts of a histogram's events that were in time.
+/// The label that marks a count of a histogram's events that were within the threshold.
 const BUCKET: &str = "le";
 
 #[derive(Clone, Copy)]
@@ -80,7 +83,7 @@ impl SloContext<'_> {
 }
 
 impl Counted<'_> {
-    /// The rules from the raw metrics up to the base series.
+    /// The rules that compute the base series from the raw metrics.
     pub(super) fn rules(&self) -> Vec<Rule> {
         let context = self.context;
         let restarts = self.restarts_rule();
@@ -105,7 +108,8 @@ impl Counted<'_> {
         self.named(suffix).with(&self.population.matchers)
     }
 
-    /// A classic histogram's counts and its buckets at the threshold, which differ only in `le`.
+    /// Selects a classic histogram's `_count` series and its buckets at the threshold. Each count
+    /// and its bucket form a pair, whose labels differ only in `le`.
     fn pairs(&self, latency: &Latency) -> Alternatives {
         let bucket = bucket_matcher(latency.boundary()).or_absent().expect("it is a regex");
         let pair = |name: &String| {
@@ -124,7 +128,7 @@ impl Counted<'_> {
         }
     }
 
-    /// The selectors of `also_bad`, within the scope.
+    /// The `also_bad` selectors, narrowed to the SLO's scope.
     fn failure_counters(&self) -> Vec<Selector> {
         let matchers = Population::lenient(self.context).matchers;
         self.counters.also_bad.iter().map(|counter| counter.with(&matchers)).collect()
@@ -135,7 +139,7 @@ impl Counted<'_> {
         series.over("last_over_time", self.context.span()).earlier(self.context.delay())
     }
 
-    /// The newest sample before that minute.
+    /// The newest sample before the counted minute.
     fn before(&self, series: Selector) -> Expr {
         series.over("last_over_time", MEMORY).earlier(self.minute_start())
     }
@@ -145,14 +149,15 @@ impl Counted<'_> {
         self.context.delay() + self.context.span()
     }
 
-    /// Has a series, with the `by` labels, wherever the SLI has data now.
+    /// A query that returns series, with the `by` labels, wherever the SLI has data now.
     pub(super) fn presence(&self) -> Expr {
         let counts = self.counts();
         let main = match self.kind {
             Kind::Native(_) => counts.read(Selector::instant).then("histogram_count"),
             Kind::Events(_) | Kind::Classic(_) => counts.read(Selector::instant),
         };
-        // Where `also_bad` holds all failures, a service that only fails has no main series.
+        // If `also_bad` holds all failures, a service whose requests all fail has no series of the
+        // main metric.
         self.failure_counters()
             .into_iter()
             .filter(|_| matches!(self.kind, Kind::Events(Events { split: None, .. })))
@@ -167,8 +172,8 @@ impl Counted<'_> {
         Some(self.population.filter_now(sizes, &self.counts(), BASE_WINDOW))
     }
 
-    /// Leaves out the failures of groups in which no series has the threshold's bucket. Alone,
-    /// they would make such a group look 100% bad.
+    /// Drops the `also_bad` failures of groups in which no series has the threshold's bucket. The
+    /// other events of such a group are not counted, so it would look 100% bad.
     fn unless_unmeasured(&self, failures: Expr, read: impl Fn(Selector) -> Expr) -> Expr {
         let Kind::Classic(latency) = self.kind else { return failures };
         let by = &self.context.by;
@@ -183,7 +188,8 @@ fn share_in_time(latency: &Latency, histogram: Expr) -> Expr {
     call("histogram_fraction", bounds.into_iter().chain([histogram]))
 }
 
-/// For each series of a classic histogram, how many of its count and its bucket are in `series`.
+/// The size of each classic histogram's pair in `series`: 2 if both the count and the bucket are
+/// there, and 1 if only one of them is.
 fn pair_sizes(series: Expr) -> Expr {
     series.aggregated_without("count", &[BUCKET])
 }

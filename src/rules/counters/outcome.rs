@@ -1,4 +1,5 @@
-//! Labels each count as good or bad, so that one sum can feed both base series.
+//! This module labels each count as good or bad. One recorded sum can then give both the events and
+//! the bad events.
 
 use super::{Counted, Kind};
 use crate::model::Split;
@@ -7,10 +8,10 @@ use crate::promql::{Expr, MatchOp, Matcher, escape_regex};
 pub const OUTCOME: &str = "slo_outcome";
 pub const GOOD: &str = "good";
 pub const BAD: &str = "bad";
-/// A histogram's events that meet `good`, and so are good if they are in time.
+/// The outcome of a histogram's events that meet `good`. They are good if they are also in time.
 const TIMED: &str = "timed";
 
-/// Holds one character for each matcher that a series meets.
+/// A temporary label that holds one character for each matcher that a series meets.
 const MET: &str = "slo_met";
 
 impl Counted<'_> {

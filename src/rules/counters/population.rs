@@ -1,11 +1,12 @@
-//! Which series count: the scope, its joins, and exclusions by matcher.
+//! This module selects the raw series that an SLO counts. It applies the scope, the scope's joins
+//! and the exclusions by matcher.
 
 use crate::model::budget::BASE_WINDOW;
 use crate::promql::{Expr, Matcher, Selector, or_all};
 use crate::rules::SloContext;
 use crate::units::Duration;
 
-/// Selectors whose series together make one set. There is at least one.
+/// One or more selectors, which stand for the union of their series.
 #[derive(Clone)]
 pub struct Alternatives(pub Vec<Selector>);
 
@@ -19,26 +20,28 @@ impl Alternatives {
         Self(matchers.iter().flat_map(|matcher| self.with(&[matcher.negated()]).0).collect())
     }
 
-    /// `or` keeps one of the series that differ only by name, so that none counts twice.
+    /// Applies `read` to each selector and joins the results with `or`. That keeps only one of the
+    /// series that differ only by name, so no event counts twice.
     pub fn read(&self, read: impl Fn(Selector) -> Expr) -> Expr {
         or_all(self.0.iter().cloned().map(read)).expect("a spec names at least one metric")
     }
 }
 
-/// How to look at the time that some values are about.
+/// Tells [`Population::filter`] how to read series in the period that its values cover.
 pub struct View<'a> {
-    /// Gives a selector's series that had a sample in that time.
+    /// Returns a selector's series that had a sample in the period.
     pub seen: &'a dyn Fn(Selector) -> Expr,
-    /// Gives a join's members in that time.
+    /// Returns the result of a join's query in the period.
     pub members: &'a dyn Fn(&Expr) -> Expr,
     /// The labels that the values have and their raw series lack.
     pub added_labels: &'a [&'a str],
 }
 
 pub struct Population {
-    /// For every selector.
+    /// The matchers to add to every selector.
     pub matchers: Vec<Matcher>,
-    /// Series that meet all the matchers of one of these are removed. One selector cannot say that.
+    /// A series is removed if it meets all the matchers of one of these lists. A selector cannot
+    /// express that.
     removed: Vec<Vec<Matcher>>,
     joins: Vec<(Vec<String>, Expr)>,
     is_lenient: bool,
@@ -67,7 +70,8 @@ impl Population {
         population
     }
 
-    /// For `also_bad`: a condition on a label that a series lacks does not remove it.
+    /// The population for `also_bad`. A condition on a label that a series lacks does not remove
+    /// it.
     pub fn lenient(context: &SloContext<'_>) -> Self {
         let mut population = Self::unscoped(context, true);
         for matcher in &context.slo.scope.matchers {
@@ -91,7 +95,8 @@ impl Population {
         }
     }
 
-    /// Applies what `self.matchers` could not. `values` are made from the series of `metric`.
+    /// Applies the joins and exclusions that do not fit in a selector. `values` must be computed
+    /// from the series of `metric`.
     pub fn filter(&self, mut values: Expr, metric: &Alternatives, view: &View<'_>) -> Expr {
         for matchers in &self.removed {
             values =
@@ -117,7 +122,7 @@ impl Population {
     }
 }
 
-/// The same matchers, made to hold only for series that have all their labels.
+/// Adds to `matchers` so that they match only series that have every label that they name.
 fn where_present(matchers: &[Matcher]) -> Vec<Matcher> {
     let guards = matchers
         .iter()

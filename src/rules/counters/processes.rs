@@ -1,4 +1,5 @@
-//! What `process_start_time_seconds` tells of the processes behind the raw series.
+//! The second step of counting reads `process_start_time_seconds`. It finds the processes that have
+//! just started or restarted, and those that are scraped for the first time.
 
 use super::doubt::Origin;
 use super::{Counted, MEMORY};
@@ -8,23 +9,25 @@ use crate::rules::timing::just_recorded;
 use crate::rules::{Rule, SloContext};
 use crate::units::Duration;
 
-/// The values of a process's labels in one label. Counts that need no judging do not have it.
+/// The label that identifies a process, by joining the values of its `job`, `instance` and so on.
+/// Among the recorded changes, the doubtful values have it and the rises do not.
 pub const PROCESS: &str = "slo_process";
 
 const START_TIME: &str = "process_start_time_seconds";
 
-/// Where they exist, these tell apart the processes behind one collector, the same address in two
-/// clusters, and two scrapers' copies of one process.
+/// Further labels that identify a process where they exist. They tell apart processes behind one
+/// collector, the same address in two clusters, and two scrapers' copies of one process.
 const FURTHER_LABELS: [&str; 4] = ["cluster", "pod", "prometheus_replica", "replica"];
 
-/// Labels that by custom are the same on all of a target's series. The scope's matchers on them
-/// spare the rules from reading every other service's start times.
+/// Labels that are usually the same on all series of a scrape target. The rules apply the scope's
+/// matchers on these to the start times, to avoid reading those of every other service.
 const USUAL_TARGET_LABELS: [&str; 9] =
     ["app", "container", "env", "environment", "instance", "job", "namespace", "region", "service"];
 
 /// A process of this age or less has no old events that could be mistaken for new ones.
 const YOUNG: Duration = Duration::minutes(5);
-/// Clients work the start time out from the boot time, which moves when the clock is adjusted.
+/// A start time must rise by more than this to show a restart. Clients compute it from the boot
+/// time, which moves when the clock is adjusted.
 const JITTER_SECONDS: f64 = 2.0;
 
 pub(super) fn labels<'a>(context: &'a SloContext<'_>, counters: &'a Counters) -> Vec<&'a str> {
@@ -35,7 +38,8 @@ pub(super) fn labels<'a>(context: &'a SloContext<'_>, counters: &'a Counters) ->
     };
     labels.extend(FURTHER_LABELS);
     labels.extend(ruler.deployment.external_labels.iter().map(String::as_str));
-    // A recorded series has these whether or not the raw ones do, so they would never match.
+    // slocc sets these labels on every recorded series, whether or not the raw series have them.
+    // Matching the two on such a label would fail.
     labels.retain(|label| !ruler.series_labels.contains_key(*label));
     labels.sort_unstable();
     labels.dedup();
@@ -47,7 +51,7 @@ impl Counted<'_> {
         let narrowing = self.context.slo.scope.matchers.iter().filter_map(|matcher| {
             match matcher.label.as_str() {
                 label if self.process_labels.contains(&label) => Some(matcher.clone()),
-                // It may be the application's own label, which its start time lacks.
+                // The application may set this label itself, and then the start time lacks it.
                 label if USUAL_TARGET_LABELS.contains(&label) => matcher.or_absent(),
                 _ => None,
             }
@@ -75,8 +79,8 @@ impl Counted<'_> {
         )
     }
 
-    /// The processes that were up when the minute began, and whose predecessor's values may still be
-    /// remembered.
+    /// The processes that were up when the counted minute began, and started within [`MEMORY`]. The
+    /// previous value of one of their series may date from before the restart.
     pub(super) fn recently_started(&self) -> Expr {
         self.start_times().offset(self.minute_start()).above(self.time_before(MEMORY))
     }
@@ -102,7 +106,8 @@ impl Counted<'_> {
         self.by_process(self.origins(self.restarts_rule().expr).and(own).on(&self.process_labels))
     }
 
-    /// It keeps to the SLO's own processes, or each SLO would record a series for every pod.
+    /// Records the origins of the SLO's own processes only. Otherwise each SLO would record a
+    /// series for every pod.
     pub(super) fn origins_rule(&self, restarted: Expr) -> Rule {
         let context = self.context;
         let origins = match context.chains_rules() {

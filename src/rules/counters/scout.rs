@@ -1,18 +1,17 @@
-//! A coarse query for the times at which anything but a rise may have happened.
-//!
-//! The whole query for the changes costs a server several times what the rises alone do. Commands
-//! that replay weeks of history ask for it only at the times that this query finds.
+//! This module builds a cheap query that finds when a series may have done anything but rise, such
+//! as appear or be reset. The full query for the changes costs a server several times as much as
+//! the rises alone. Commands that replay weeks of history therefore run it only at those times.
 
 use super::{BUCKET, Counted, Kind, MEMORY, pair_sizes};
 use crate::model::budget::STEP;
 use crate::promql::{BinaryOp, Expr, Selector, aggregate, call, or_all};
 use crate::units::Duration;
 
-/// The query is asked at this step, and each answer is about the step before it.
+/// The step of the scout query. Each result covers the step that ends at its timestamp.
 pub const SCOUT_STEP: Duration = Duration::minutes(30);
 
 impl Counted<'_> {
-    /// `None` where the whole query must always be used.
+    /// The scout query, or `None` if the full query must always be used.
     pub fn scout(&self) -> Option<Expr> {
         let context = self.context;
         if !context.capabilities().gains_from_scouting || matches!(self.kind, Kind::Native(_)) {
@@ -40,7 +39,8 @@ impl Counted<'_> {
         }
         let signs = signs.into_iter().map(|sign| aggregate("group", &[""; 0], sign));
         let found = or_all(signs)?.earlier(context.delay());
-        // The rises alone would include those that reach back into an exclusion.
+        // Just after an exclusion ends, a plain rise may include excluded events, so those times
+        // need the full query too.
         let ended = context.latest_exclusion_ends().into_iter().map(|end| {
             let since = call("time", []) - end;
             since.then("vector").below((remembered + context.delay()).as_secs_f64())

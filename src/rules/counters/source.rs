@@ -1,8 +1,7 @@
-//! How each raw series of one metric changed in the counted minute.
+//! This module computes how each raw series of one metric changed in the counted minute.
 //!
-//! A series that rose gives its rise, which is certainly events. A series can also give a value
-//! that may be events or may be old, and that value is labelled with its process and its [`Change`]
-//! for `accepted` to judge.
+//! The rise of a series always counts as events. A new or reset series gives a doubtful value,
+//! which is labelled with its process and its [`Change`] so that `accepted` can judge it.
 
 use super::doubt::Change;
 use super::population::{Alternatives, Population, View};
@@ -20,7 +19,7 @@ pub const TAGS: [&str; 2] = [Change::LABEL, PROCESS];
 pub struct Source<'a> {
     counted: &'a Counted<'a>,
     series: Alternatives,
-    /// The name of a counter of `also_bad`, and `""` for the main metric.
+    /// The metric's name for an `also_bad` counter, and `""` for the main metric.
     pub name: &'a str,
 }
 
@@ -28,7 +27,7 @@ pub struct Source<'a> {
 #[derive(Clone, Copy)]
 pub enum Overtaken<'a> {
     Recorded,
-    /// It works them out, from this query for the processes that restarted.
+    /// The query computes them itself, from this query for the processes that restarted.
     Inline(&'a Expr),
 }
 
@@ -50,7 +49,7 @@ impl Counted<'_> {
 }
 
 impl Source<'_> {
-    /// `None` for a counter.
+    /// The latency SLI if this source is its histogram, and `None` for a counter.
     fn histogram(&self) -> Option<&Latency> {
         match self.counted.kind {
             Kind::Classic(latency) | Kind::Native(latency) if self.name.is_empty() => Some(latency),
@@ -71,7 +70,8 @@ impl Source<'_> {
         if self.histogram().is_some() { &[BUCKET] } else { &[] }
     }
 
-    /// Without `overtaken`, only the rises.
+    /// The change of each series in `population`. If `overtaken` is `None`, it gives only the
+    /// rises.
     pub fn changes(&self, population: &Population, overtaken: Option<Overtaken<'_>>) -> Expr {
         let (counted, context) = (self.counted, self.counted.context);
         let mut added_labels = [self.bucket_label(), &TAGS].concat();
@@ -92,7 +92,8 @@ impl Source<'_> {
         let (delay, start) = (context.delay(), counted.minute_start());
         let view = View {
             seen: &|series| counted.now(series),
-            // A pod that ends inside the minute is no member at its end.
+            // A pod that stops during the minute is in the join only at its start, so read both
+            // ends.
             members: &|join| join.clone().earlier(delay).or(join.clone().earlier(start)),
             added_labels: &added_labels,
         };
@@ -106,7 +107,8 @@ impl Source<'_> {
             counted.with_process(values).labelled(Change::LABEL, change.word())
         };
         let is_classic = self.is_classic();
-        // A count and its bucket must agree on a reset, or the difference would look late.
+        // If either the count or the bucket fell, treat both as reset. Otherwise their difference
+        // would be counted as slow events.
         let rose = || if is_classic { pair_sizes(self.rose()).equal_to(2.0) } else { self.rose() };
         let mut continued = self.rises().or(tagged(overtaken, Change::Overtaken));
         if is_classic {
@@ -122,17 +124,18 @@ impl Source<'_> {
         if !is_classic {
             return all;
         }
-        // A count without its bucket is unmeasured, not late.
+        // Drop a count that lacks its bucket, or all of its events would be counted as slow.
         let sizes = pair_sizes(self.series.read(|series| counted.now(series)));
         all.and(sizes.equal_to(2.0)).ignoring(added_labels)
     }
 
-    /// `value` as a number of events.
+    /// The number of events in `value`, which may be a native histogram.
     fn events(&self, value: Expr) -> Expr {
         if self.native().is_some() { value.then("histogram_count") } else { value }
     }
 
-    /// Adds to a native histogram's `events` those that were in time, as if they were a bucket.
+    /// For a native histogram, adds to `events` a series of those that were in time. It has an `le`
+    /// label, so later steps treat it like a classic bucket.
     fn with_bucket(&self, events: Expr, histogram: impl FnOnce() -> Expr) -> Expr {
         let Some(latency) = self.native() else { return events };
         let share = share_in_time(latency, histogram());
@@ -149,10 +152,12 @@ impl Source<'_> {
         self.counted.before(series.clone())
     }
 
-    /// Each name is compared with itself, since a restart may bring a new name and a new count.
+    /// The rise of each series that did not fall. Each name of the metric is compared only with
+    /// itself, since a restart may rename the metric and start a new count.
     fn rises(&self) -> Expr {
         self.series.read(|series| {
-            // Prometheus can give no `histogram_count` of a difference that follows a reset.
+            // After a reset, Prometheus cannot take the `histogram_count` of a difference, so
+            // subtract the counts instead.
             let rise = self.events(self.now(&series)) - self.events(self.before(&series));
             self.with_bucket(rise.at_least(0.0), || self.now(&series) - self.before(&series))
         })
@@ -165,7 +170,7 @@ impl Source<'_> {
         })
     }
 
-    /// The whole value of every series. It counts only for those that have no rise.
+    /// The whole value of every series. The caller keeps it only for the series that have no rise.
     fn fresh(&self) -> Expr {
         let read = |read: fn(&Self, &Selector) -> Expr| self.series.read(|it| read(self, &it));
         let mut events = self.events(read(Self::now)).above(0.0);
@@ -175,14 +180,15 @@ impl Source<'_> {
         self.with_bucket(events, || read(Self::now))
     }
 
-    /// The previous value of a series that may have been reset and have passed that value again.
-    /// Either it outlived a restart of its process in this minute, or it has come back after one.
+    /// The previous value of each series that may have been reset and have passed that value again.
+    /// Either its process restarted in this minute and the series is still there, or the series has
+    /// come back after an earlier restart.
     pub fn overtaken(&self, restarted: &Expr) -> Expr {
         let (counted, process) = (self.counted, &self.counted.process_labels);
         let alive = |ago| self.series.read(|series| series.offset(ago));
         let outlived = alive(counted.context.delay()).and(restarted.clone()).on(process);
         let undisturbed = alive(counted.minute_start()).unless(outlived);
-        // `all` checks that a classic histogram's series rose.
+        // [`Self::all`] checks later that a classic histogram's series rose.
         let previous =
             if self.is_classic() { self.series.read(|it| self.before(&it)) } else { self.rose() };
         let suspects = restarted.clone().or(counted.recently_started());
@@ -190,8 +196,8 @@ impl Source<'_> {
         self.with_bucket(events, || self.series.read(|series| self.before(&series)))
     }
 
-    /// Leaves out the processes that have not been scraped since an exclusion ended, whose changes
-    /// include excluded events.
+    /// Drops the changes of processes whose previous scrape was before the end of an exclusion.
+    /// Those changes include excluded events.
     fn unless_across_exclusion(&self, changes: Expr) -> Expr {
         let (counted, process) = (self.counted, &self.counted.process_labels);
         let ends = counted.context.latest_exclusion_ends();
