@@ -1,4 +1,5 @@
-//! Alert settings and their defaults. Released defaults are frozen: fingerprints leave them out.
+//! These types hold an SLO's alert settings and their defaults. A released default must never
+//! change, because fingerprints leave defaults out.
 
 use super::{Labels, Sli, Window};
 use crate::model::budget::{Tier, default_tiers};
@@ -16,16 +17,18 @@ keywords! {
 pub struct Alerts {
     /// The burn alerts' name.
     pub name: String,
-    /// For every alert of the SLO.
+    /// The labels and annotations for every alert of the SLO.
     pub routing: Routing,
     pub page: Option<BurnAlert>,
     pub ticket: Option<BurnAlert>,
-    /// Sorted, and kept for a severity that is off, whose burn rates are still shown.
+    /// The tiers, sorted. Those of a severity that is off are kept, because their burn rates are
+    /// still shown.
     pub tiers: Vec<Tier>,
     pub absent: Option<AbsentAlert>,
 }
 
-/// The values may hold the template actions that `rules::template` lets through.
+/// An alert's labels and annotations. The values may hold the template actions that `gotemplate`
+/// allows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Routing {
     pub labels: Labels,
@@ -35,7 +38,7 @@ pub struct Routing {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BurnAlert {
     pub routing: Routing,
-    /// `for`.
+    /// The alert's `for` duration.
     pub pending: Duration,
     pub min_bad_events: u32,
     pub min_events: u32,
@@ -83,7 +86,8 @@ impl Alerts {
 }
 
 impl Sli {
-    /// How long the metric may be missing before that means something. Evaluations often run nightly.
+    /// How long the metric may be missing in normal operation. It is longer for `quality` SLIs,
+    /// whose evaluations often run nightly.
     pub fn usual_silence(&self, window: Window) -> Duration {
         if self.is_sampled() {
             window.length().min(Duration::days(2))

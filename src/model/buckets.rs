@@ -1,11 +1,12 @@
-//! A threshold against a classic histogram's boundaries.
+//! This module checks that a latency threshold is one of a classic histogram's bucket boundaries,
+//! and suggests the nearest ones if it is not.
 
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Problem;
 use crate::units::{Decimal, Seconds};
 
-/// The boundaries that a threshold can be: finite, above zero and in rising order.
+/// The bucket boundaries that can serve as a threshold: finite, above zero and in rising order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Buckets(Vec<Seconds>);
 
@@ -20,7 +21,7 @@ impl Buckets {
         &self.0
     }
 
-    /// The highest boundary that promises no less than `threshold` does.
+    /// The highest boundary that is at least as strict as `threshold`.
     pub fn at_or_under(&self, threshold: Seconds) -> Option<Seconds> {
         self.0.iter().copied().rfind(|boundary| *boundary <= threshold)
     }

@@ -1,4 +1,5 @@
-//! Events and times that an SLO leaves out.
+//! An exclusion leaves events out of an SLO. It selects them by label, by one span of time or by a
+//! weekly slot.
 
 use std::fmt;
 
@@ -57,7 +58,7 @@ keywords! {
     }
 }
 
-/// Excluded time in Unix seconds. With a `period` it repeats for ever, both ways.
+/// A span of excluded time in Unix seconds. With a `period`, it repeats into the past and future.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeSpan {
     pub from: i64,

@@ -1,5 +1,6 @@
-//! What a spec means once it is checked: a service, its SLOs, and the arithmetic of their budgets.
-//! `spec` builds these types from text, and every later stage reads them.
+//! The model holds what a checked spec means. `service` defines a service and its SLOs, most other
+//! files define one part of an SLO, and `budget` and `figures` do the arithmetic. `spec` builds
+//! these types from text, and every later stage reads them.
 
 mod alerts;
 mod buckets;

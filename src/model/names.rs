@@ -1,4 +1,5 @@
-//! The names that users build on. All but the helper series are frozen once released.
+//! These are the names of the series, labels and alerts that slocc generates. Users build on them,
+//! so all but the helper series are frozen once released.
 
 use crate::units::Duration;
 
@@ -7,7 +8,7 @@ pub const SLO: &str = "slo_name";
 pub const SEVERITY: &str = "severity";
 /// Keeps `page` or `ticket` on an alert whose `severity` the user replaced.
 pub const OWN_SEVERITY: &str = "slo_severity";
-/// Tells the policy steps' alerts apart.
+/// The label that tells apart the alerts of a budget policy's steps.
 pub const BUDGET_BELOW: &str = "slo_budget_below";
 
 pub const EVENTS_RATE: &str = "slo:events:rate5m";
@@ -23,11 +24,11 @@ pub const INFO: &str = "slo:info";
 pub const BUDGET_LOW_ALERT: &str = "SLOBudgetLow";
 pub const INVALID_RATIO_ALERT: &str = "SLOInvalidRatio";
 
-/// These hold the window's history, so renaming them would empty every user's window.
+/// The five-minute counts hold the window's history. Renaming them would empty every user's window.
 pub const EVENTS_TILE: &str = "slo:events:increase5m";
 pub const BAD_TILE: &str = "slo:bad_events:increase5m";
 
-/// The steps from raw counters to the tiles.
+/// The helper series that lead from raw counters to the five-minute counts.
 pub const RESTARTS: &str = "slo:processes:restarted";
 pub const OVERTAKEN: &str = "slo:counters:overtaken";
 pub const CHANGES: &str = "slo:counters:changes";

@@ -1,11 +1,12 @@
-//! The queries and matchers that a user wrote into an SLO, for the checks that look at all of them.
+//! These methods list the queries and matchers that a user wrote into an SLO, for the checks that
+//! look at all of them.
 
 use super::{EventSource, Sli, Slo};
 use crate::diagnostic::{At, Span};
 use crate::promql::{Expr, Matcher};
 
 impl Sli {
-    /// The hand-written ones. A ratio's total is last.
+    /// The SLI's hand-written queries. A ratio's total is last.
     pub fn queries(&self) -> Vec<&At<Expr>> {
         match self.source() {
             EventSource::Rates(ratio) => vec![ratio.split.key_and_value().1, &ratio.total],
@@ -16,13 +17,13 @@ impl Sli {
 }
 
 impl Slo {
-    /// The hand-written queries that decide its counts.
+    /// The hand-written queries of the SLI and of the scope's joins.
     pub fn queries(&self) -> Vec<&At<Expr>> {
         let joins = self.scope.joins.iter().map(|join| &join.query);
         self.sli.queries().into_iter().chain(joins).collect()
     }
 
-    /// `good` or `bad`, and its matchers.
+    /// The key that splits events, `good` or `bad`, with its matchers and their place in the spec.
     pub fn split(&self) -> Option<(&'static str, &[Matcher], Span)> {
         match self.sli.source() {
             EventSource::Counter(events) => {

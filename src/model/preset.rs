@@ -1,5 +1,5 @@
-//! What is known about a kind of server, such as vLLM: its ready-made SLIs, called presets, and
-//! the panels that help to find a fault in it.
+//! These types describe a kind of server, such as vLLM. They hold its ready-made SLIs, called
+//! presets, and the dashboard panels that help to find a fault in it.
 
 use std::sync::Arc;
 
@@ -13,18 +13,18 @@ pub struct Server {
     pub name: At<String>,
     pub title: String,
     pub description: Option<String>,
-    /// How its metrics' names start. Each later one is another spelling of the first.
+    /// The prefixes of its metric names. Each one after the first is another spelling of the first.
     pub prefixes: Vec<String>,
     /// Whether a metric may be missing until its first event.
     pub is_lazy: bool,
-    /// What a starting spec groups by.
+    /// The `by` labels of a starter spec.
     pub by: Vec<String>,
     pub presets: Vec<Preset>,
-    /// Why there is no SLI of that name.
+    /// The names of SLIs that the server cannot provide, each with the reason.
     pub lacks: Vec<(String, String)>,
     /// Failed requests per second.
     pub errors: Option<Expr>,
-    /// In triage order.
+    /// The panels, in the order in which to look at them during an incident.
     pub panels: Vec<TriagePanel>,
 }
 
@@ -36,7 +36,7 @@ pub struct Preset {
     pub description: String,
     /// What this version corrects.
     pub correction: Option<String>,
-    /// Without overrides.
+    /// The SLI before a spec overrides any of its keys.
     pub sli: Sli,
     /// The server's default boundaries. There are none unless the SLI reads a classic histogram.
     pub buckets: Buckets,
@@ -51,7 +51,7 @@ pub struct Preset {
     pub starter: Option<StarterSlo>,
 }
 
-/// How a starting spec uses a preset.
+/// The SLO that a starter spec makes from a preset.
 #[derive(Debug)]
 pub struct StarterSlo {
     pub name: String,
@@ -68,13 +68,13 @@ pub struct TriagePanel {
     pub lines: Vec<(String, Expr)>,
 }
 
-/// The preset that an SLO's SLI came from. It is no part of a fingerprint.
+/// The preset that an SLO's SLI came from. Fingerprints leave it out.
 #[derive(Clone, Debug)]
 pub struct Applied {
     pub server: Arc<Server>,
-    /// Its place in the server's `presets`.
+    /// The preset's index in the server's `presets`.
     pub index: usize,
-    /// The matchers that it added to the SLO's scope.
+    /// The matchers that the preset added to the SLO's scope.
     pub scope: Vec<Matcher>,
 }
 
@@ -91,13 +91,13 @@ impl Applied {
 impl Server {
     pub const ERRORS_PANEL: &str = "Errors against late successes";
 
-    /// In triage order.
+    /// The titles of all panels, in the order in which they are shown.
     pub fn panel_titles(&self) -> impl Iterator<Item = &str> {
         let own = self.panels.iter().map(|panel| panel.title.as_str());
         self.errors.iter().map(|_| Self::ERRORS_PANEL).chain(own)
     }
 
-    /// As a spec writes it.
+    /// The preset's name as a spec writes it, with `@version` after version 1.
     pub fn name_of(&self, preset: &Preset) -> String {
         match preset.version {
             1 => format!("{}/{}", *self.name, preset.name),

@@ -1,5 +1,5 @@
-//! What the stages ask of an SLI. Every answer names every kind, so a new kind of SLI does not
-//! compile until it has answered each question.
+//! These methods answer what the stages need to know about an SLI. Each matches every kind by name,
+//! so a new kind of SLI does not compile until it has answered each question.
 
 use self::EventSource::{Counter, Histogram, Rates, Slices};
 use super::{Counters, Events, Latency, Ratio, Sli, Timeslice};
@@ -16,7 +16,7 @@ pub enum EventSource<'a> {
     Rates(&'a Ratio),
     /// The user's condition. Each slice of time is one event.
     Slices(&'a Timeslice),
-    /// No metric has them, so the SLO has no rules and is shown as a gap.
+    /// No metric counts the events, so the SLO has no rules and is shown as a gap.
     Gap(Gap<'a>),
 }
 
@@ -66,7 +66,7 @@ impl Sli {
         }
     }
 
-    /// Whether `all_of` may name it, which takes a judgement of each single request.
+    /// Whether `all_of` may name it. That requires an SLI that judges each request on its own.
     pub fn can_be_member(&self) -> bool {
         match self {
             Self::Events(_) | Self::Latency(_) | Self::Quality(..) | Self::Unmeasured { .. } => {

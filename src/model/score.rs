@@ -1,4 +1,5 @@
-//! The ScoreSpec: how measurements of a run become one number and a verdict.
+//! These types hold a spec's `score`, the ScoreSpec. It says how the measurements of a load test or
+//! a canary become one number and a verdict.
 
 use std::collections::BTreeMap;
 
@@ -30,7 +31,7 @@ impl Measure {
         matches!(self, Self::Calibration | Self::Latency | Self::Cost)
     }
 
-    /// Best and worst, for the measures that lie between 0 and 1.
+    /// The default best and worst values, for the measures that lie between 0 and 1.
     pub fn default_bounds(self) -> Option<(Decimal, Decimal)> {
         match self {
             Self::Accuracy | Self::Consistency => Some((Decimal::ONE, Decimal::ZERO)),
@@ -40,7 +41,7 @@ impl Measure {
     }
 }
 
-/// Latency's bounds are in seconds.
+/// A measure's weight, and the values that score 1 and 0. Those of latency are in seconds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Term {
     pub weight: Decimal,
@@ -63,7 +64,7 @@ pub struct CostModel {
     pub currency: String,
     pub prices: BTreeMap<Resource, Decimal>,
     pub share_ratio: Decimal,
-    /// Per request.
+    /// The most that one request may cost.
     pub cap: Option<Decimal>,
 }
 

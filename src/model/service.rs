@@ -1,4 +1,5 @@
-//! A checked spec with inheritance and defaults applied. Lists whose order means nothing are sorted.
+//! These types hold a checked service and its SLOs, with inheritance and defaults applied. Lists
+//! whose order means nothing are sorted.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -73,7 +74,7 @@ impl Slo {
 pub struct Scope {
     pub matchers: Vec<Matcher>,
     pub joins: Vec<Join>,
-    /// The SLO's own `scope`, or else the inherited one.
+    /// The place of the SLO's own `scope` in the spec, or else of the inherited one.
     pub span: Option<Span>,
 }
 
@@ -93,7 +94,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Low enough for a 90-day window on Prometheus's default retention of 15 days.
+    /// The default of 10% is low enough for a 90-day window on Prometheus's default retention of 15
+    /// days.
     pub fn default_min_coverage() -> Decimal {
         Decimal::new(1, 1)
     }

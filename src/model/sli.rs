@@ -1,4 +1,4 @@
-//! What a good event is.
+//! An SLI says what counts as an event, and which events are good. This module defines each kind.
 
 use crate::diagnostic::At;
 use crate::promql::{Expr, Matcher, Selector};
@@ -21,14 +21,14 @@ pub enum Sli {
 /// The raw metrics of an SLI that slocc writes the query for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Counters {
-    /// Alternative names of the main metric. A histogram's have no `_bucket` or `_count`.
+    /// Alternative names of the main metric. A histogram's names have no `_bucket` or `_count`.
     pub names: At<Vec<String>>,
     pub also_bad: Vec<At<Selector>>,
     /// The labels that identify a scrape target. `None` turns off counting first values.
     pub target_labels: Option<Vec<String>>,
 }
 
-/// Which side of the split the user described.
+/// Says whether the user described the good events or the bad ones.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Split<T> {
     Good(T),
@@ -56,7 +56,7 @@ pub struct Latency {
     pub counters: Counters,
     pub threshold: At<Seconds>,
     pub unit: TimeUnit,
-    /// Empty when every event in time is good.
+    /// Matchers that a good event must also meet. It is empty when every event in time is good.
     pub good: Vec<Matcher>,
     pub native: bool,
     pub field: Option<String>,
@@ -114,7 +114,7 @@ keywords! {
     }
 }
 
-/// What makes a quality figure comparable with the last one.
+/// How a `quality` SLI is graded. Two figures are comparable only if these are the same.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
     pub evaluation_set: String,

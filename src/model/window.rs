@@ -1,4 +1,4 @@
-//! The time over which an SLO's target must be met.
+//! A window is the period over which an SLO's target must be met.
 
 use std::fmt;
 
