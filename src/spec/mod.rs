@@ -1,5 +1,5 @@
-//! Reads the text of a spec into the model. `input` declares the file format, `resolve` checks it
-//! and fills in defaults, and `preset` supplies the SLIs of known servers.
+//! This module reads the text of a spec into the model. `input` declares the file format, `resolve`
+//! checks it and fills in defaults, and `preset` supplies the SLIs of known servers.
 
 pub mod input;
 pub mod preset;
@@ -54,7 +54,8 @@ pub fn read_with(report: &mut Report, catalog: &Catalog) -> Contents {
     contents
 }
 
-/// Another tool's file, or a later format, gets one error and not one per key.
+/// Reports a document that is a lock, another tool's file or a later format. It gets one error,
+/// instead of one for each key.
 fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
     if let (Some(node), Some(_)) = (document.get("format_version"), document.get("history")) {
         let help = "name the spec beside it, which ends in `.slo.yaml`";
@@ -81,7 +82,8 @@ fn is_foreign(document: &tree::Node, report: &mut Report) -> bool {
     true
 }
 
-/// Letter case is ignored, because it is on some file systems.
+/// Reports services that share a name. Names become file names, and some file systems ignore letter
+/// case, so this does too.
 pub fn duplicate_services<'a>(
     services: impl IntoIterator<Item = &'a (String, Place)>,
 ) -> Vec<Diagnostic> {

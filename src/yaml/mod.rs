@@ -1,4 +1,6 @@
-//! From bytes to typed values that remember where they were written.
+//! This module reads YAML into typed values that remember where they were written. `encoding` turns
+//! bytes into text, `tree` parses the text, and `decode` reads values from the tree. `record` and
+//! `keyword` declare the mappings and enums that can be read.
 
 pub mod decode;
 pub mod encoding;

@@ -1,4 +1,4 @@
-//! The keys of `alerts`.
+//! These types declare the keys under `alerts` in a spec.
 
 use super::values::{Amount, Share, Text, prose};
 use crate::diagnostic::{At, Problem, codes, quoted};
@@ -12,7 +12,8 @@ pub struct AlertName(pub String);
 
 scalar!(AlertName, codes::INVALID_VALUE, "ApiBudgetBurn", {"type": "string"}, alert_name);
 
-/// Prometheus takes any label value, but version 3 refuses what looks like a template.
+/// Prometheus accepts any label value as a name, but version 3 refuses one that looks like a
+/// template.
 fn alert_name(text: &str) -> Result<AlertName, Problem> {
     if text.contains(['\n', '\t', '{', '}']) {
         let message = format!("{} is not an alert's name", quoted(text));

@@ -1,4 +1,6 @@
-//! The spec as it is written. The doc comments are the JSON Schema's descriptions.
+//! These types declare the keys of a spec as the user writes them. This file has the service and
+//! its SLOs, `values` has the scalars, and each other file has one section. The doc comments inside
+//! `record!` become the JSON Schema's descriptions.
 
 mod alerts;
 mod scope;

@@ -1,4 +1,5 @@
-//! The keys that say which events count.
+//! These types declare the keys that say which events an SLO counts: `scope`, `exclusions` and
+//! `inherit`.
 
 use schemars::json_schema;
 

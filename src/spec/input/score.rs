@@ -1,4 +1,4 @@
-//! The keys of `score`.
+//! These types declare the keys under `score`, which says how a load test or a canary is scored.
 
 use super::values::{Amount, Fraction, Share, Text};
 use crate::units::{Duration, Seconds};

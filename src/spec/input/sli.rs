@@ -1,4 +1,4 @@
-//! The keys of each kind of SLI.
+//! These types declare the keys of each kind of SLI.
 
 use schemars::json_schema;
 

@@ -1,4 +1,5 @@
-//! The scalars of the spec language, each checked as it is read.
+//! These types are the scalar values of a spec, such as names, targets and queries. Each is checked
+//! as it is read.
 
 use crate::diagnostic::codes::{INVALID_PROMQL, INVALID_TARGET, INVALID_VALUE};
 use crate::diagnostic::{Problem, Report, quoted};
@@ -21,20 +22,20 @@ wrappers! {
     ApiVersion(());
     /// Prose that is not empty.
     Text(String);
-    /// Safe as a file name.
+    /// A name that is safe as a file name.
     Name(String);
     LabelName(String);
     MetricName(String);
     Matchers(Vec<Matcher>);
     /// PromQL, or `{metricsql: …}`.
     Query(Expr);
-    /// Strictly between 0 and 1.
+    /// A share strictly between 0 and 1.
     Target(Decimal);
     /// `25%`, `25` or `0.25`.
     Share(Decimal);
     /// `0.25` or `25%`, from 0 to 1.
     Fraction(Decimal);
-    /// Not negative.
+    /// A number that is not negative.
     Amount(Decimal);
     Instant(i64);
     Clock(i64);
@@ -118,7 +119,7 @@ fn refuse<T>(text: &str, what: &str, help: &str) -> Result<T, Problem> {
     Err(Problem::new(format!("{} {what}", quoted(text)), help))
 }
 
-/// YAML cannot hold the last two as they are.
+/// U+FFFE and U+FFFF count as control characters, because YAML cannot hold them unescaped.
 pub fn is_control(character: char) -> bool {
     character.is_control() && !"\n\t".contains(character) || "\u{fffe}\u{ffff}".contains(character)
 }
@@ -150,7 +151,7 @@ pub fn name(text: &str) -> Result<String, Problem> {
     )
 }
 
-/// These labels end up in `by (…)` and `on (…)`.
+/// Checks a label name that will be listed in `by (…)` or `on (…)`.
 fn label_name(text: &str) -> Result<String, Problem> {
     if text == "__name__" {
         return refuse(

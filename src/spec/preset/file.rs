@@ -1,4 +1,5 @@
-//! The format of a preset file. The doc comments are the JSON Schema's descriptions.
+//! This module declares the format of a preset file, and reads one into the model. The doc comments
+//! inside `record!` become the JSON Schema's descriptions.
 
 use super::Definition;
 use crate::diagnostic::{At, Problem, Report, Span, codes, quoted};
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 use super::spelling::Spellings;
 
-/// Every query is repeated for each.
+/// Prefixes are limited because every query is repeated for each of them.
 const MAX_PREFIXES: usize = 10;
 const FORMAT: &str = "slocc/presets/v1";
 

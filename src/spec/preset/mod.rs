@@ -1,4 +1,5 @@
-//! Finds the preset that a spec names, among the built-in files in `presets/` and a team's own.
+//! This module finds the preset that a spec names, among the built-in files in `presets/` and a
+//! team's own. `file` reads one such file, and `spelling` repeats its metrics under each prefix.
 
 mod file;
 mod spelling;
@@ -35,8 +36,8 @@ macro_rules! built_in {
     };
 }
 
-/// In the order in which a scrape is tried: llm-d also exports the gateway extension's names, and
-/// any server may export the general ones.
+/// The built-in files, in the order in which they are tried against a scrape. The order matters:
+/// llm-d also exports the gateway extension's metrics, and any server may export the general ones.
 const BUILT_IN: [(&str, &str); 12] = built_in![
     "vllm",
     "sglang",
@@ -52,7 +53,7 @@ const BUILT_IN: [(&str, &str); 12] = built_in![
     "otel-http"
 ];
 
-/// The SLI names that mean the same on every server, and what each needs.
+/// The SLI names that mean the same on every server, each with the metric that it needs.
 const USUAL_SLIS: [(&str, &str); 8] = [
     ("success", "A counter of requests by outcome"),
     ("latency", "A histogram of request durations"),
@@ -97,12 +98,12 @@ impl Server {
 /// One server of a preset file.
 pub struct Definition {
     pub server: Arc<Server>,
-    /// Each preset's SLI as it was written, for an SLO's overrides to be laid over.
+    /// Each preset's SLI as it was written, so that an SLO can override its keys.
     written: Vec<input::Sli>,
 }
 
-/// The built-in servers and a team's own. The team's wins, so that a server that is built in
-/// later changes nobody's SLOs.
+/// The built-in servers and a team's own. The team's server wins if they share a name, so that
+/// adding a built-in server changes nobody's SLOs.
 #[derive(Default)]
 pub struct Catalog {
     pub own: Vec<Definition>,
@@ -151,7 +152,7 @@ impl Catalog {
         })
     }
 
-    /// Finds `server/sli` or `server/sli@version`. The first form is version 1 for good.
+    /// Finds `server/sli` or `server/sli@version`. The first form always means version 1.
     pub fn find(&self, name: &str) -> Result<(Applied, &input::Sli), Problem> {
         let Some((server, sli)) = name.split_once('/') else {
             let server = self.server(name)?;

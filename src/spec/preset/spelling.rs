@@ -1,4 +1,5 @@
-//! One metric under several prefixes, such as `vllm:` and `vllm_`.
+//! Some servers' metrics appear under several prefixes, such as `vllm:` and `vllm_`. This module
+//! rewrites a preset so that it reads each metric under all of them.
 
 use crate::diagnostic::At;
 use crate::promql::{Expr, Selector, or_all};
@@ -7,7 +8,7 @@ use crate::spec::input::values::{MetricName, Query};
 use crate::yaml::decode::OneOrMany;
 use crate::yaml::record::Field;
 
-/// The prefix that a file is written with, then its other spellings.
+/// The prefix that a preset file is written with, followed by its other spellings.
 pub struct Spellings<'a>(pub &'a [String]);
 
 impl Spellings<'_> {
@@ -24,7 +25,8 @@ impl Spellings<'_> {
         self.names(name).into_iter().map(renamed).collect()
     }
 
-    /// Each read of a metric becomes `a or b`. A range cannot be an operand, so its function is.
+    /// Replaces each read of a metric with `a or b`, one operand for each spelling. A range cannot
+    /// be an operand of `or`, so the function call around it is repeated instead.
     pub fn query(&self, query: &Expr) -> Expr {
         let mut query = query.clone();
         query.rewrite(&mut |expr| {

@@ -1,4 +1,5 @@
-//! Alert settings: the defaults, then the spec's, then the SLO's.
+//! This module resolves an SLO's alert settings. It starts from the defaults, applies the spec's
+//! settings, and then the SLO's.
 
 use super::exactly_one;
 use super::labels::{check_added_label, check_name, is_reserved_on_alerts};
@@ -80,7 +81,7 @@ pub fn alerts(
     Alerts { page, ticket, ..alerts }
 }
 
-/// Two alerts of one name and the same labels would be one alert to Prometheus.
+/// Prometheus would treat two alerts with the same name and labels as one.
 fn check_names(alerts: &Alerts, levels: [&Field<Switch<input::Alerts>>; 2], report: &mut Report) {
     let absent = alerts.absent.as_ref().map(|absent| absent.name.as_str());
     let all = [Some(alerts.name.as_str()), absent, Some(names::BUDGET_LOW_ALERT)];
@@ -113,7 +114,7 @@ fn check_reach(
 ) {
     for severity in [Severity::Page, Severity::Ticket] {
         let (word, Some(alert)) = (severity.word(), alerts.burn(severity)) else { continue };
-        // The innermost level that sets this alert up.
+        // Find where this alert is configured: on the SLO, or else at the top of the spec.
         let written = levels.iter().rev().find_map(|level| {
             let Some(Switch::On(input)) = level.get() else { return None };
             let own = if severity == Severity::Page { &input.page } else { &input.ticket };
@@ -139,7 +140,8 @@ fn check_reach(
     }
 }
 
-/// A default that is written out must not change the fingerprint.
+/// Removes `severity` labels that only repeat the default. Writing out a default must not change
+/// the fingerprint.
 fn drop_usual_severities(alerts: &mut Alerts) {
     if alerts.routing.labels.contains_key(names::SEVERITY) {
         return;

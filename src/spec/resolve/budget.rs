@@ -1,4 +1,4 @@
-//! Budget policies and SLAs.
+//! This module checks an SLO's budget policy and its SLA, and sorts their steps.
 
 use std::cmp::Reverse;
 

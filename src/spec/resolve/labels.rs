@@ -1,4 +1,5 @@
-//! The label names that users choose.
+//! This module checks the label names that users choose in `by`, `labels` and alerts, so that none
+//! collides with a label that Prometheus or slocc sets.
 
 use super::{items, size};
 use crate::diagnostic::{At, Report, codes};
@@ -8,9 +9,9 @@ use crate::spec::input::values::{LabelName, Text};
 use crate::yaml::decode::{OneOrMany, Pairs};
 use crate::yaml::record::Field;
 
-/// Mimir takes 30 labels on a series, and the rules add some of their own.
+/// Mimir accepts 30 labels on a series, and the rules add some of their own.
 const MAX_GROUP_LABELS: usize = 20;
-/// `slo:info` has these.
+/// The labels that slocc sets on `slo:info`.
 const INFO_LABELS: [&str; 4] = ["version", "fingerprint", "owner", "window"];
 
 /// The labels that Prometheus or slocc sets on rules' results.
@@ -24,12 +25,13 @@ pub fn can_group_by(name: &str) -> bool {
     !is_reserved(name) && name != "severity"
 }
 
-/// Whether every series and alert can have it, `slo:info` included.
+/// Whether the name is free on every series and alert, including `slo:info`.
 pub fn is_free_everywhere(name: &str) -> bool {
     can_group_by(name) && !INFO_LABELS.contains(&name)
 }
 
-/// People route alerts on labels such as `slo_type`, so there only those that slocc sets are taken.
+/// On alerts, only the `slo_` labels that slocc itself sets are reserved, because people route on
+/// labels such as `slo_type`.
 pub fn is_reserved_on_alerts(name: &str) -> bool {
     match name.strip_prefix("slo_") {
         Some(rest) => matches!(rest, "service" | "name" | "severity" | "budget_below" | "source"),
@@ -62,7 +64,7 @@ pub fn group_labels(field: &Field<OneOrMany<LabelName>>, report: &mut Report) ->
     by
 }
 
-/// `labels` at the top of the spec, then on the SLO.
+/// Merges the spec's `labels` and then the SLO's, which win.
 pub fn user_labels(
     levels: [&Field<Pairs<Text>>; 2],
     by: &[At<String>],
@@ -97,7 +99,7 @@ pub fn check_name(name: &At<String>, report: &mut Report) {
     }
 }
 
-/// A label that a rule sets replaces the result's own.
+/// Checks a label that rules will add. It would overwrite a label of that name on their result.
 pub fn check_added_label(
     name: &At<String>,
     is_reserved: fn(&str) -> bool,

@@ -1,5 +1,6 @@
-//! Applies inheritance and defaults, and checks what no single value can tell. Every part is
-//! checked before any is given up on, so that one run reports everything.
+//! This module turns a spec as written into the model. It applies inheritance and defaults, and
+//! makes the checks that involve several values, with one file for each part of an SLO. It carries
+//! on after a mistake, so that one run reports everything.
 
 mod alerts;
 mod budget;
@@ -23,9 +24,9 @@ use crate::units::Duration;
 use crate::yaml::decode::{OneOrMany, Pairs, Switch};
 use crate::yaml::record::Field;
 
-/// Of a budget policy, and of the alert tiers.
+/// The most steps in a budget policy, and the most alert tiers.
 const MAX_STEPS: usize = 20;
-/// Each suggestion of an SLO's name compares it with all the others.
+/// After this many errors, no SLO name is suggested, since each suggestion searches all names.
 const MOST_SUGGESTIONS: usize = 10;
 
 pub fn spec(
@@ -44,7 +45,7 @@ pub fn spec(
             "move it into that SLO's `budget`",
         );
     }
-    // An SLO that overrides these must not hide a mistake in them.
+    // Check the spec's own values now, or an SLO that overrides them would hide a mistake.
     window(&input.window, report);
     scope::exclusions(&input.exclusions, report);
 
@@ -169,7 +170,7 @@ fn check_unique_names(slos: &[At<input::Slo>], report: &mut Report) {
     let mut first_seen: HashMap<&str, Span> = HashMap::new();
     for (name, slo) in slos.iter().filter_map(|slo| Some((slo.name.at()?, slo.span))) {
         if let Some(first) = first_seen.get(name.0.as_str()) {
-            // A merge key can bring the name from the first SLO's own line.
+            // With a YAML merge key, both SLOs take their name from one line, so point at the SLO.
             let span = if *first == name.span { slo } else { name.span };
             report.error(
                 &codes::DUPLICATE_SLO,
@@ -184,7 +185,8 @@ fn check_unique_names(slos: &[At<input::Slo>], report: &mut Report) {
     }
 }
 
-/// `slos` is sorted by name, and lacks the SLOs of `written` that have errors.
+/// Checks the SLOs that each `all_of` names. `slos` is sorted by name, and lacks the SLOs of
+/// `written` that have errors.
 fn check_all_of(slos: &[Slo], written: &[At<input::Slo>], report: &mut Report) {
     let names = || written.iter().filter_map(|slo| slo.name.get()).map(|name| name.0.as_str());
 
@@ -276,7 +278,7 @@ pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-/// Reports unless exactly one of `keys` is given in the mapping at `span`.
+/// Reports an error unless exactly one of `keys` is given in the mapping at `span`.
 fn exactly_one(keys: &[(&str, Option<Span>)], span: Span, report: &mut Report) -> Option<()> {
     let mut given: Vec<(Span, &str)> =
         keys.iter().filter_map(|(key, span)| Some(((*span)?, *key))).collect();

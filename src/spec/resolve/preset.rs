@@ -1,5 +1,6 @@
-//! A preset, expanded to the SLI that its user could have written. What comes from the preset is
-//! placed at the preset's name, so that every finding points into the user's file.
+//! This module expands a preset, with the user's overrides, into the SLI that the user could have
+//! written. Values from the preset take the position of the preset's name, so that every finding
+//! points into the user's file.
 
 use super::sorted;
 use crate::diagnostic::{At, Report, Span, codes};
@@ -11,7 +12,7 @@ use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
 use crate::yaml::decode::OneOrMany;
 use crate::yaml::record::Field;
 
-/// Also adds the preset's matchers to `scope`.
+/// Expands the preset, and adds its matchers to `scope`.
 pub fn expand(
     own: &At<input::Preset>,
     catalog: &Catalog,
@@ -153,7 +154,7 @@ impl Overlay<'_> {
     fn latency(&self, preset: &input::Latency) -> input::Latency {
         let own = self.own;
         let has_buckets = own.buckets.is_given() || own.native.get() == Some(&true);
-        // Only the user may let their own threshold move.
+        // The preset's `snap` must not move a threshold that the user chose.
         let has_snap = own.snap.is_given() || own.threshold.is_given();
         input::Latency {
             histogram: self.list(&own.histogram, &preset.histogram),

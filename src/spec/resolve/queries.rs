@@ -1,4 +1,5 @@
-//! Whether an SLI can honour the SLO's `by`, scope and exclusions.
+//! This module checks that an SLI's queries and counters can apply the SLO's `by` labels, scope and
+//! exclusions.
 
 use super::items;
 use crate::diagnostic::{At, Report, codes};
@@ -152,7 +153,7 @@ fn check_counters(
     }
 }
 
-/// An `also_bad` selector that the population rules out would count nothing, and say nothing.
+/// An `also_bad` selector that the scope or an exclusion rules out would silently count nothing.
 fn check_is_in_scope(
     counter: &At<Selector>,
     scope: &Scope,

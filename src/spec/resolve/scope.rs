@@ -1,4 +1,5 @@
-//! Scopes and exclusions, which add up from the spec to the SLO.
+//! This module resolves an SLO's scope and exclusions. The SLO's own are added to those that it
+//! inherits from the spec.
 
 use super::{exactly_one, items, not_empty, size, sorted, text};
 use crate::diagnostic::{At, Report, codes};
@@ -9,7 +10,8 @@ use crate::units::time::DAY;
 use crate::yaml::decode::Switch;
 use crate::yaml::record::Field;
 
-/// Each one lengthens the rules, and those by time make every window query read its series again.
+/// Each exclusion lengthens the rules. One by time also makes every window query read its series
+/// again.
 const MAX_EXCLUSIONS: usize = 100;
 const MAX_JOINS: usize = 20;
 
@@ -35,7 +37,8 @@ pub fn population(
     scope.matchers = sorted(scope.matchers);
     scope.joins.sort_by_cached_key(|join| (join.on.clone(), join.query.to_string()));
     scope.joins.dedup();
-    // The canonical form holds the two levels as one list, which must be readable.
+    // The canonical form merges the spec's and the SLO's matchers into one list. slocc must be able
+    // to read that back, so the limit applies to both together.
     let spans = scope.matchers.iter().flat_map(|_| scope.span);
     let help = "combine those on one label into a regex; the spec's scope counts too";
     size::at_most(MAX_MATCHERS, "matchers in its scope", spans, help, report);

@@ -1,4 +1,4 @@
-//! The ScoreSpec.
+//! This module checks a spec's `score` section and fills in its defaults.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ pub fn score(input: &input::Score, report: &mut Report) -> Option<Score> {
     Some(Score { pass: input.pass.get().map(|pass| pass.0), terms, cost, rollback, aggregator })
 }
 
-/// A term's weight, best and worst as far as they could be read, and its place.
+/// A term's weight, best and worst values, each `None` if absent or invalid, and its position.
 type Written = ([Option<Decimal>; 3], Span);
 
 fn written<T>(field: &Field<T>, read: impl Fn(&T) -> [Option<Decimal>; 3]) -> Option<Written> {

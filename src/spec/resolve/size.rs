@@ -1,5 +1,6 @@
-//! Limits on what a file's parts come to together. Rules repeat each selector for every metric,
-//! matcher and exclusion, so parts that are each within their own limit can multiply to gigabytes.
+//! This module limits the total size of a file's SLOs and of their rules. Rules repeat each
+//! selector for every metric, matcher and exclusion, so parts that are each within their own limit
+//! can multiply to gigabytes.
 
 use crate::diagnostic::{At, Report, Span, codes};
 use crate::model::{Counters, Labels, Routing, Slo};
@@ -8,21 +9,21 @@ use crate::yaml::tree::{Node, Value};
 
 pub const MAX_SLOS: usize = 25_000;
 const MAX_INHERITED_BYTES: usize = 32 << 20;
-/// The lints compare each matcher with the others.
+/// Matchers are limited because the lints compare each one with all the others.
 const MAX_MATCHERS: usize = 1000;
 const MAX_SLO_BYTES: usize = 4 << 20;
 const MAX_FILE_BYTES: usize = 512 << 20;
 
 const INHERITED_KEYS: [&str; 7] =
     ["owner", "scope", "exclusions", "labels", "runbook", "alerts", "budget"];
-/// About how often the rules hold each selector of the SLI.
+/// About how many times the rules repeat each selector of the SLI.
 const COPIES: usize = 10;
-/// A function and the operator around a selector.
+/// The length of the function call and operator around a selector.
 const SELECTOR_BYTES: usize = 40;
 /// What one span of excluded time adds to the rules of one tier.
 const TIME_SPAN_BYTES: usize = 400;
 
-/// Reports a list that is longer than `most`, at its first item too many.
+/// Reports a list that has more than `most` items, at the first extra item.
 pub fn at_most(
     most: usize,
     noun: &str,
@@ -35,7 +36,7 @@ pub fn at_most(
     None
 }
 
-/// What the documents of one file have used so far.
+/// How much of the limits the documents of one file have used so far.
 #[derive(Default)]
 pub struct Allowance {
     slos: usize,
@@ -50,7 +51,8 @@ impl Allowance {
             || self.output_bytes > MAX_FILE_BYTES
     }
 
-    /// Judges the tree, since decoding and inheriting are what would take the time.
+    /// Measures the YAML tree before it is decoded, since decoding and inheriting are the slow
+    /// part.
     pub fn add_document(&mut self, document: &Node, report: &mut Report) -> Option<()> {
         let Some(Node { value: Value::List(slos), span }) = document.get("slos") else {
             return Some(());
@@ -91,7 +93,8 @@ impl Allowance {
     }
 }
 
-/// An estimate from the spec alone, so that a change to the rules refuses no spec that was valid.
+/// Estimates the size of an SLO's rules from the spec alone. A change to the rules then never makes
+/// a valid spec invalid.
 fn output_bytes(slo: &Slo, owner: &str) -> usize {
     let (by, scope) = (names_bytes(&slo.by), matchers_bytes(&slo.scope.matchers));
     let filled = |query: &At<Expr>| {
@@ -126,7 +129,8 @@ fn counters_bytes(slo: &Slo, counters: &Counters) -> usize {
     let filters = apart.len() * selector + apart_bytes + joins.sum::<usize>();
     let failing = if key == "good" { split.len() } else { 1 };
     let main = failing * selector + matchers_bytes(split) + filters;
-    // So that they spare a series without the label, these become exclusions of `also_bad`.
+    // On `also_bad`, these matchers become separate exclusions, so that they keep a series that
+    // lacks the label.
     let is_negative = |one: &&Matcher| matches!(one.op, MatchOp::NotEqual | MatchOp::NotRegex);
     let relaxed = || {
         let of_scope = slo.scope.matchers.iter().filter(is_negative);

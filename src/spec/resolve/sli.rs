@@ -1,4 +1,4 @@
-//! Each kind of SLI.
+//! This module checks each kind of SLI as it is written, and turns it into the model's [`Sli`].
 
 use super::{exactly_one, items, not_empty, sorted, text};
 use crate::diagnostic::{At, Report, Span, codes};
@@ -30,7 +30,7 @@ pub fn one_kind(input: &At<input::Sli>, report: &mut Report) -> Option<()> {
     exactly_one(&kinds, input.span, report)
 }
 
-/// `input` has one kind, and a preset is already expanded.
+/// `input` must have exactly one kind, and a preset must already be expanded.
 pub fn sli(
     input: &At<input::Sli>,
     window: Option<Duration>,
@@ -115,7 +115,7 @@ fn split<T, U>(
         .or_else(|| bad.at().map(|bad| Split::Bad(convert(bad))))
 }
 
-/// `suffix` turns a name into that of the series that counts events.
+/// `suffix` turns a metric's name into that of the series that counts events, such as `_count`.
 fn counters(
     names: &Field<OneOrMany<MetricName>>,
     also_bad: &Field<OneOrMany<Selector>>,
