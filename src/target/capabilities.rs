@@ -1,4 +1,5 @@
-//! What each ruler can and cannot do. This is the only file that tells the vendors apart.
+//! This table says what each ruler can and cannot do. It is the only place that tells the vendors
+//! apart.
 
 use super::Target;
 use super::kubernetes::{Kind, PROMETHEUS_RULE, VM_RULE};
@@ -10,10 +11,11 @@ pub struct Capabilities {
     /// `a or ignoring (label) b` keeps the label on the series of `b`. VictoriaMetrics gives their
     /// values to the series of `a` that they match, even to those that have no value.
     pub keeps_labels_through_or: bool,
-    /// An alert's template may run a query. Older vmalerts give up a whole replay at one.
+    /// An alert's template may run a query. Older versions of vmalert abort a replay if one does.
     pub runs_queries_in_templates: bool,
-    /// A cheap query can find the hours in which counters restarted, so that history asks the
-    /// exact query only there. VictoriaMetrics is quick at the exact one, and its `resets` differs.
+    /// Commands that replay history save time by first finding when counters restarted, and running
+    /// the exact query only then. VictoriaMetrics runs the exact query quickly, and its `resets`
+    /// behaves differently.
     pub gains_from_scouting: bool,
     pub runs_metricsql: bool,
     pub reads_native_histograms: bool,
@@ -24,7 +26,7 @@ pub struct Capabilities {
     pub query_limits: Option<QueryLimits>,
     /// The Kubernetes object that holds the rules, if any.
     pub rule_object: Option<Kind>,
-    /// promtool can test the deployed file itself, by the groups' usual names.
+    /// promtool can test the deployed rule file itself, and its groups have their usual names.
     pub is_tested_in_place: bool,
 }
 

@@ -1,5 +1,5 @@
-//! When the rules are evaluated and what time they read: `deploy.intervals` and `deploy.delay` in
-//! slocc.yaml.
+//! This module reads `deploy.intervals` and `deploy.delay` from slocc.yaml. They set how often the
+//! rules are evaluated, and how far back they read raw samples.
 
 use std::collections::BTreeMap;
 
@@ -31,11 +31,11 @@ deploy:
 /// Short enough that a series stays within the 5m lookback on a ruler that evaluates a minute late.
 pub const SLOW_INTERVAL: Duration = Duration::minutes(3);
 const SHORTEST: Duration = Duration::seconds(10);
-/// Two or three evaluations still see each event in its five-minute rate.
+/// At this interval, two or three evaluations still see each event in their five-minute rate.
 const LONGEST_FAST: Duration = Duration::minutes(2);
 /// A series is gone five minutes after its last sample.
 const LONGEST_SLOW: Duration = Duration::minutes(4);
-/// Every alert comes this much later, so a longer one is more likely a slip than a need.
+/// A delay postpones every alert, so a longer one is probably a mistake.
 const LONGEST_DELAY: Duration = Duration::hours(1);
 
 record! {
@@ -108,7 +108,7 @@ fn delay(text: &str) -> Result<Delay, Problem> {
     Err(Problem::new(format!("at a delay of {delay}, {harm}"), help))
 }
 
-/// Of one SLO's two groups.
+/// The evaluation intervals of one SLO's two rule groups.
 #[derive(Clone, Copy, Debug)]
 pub struct Intervals {
     pub fast: Duration,
@@ -156,7 +156,8 @@ impl IntervalSetting {
         }
     }
 
-    /// An override of a service that is not among `specs` may be meant for another run.
+    /// Warns of intervals that cost accuracy, and of overrides for unknown SLOs. An override for a
+    /// service outside `specs` is not reported, since it may be meant for another run.
     pub fn warn(&self, specs: &[&Spec], deployment: &Deployment, report: &mut Report) {
         if specs.is_empty() || !deployment.is_checked {
             return;

@@ -1,4 +1,5 @@
-//! The Kubernetes objects that hold rules and dashboards, and the names that Kubernetes accepts.
+//! This module lists the kinds of Kubernetes object that hold rules and dashboards, and checks that
+//! names and labels are valid in Kubernetes.
 
 use crate::diagnostic::{Problem, quoted};
 

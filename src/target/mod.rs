@@ -1,5 +1,6 @@
-//! Describes where the outputs run. The ruler is the program that evaluates the rules, such as
-//! Prometheus or vmalert. A stage asks what the ruler can do, and never which one it is.
+//! This module describes where the outputs run. `capabilities` says what each ruler, such as
+//! Prometheus or vmalert, can do, and stages ask that instead of which ruler it is. The other files
+//! read and check the `deploy` settings.
 
 mod capabilities;
 mod intervals;
@@ -54,12 +55,12 @@ impl DashboardFormat {
     }
 }
 
-/// What the rules must know about where they run. It is no part of a fingerprint.
+/// What the rules must know about where they run. Fingerprints leave it out.
 #[derive(Clone, Debug, Default)]
 pub struct RulerSettings {
-    /// Put on every recorded series and alert, to tell environments apart in one store.
+    /// Labels for every recorded series and alert, which tell environments apart in one store.
     pub series_labels: Labels,
-    /// Added to every selector of raw metrics.
+    /// Matchers that are added to every selector of raw metrics.
     pub selector: Vec<Matcher>,
     pub deployment: Deployment,
 }
@@ -67,17 +68,18 @@ pub struct RulerSettings {
 #[derive(Clone, Debug)]
 pub struct Deployment {
     pub target: Target,
-    /// False for commands that only measure, which the target's limits do not concern.
+    /// Whether the target's limits are checked. Commands that only measure do not check them.
     pub is_checked: bool,
-    /// The rules are the copy that promtool tests, which stores results at once on any target.
+    /// Whether these rules are the copy for promtool's tests. promtool stores results at once,
+    /// whatever the target.
     pub is_under_promtool: bool,
     pub namespace: Option<String>,
-    /// For every Kubernetes object.
+    /// The labels for every Kubernetes object.
     pub labels: Labels,
     /// Mimir's limits. `None` is no limit.
     pub rules_per_group: Option<usize>,
     pub groups_per_tenant: Option<usize>,
-    /// What the rulers add to alerts to tell one cluster's from another's.
+    /// The labels that the rulers add to alerts, to tell one cluster's from another's.
     pub external_labels: Vec<String>,
     pub intervals: intervals::Schedule,
     /// How long a raw sample may take to be stored.
@@ -129,7 +131,7 @@ impl Deployment {
         self.rules_per_group.filter(|_| self.capabilities().limits_groups)
     }
 
-    /// The rule file that the generated tests load, from their own folder.
+    /// The path of the rule file that the generated tests load, relative to their folder.
     pub fn tested_rules(&self, service: &str) -> String {
         if self.capabilities().is_tested_in_place {
             format!("../rules/{service}.yaml")

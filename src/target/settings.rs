@@ -1,4 +1,5 @@
-//! `target` and `deploy` in slocc.yaml.
+//! This module declares the keys under `deploy` in slocc.yaml, and turns them into a
+//! [`Deployment`].
 
 use super::intervals::{Delay, IntervalSetting};
 use super::{DashboardFormat, Dashboards, Deployment, kubernetes};
