@@ -1,4 +1,5 @@
-//! What is wrong with a spec that compiles: by its own text, or against real metrics.
+//! This module finds mistakes in specs that compile. `lint` looks only at the spec, and `metrics`
+//! compares it with the metrics that really exist.
 
 pub mod lint;
 pub mod metrics;

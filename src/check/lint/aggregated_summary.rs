@@ -1,6 +1,6 @@
-//! Averages and sums of a summary's quantiles.
+//! This lint finds queries that average or add the quantiles of a summary.
 
-use super::averaged_quantile::{blended, has_values_of};
+use super::averaged_quantile::{has_values_of, sum_or_average};
 use super::{Check, Lint};
 use crate::diagnostic::{Code, Level, Problem};
 use crate::promql::{Expr, LabelList};
@@ -23,7 +23,7 @@ Export a histogram and use a `latency` SLI. Until then, `max` gives a value that
 };
 
 fn check(expr: &Expr) -> Option<Problem> {
-    let (verb, inner) = blended(expr)?;
+    let (verb, inner) = sum_or_average(expr)?;
     let is_by_quantile = matches!(expr, Expr::Aggregate { grouping: LabelList::Only(by), .. } if by.iter().any(|label| label == "quantile"));
     let selects_quantile = |expr: &Expr| {
         let mut matchers = expr.selector().into_iter().flat_map(|selector| &selector.matchers);

@@ -1,4 +1,4 @@
-//! Averages and sums of percentiles.
+//! This lint finds queries that average or add percentiles.
 
 use super::{Check, Lint};
 use crate::diagnostic::{Code, Level, Problem};
@@ -30,7 +30,7 @@ fn check(expr: &Expr) -> Option<Problem> {
         Expr::Binary(binary) if binary.op == BinaryOp::Add => {
             (is_quantile(&binary.left) && is_quantile(&binary.right)).then_some("adds")?
         }
-        _ => blended(expr).filter(|(_, inner)| is_quantile(inner))?.0,
+        _ => sum_or_average(expr).filter(|(_, inner)| is_quantile(inner))?.0,
     };
     Some(Problem::new(
         format!("this query {verb} percentiles"),
@@ -38,8 +38,8 @@ fn check(expr: &Expr) -> Option<Problem> {
     ))
 }
 
-/// "adds" or "averages", and what `expr` does that to.
-pub(super) fn blended(expr: &Expr) -> Option<(&'static str, &Expr)> {
+/// If `expr` is a sum or an average, returns "adds" or "averages" and its operand.
+pub(super) fn sum_or_average(expr: &Expr) -> Option<(&'static str, &Expr)> {
     match expr {
         Expr::Aggregate { op: "avg", args, .. } | Expr::Call("avg_over_time", args) => {
             Some(("averages", args.last()?))
@@ -51,7 +51,8 @@ pub(super) fn blended(expr: &Expr) -> Option<(&'static str, &Expr)> {
     }
 }
 
-/// Whether `test` holds for what gives `expr` its values, through the steps that keep their unit.
+/// Whether `test` holds for `expr` or for the source of its values. It looks through steps that
+/// keep the unit, such as `max` or a subquery.
 pub(super) fn has_values_of(expr: &Expr, test: fn(&Expr) -> bool) -> bool {
     let inner = |inner: &Expr| has_values_of(inner, test);
     test(expr)

@@ -1,4 +1,4 @@
-//! Matchers that no event can meet.
+//! This lint finds matchers that no event can meet.
 
 use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};

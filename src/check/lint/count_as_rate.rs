@@ -1,4 +1,4 @@
-//! Ratio queries that give counts where rates are needed.
+//! This lint finds `ratio` queries that give counts where rates are needed.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Ratio queries that already divide by the total.
+//! This lint finds a `ratio` whose `good` or `bad` query already divides by the total.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

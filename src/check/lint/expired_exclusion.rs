@@ -1,4 +1,4 @@
-//! Exclusions of time that has left the window.
+//! This lint finds exclusions that ended before the SLO's window begins.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Groups that hold only good events or only bad ones.
+//! This lint finds `by` labels that put good and bad events into separate groups.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

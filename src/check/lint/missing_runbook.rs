@@ -1,4 +1,4 @@
-//! Pages that do not say where to start.
+//! This lint finds SLOs that can page and have no runbook.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

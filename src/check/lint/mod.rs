@@ -1,4 +1,6 @@
-//! Specs that compile and probably do not mean what their author wants. One file per lint.
+//! Lints find specs that compile but probably do not mean what their author wants. Each lint has
+//! its own file, with its explanation. This file lists them, runs them, and applies the user's
+//! levels and silences.
 
 mod aggregated_summary;
 mod averaged_quantile;
@@ -41,16 +43,17 @@ fn finding(span: Span, message: impl Into<String>, help: impl Into<String>) -> F
 
 struct Lint {
     code: Code,
-    /// An error only where the numbers are certainly wrong.
+    /// The default level. It is an error only if the numbers are certainly wrong.
     level: Level,
     check: Check,
 }
 
 enum Check {
     Slo(fn(&Slo) -> Vec<Finding>),
-    /// Given every part of every hand-written query, the dashboard's included.
+    /// Runs on every subexpression of every hand-written query, including those of dashboards.
     Expr(fn(&Expr) -> Option<Problem>),
-    /// Given the Unix time. Only `validate --expired` runs these, so that no build depends on it.
+    /// Also takes the Unix time. Only `validate --expired` runs these, so that no build depends on
+    /// the date.
     Dated(fn(&Slo, i64) -> Vec<Finding>),
 }
 
@@ -106,7 +109,7 @@ impl Linter<'_> {
         self.0.get().into_iter().flat_map(|levels| &levels.0)
     }
 
-    /// `report` is of the settings file.
+    /// Checks the lint names in slocc.yaml. `report` must be that file's.
     pub fn check_levels(self, report: &mut Report) {
         self.levels().for_each(|(name, _)| check_name(name, report));
     }
@@ -131,7 +134,7 @@ impl Linter<'_> {
         report.push(Diagnostic { level, ..error.at(report.place(found.span)) });
     }
 
-    /// Every lint that does not depend on the date. `report` is of the spec's source.
+    /// Runs every lint that does not depend on the date. `report` must be that of the spec's file.
     pub fn run(self, spec: &Spec, report: &mut Report) {
         let silenced = spec.silenced.iter().chain(spec.slos.iter().flat_map(|slo| &slo.silenced));
         silenced.for_each(|name| check_name(name, report));
@@ -170,7 +173,7 @@ fn panel_queries(panels: &[Panel]) -> impl Iterator<Item = &At<Expr>> {
     panels.iter().flat_map(|panel| &panel.queries)
 }
 
-/// The outermost part of `expr` that `check` objects to.
+/// The problem with the outermost part of `expr` that fails `check`.
 fn first(expr: &Expr, check: fn(&Expr) -> Option<Problem>) -> Option<Problem> {
     check(expr).or_else(|| expr.children().into_iter().find_map(|child| first(child, check)))
 }

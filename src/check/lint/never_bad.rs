@@ -1,4 +1,4 @@
-//! SLOs whose population holds no bad event.
+//! This lint finds SLOs whose scope or exclusions remove every bad event.
 
 use super::population::{never_counted, population};
 use super::{Check, Finding, Lint, finding};
@@ -33,7 +33,8 @@ sli:
 
 fn check(slo: &Slo) -> Vec<Finding> {
     let Some(events) = slo.sli.events() else { return Vec::new() };
-    // With `also_bad` there are other failures, and the impossible is told as a contradiction.
+    // `also_bad` supplies other bad events, and the `contradiction` lint reports an SLO that counts
+    // nothing at all.
     if !events.counters.also_bad.is_empty() || never_counted(slo, &[]) {
         return Vec::new();
     }

@@ -1,4 +1,4 @@
-//! Presets that have been corrected.
+//! This lint finds SLOs that use a preset for which a corrected version exists.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Denominators that are kept from being zero or missing.
+//! This lint finds denominators that are padded so that they are never zero or missing.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};
@@ -49,7 +49,8 @@ fn divisor_padding(expr: &Expr) -> Option<&'static str> {
     own.or_else(|| expr.children().into_iter().find_map(divisor_padding))
 }
 
-/// Only of the whole: in `a + (b or vector(0))`, `b` is an optional part and nothing is invented.
+/// Names the padding of `expr` as a whole. `a + (b or vector(0))` is not padded: it only makes `b`
+/// optional.
 fn padding(expr: &Expr) -> Option<&'static str> {
     match expr {
         Expr::Call("clamp_min" | "clamp", args) if args.get(1) != Some(&Expr::Number(0.0)) => {
@@ -58,7 +59,7 @@ fn padding(expr: &Expr) -> Option<&'static str> {
         Expr::Aggregate { args, .. } => padding(args.last()?),
         Expr::Binary(binary) => match (binary.op, &binary.left, &binary.right) {
             (BinaryOp::Or, _, Expr::Call("vector", _)) => Some("`or vector`"),
-            // `x * 0 + 1` weighs by time, and is missing wherever `x` is.
+            // `x * 0 + 1` is not padding. It weighs by time, and is missing wherever `x` is.
             (BinaryOp::Add, Expr::Binary(zero), Expr::Number(_))
                 if zero.op == BinaryOp::Mul && zero.right == Expr::Number(0.0) =>
             {

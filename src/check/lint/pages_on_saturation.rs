@@ -1,4 +1,4 @@
-//! Pages on how busy a server is.
+//! This lint finds SLOs that page on how busy a server is.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! Labels that a preset's metric is known to lack.
+//! This lint finds uses of a label that the preset's metric is known to lack.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Rates of counters that were already added up.
+//! This lint finds queries that take the rate of counters after adding them up.
 
 use super::{Check, Lint};
 use crate::diagnostic::{Code, Level, Problem};

@@ -1,4 +1,4 @@
-//! Patterns after `=` and `!=`.
+//! This lint finds matchers that compare a regex with `=` or `!=`.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Ratios that divide a query by itself.
+//! This lint finds a `ratio` that divides a query by itself.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

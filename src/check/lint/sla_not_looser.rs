@@ -1,4 +1,4 @@
-//! SLAs that break as soon as the SLO does.
+//! This lint finds an SLA that is at least as strict as its SLO.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

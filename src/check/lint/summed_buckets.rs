@@ -1,4 +1,4 @@
-//! A histogram's buckets in the place of a counter.
+//! This lint finds `events` SLIs that read a histogram's buckets as if they were a counter.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

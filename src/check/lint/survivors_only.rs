@@ -1,4 +1,4 @@
-//! Latency SLOs in which no failure is bad.
+//! This lint finds latency SLOs that count no failed request as bad.
 
 use super::population::population;
 use super::{Check, Finding, Lint, finding};

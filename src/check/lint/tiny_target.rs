@@ -1,4 +1,4 @@
-//! Fractions that were given a percent sign.
+//! This lint finds targets of 1% or less, such as `0.99%` written for `0.99`.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Budgets per request, user or address.
+//! This lint finds `by` labels that take a new value for each request, user or address.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,4 +1,4 @@
-//! Units that the histogram's name contradicts.
+//! This lint finds a `unit` that contradicts the histogram's name.
 
 use super::{Check, Finding, Lint, finding};
 use crate::diagnostic::{Code, Level};

@@ -1,7 +1,8 @@
-//! The counters and histograms of `events`, `quality` and `latency` SLIs.
+//! This module checks that the counters and histograms of `events`, `quality` and `latency` SLIs
+//! exist, and have the right type, labels and bucket.
 
 use super::inventory::View;
-use super::{Audit, Inventory, MISSING_METRIC, MetricType, WRONG_TYPE};
+use super::{Inventory, MISSING_METRIC, MetricType, SloChecker, WRONG_TYPE};
 use crate::diagnostic::{At, Level, Span, codes};
 use crate::model::{Counters, Latency, Slo};
 use crate::promql::{Matcher, Selector};
@@ -9,8 +10,7 @@ use crate::rules::bucket_matcher;
 use crate::yaml::keyword::Keyword;
 
 impl Slo {
-    /// The names of the main metric's series that end in `suffix`, if it is a classic histogram,
-    /// and otherwise its own names.
+    /// The series names of the main metric. `suffix` is appended only for a classic histogram.
     pub(super) fn series_names(&self, suffix: &str) -> Vec<String> {
         let is_classic = self.sli.classic_histogram().is_some();
         let names = self.sli.counters().into_iter().flat_map(|counters| counters.names.iter());
@@ -30,26 +30,28 @@ impl Inventory {
     }
 }
 
-impl<'a> Audit<'a> {
+impl<'a> SloChecker<'a> {
     pub(super) fn counted(&mut self) {
         let Some(counters) = self.slo.sli.counters() else { return };
-        // Without the main metric this is not the right server, and the rest would be noise.
+        // If the main metric is missing, this is the wrong server, and more findings would be
+        // noise.
         if self.main_metric(counters) {
             counters.also_bad.iter().for_each(|counter| self.also_bad(counter, counters));
         }
     }
 
-    /// A preset's server is there, and creates its metrics as it goes.
-    pub(super) fn may_be_unborn(&self) -> bool {
+    /// Whether a missing metric may still appear: the preset's server is present, and it creates
+    /// each metric at its first event.
+    pub(super) fn may_appear_later(&self) -> bool {
         let server = self.slo.preset.as_ref().map(|applied| &applied.server);
         server.is_some_and(|server| server.is_lazy && self.inventory.shows(server))
     }
 
-    /// Whether it exists.
+    /// Checks the main metric, and returns whether it exists.
     fn main_metric(&mut self, counters: &Counters) -> bool {
         let (slo, inventory, span) = (self.slo, self.inventory, counters.names.span);
         let Some(name) = counters.names.iter().find(|name| inventory.knows(name)) else {
-            let level = if self.may_be_unborn() { Level::Warning } else { Level::Error };
+            let level = if self.may_appear_later() { Level::Warning } else { Level::Error };
             self.missing(&counters.names[0], level, span);
             return false;
         };
@@ -74,7 +76,7 @@ impl<'a> Audit<'a> {
             view = self.buckets_for_count(name, span);
         }
         if view.series.is_empty() {
-            self.unborn(name, span);
+            self.no_series_yet(name, span);
             return true;
         }
         if latency.is_none() {
@@ -87,7 +89,8 @@ impl<'a> Audit<'a> {
         true
     }
 
-    /// One bucket of each series stands in for a missing `_count`, so that the rest is still checked.
+    /// Reports a missing `_count`, and returns one bucket of each series in its place, so that the
+    /// other checks can still run.
     fn buckets_for_count(&mut self, name: &str, span: Span) -> View<'a> {
         let buckets = self.inventory.view(self.slo.series_names("_bucket"));
         // `+Inf` sorts before every number.
@@ -130,7 +133,8 @@ impl<'a> Audit<'a> {
                 .iter()
                 .for_each(|label| self.label(metric, label, Level::Error, join.query.span));
         }
-        // A preset's `bad` is known to be spelt right, so there no series is simply no failure.
+        // A preset's `bad` is known to be spelt right. If no series matches, nothing has failed
+        // yet.
         if let Some((_, matchers, span)) =
             slo.split().filter(|(key, ..)| *key == "good" || slo.preset.is_none())
         {
@@ -223,7 +227,8 @@ impl<'a> Audit<'a> {
     fn also_bad(&mut self, counter: &At<Selector>, counters: &Counters) {
         let Some(name) = counter.metric.as_deref() else { return };
         if !self.inventory.knows(name) {
-            // Only one spelling of a name is ever there, so they are missed together and told once.
+            // A server exports only one spelling of a name. Report the counter once, and only if
+            // every spelling is missing.
             let prefixes = self.slo.preset.iter().flat_map(|applied| &applied.server.prefixes);
             let stem = |name: &str| {
                 prefixes

@@ -1,4 +1,5 @@
-//! What only a server can tell: whether its traffic, scraping and retention can carry an SLO.
+//! This module asks a live server whether its traffic, scrape interval and retention are enough for
+//! an SLO, and whether the SLO reads too many series.
 
 use super::live::{Answers, RECENT, Sample};
 use super::{Finding, Inventory, LOW_TRAFFIC, MANY_SERIES, SHORT_RETENTION, SLOW_SCRAPE};
@@ -15,14 +16,14 @@ const MOST_SERIES: usize = 10_000;
 const MOST_GROUPS: usize = 500;
 /// With three samples in a rate window, one may be missed.
 const LONGEST_INTERVAL: Duration = Duration::millis(BASE_WINDOW.as_millis() / 3);
-/// The interval is read from the samples of one series in each of this many jobs.
+/// The scrape interval is measured on one series from each job, for at most this many jobs.
 const MOST_JOBS: usize = 10;
 
 pub struct Health {
     series: usize,
     /// Events per second in each group.
     traffic: Vec<Sample>,
-    /// The longest, and its job.
+    /// The longest scrape interval, and the job that has it.
     interval: Option<(Duration, String)>,
     pub findings: Vec<Finding>,
 }
@@ -46,11 +47,12 @@ impl Health {
     }
 }
 
-/// What the server says that it keeps. Only Prometheus itself tells, and a size is no time.
+/// The server's retention time. Only Prometheus itself reports one, and a limit by size alone gives
+/// `None`.
 pub fn retention(client: &dyn Answers) -> Option<Duration> {
     let info = client.endpoint("status/runtimeinfo", &[]).ok()?;
     let limit = info["storageRetention"].as_str()?.split(' ').next()?;
-    // A number of years may be more than a duration can hold, and is more than any window.
+    // A retention in years may overflow `Duration`. It is then longer than any window.
     Duration::parse(limit).ok().or(limit.contains('y').then_some(Duration::days(3660)))
 }
 
@@ -114,7 +116,8 @@ impl Probe<'_> {
             .collect()
     }
 
-    /// A classic histogram's are read twice, as `_count` and as one bucket.
+    /// How many series the rules read. A classic histogram counts twice, for its `_count` and one
+    /// bucket.
     fn series(&self, sources: &[Selector]) -> usize {
         let sli = &*self.context.slo.sli;
         let count = |selector: &Selector| {
@@ -137,9 +140,9 @@ impl Probe<'_> {
         or_all(past).map_or(Ok(false), |query| Ok(!self.ask(&query)?.is_empty()))
     }
 
-    /// The mean over the last day, or over as much of it as has data.
+    /// Each group's mean events per second over the last day, or as much of it as has data.
     fn traffic(&self, sources: &[Selector]) -> Result<Vec<Sample>, Failure> {
-        // A plain rate is close enough, and far cheaper to take 288 times.
+        // Ignore exclusions by time. A plain rate is close enough, and far cheaper at 288 steps.
         let mut plain = self.context.slo.clone();
         plain.exclusions.retain(|exclusion| exclusion.matchers().is_some());
         if plain.sli.slice().is_some() {
@@ -275,7 +278,8 @@ impl Probe<'_> {
             }
             _ => return Ok(()),
         };
-        // One server has one retention, so it is told once for each service and window.
+        // The retention belongs to the server, so point at the service. It is then reported once
+        // for each service and window.
         let span = if self.retention.is_some() {
             self.context.service.spec.service.span
         } else {

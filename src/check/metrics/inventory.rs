@@ -1,4 +1,5 @@
-//! Which metrics exist, of what type and with which labels.
+//! An inventory lists the metrics of a scrape or a server, with their types and labels. The checks
+//! select from it with the SLO's matchers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +19,7 @@ keywords! {
     }
 }
 
-/// Series that agree in every label that is of interest.
+/// A number of series that have the same values for the labels that the checks need.
 pub struct Series {
     pub labels: Labels,
     pub count: usize,
@@ -27,17 +28,18 @@ pub struct Series {
 #[derive(Default)]
 pub struct Metric {
     pub series: Vec<Series>,
-    /// Those of any series, which may be more than `series` keeps.
+    /// The label names of all its series, including labels that `series` leaves out.
     pub label_names: BTreeSet<String>,
 }
 
 #[derive(Default)]
 pub struct Inventory {
-    /// By the name of its series. A server's has series only for those that the specs read.
+    /// The metrics by series name. For a live server, only those that the specs read have their
+    /// series filled in.
     pub metrics: BTreeMap<String, Metric>,
-    /// By the name that was declared.
+    /// The types by the name under which they were declared.
     pub types: BTreeMap<String, MetricType>,
-    /// A server has the labels of the scrape target, and a saved scrape does not.
+    /// Whether it came from a server. A saved scrape lacks the labels of the scrape target.
     pub is_live: bool,
 }
 
@@ -52,7 +54,7 @@ impl Inventory {
         if self.is_live { "the server" } else { "the scrape" }
     }
 
-    /// The type of the family that has series of this name. It may have been declared without samples.
+    /// The declared type of the series with this name. A type may be declared without samples.
     fn declared(&self, name: &str) -> Option<MetricType> {
         use MetricType::{Counter, Histogram, Summary};
         let family = |suffix| self.types.get(name.strip_suffix(suffix)?).copied();
@@ -64,7 +66,8 @@ impl Inventory {
         })
     }
 
-    /// As declared, or else as its series show. Each series of a histogram is a counter.
+    /// The declared type, or else the type that the series' names suggest. A histogram's `_bucket`,
+    /// `_count` and `_sum` are counters.
     pub fn type_of(&self, name: &str) -> Option<MetricType> {
         let has = |suffix| self.metrics.contains_key(&format!("{name}{suffix}"));
         self.declared(name).or_else(|| {
@@ -96,7 +99,7 @@ impl Inventory {
             .collect()
     }
 
-    /// A misspelling, or else the name with a prefix or a suffix more.
+    /// A known name that `name` may be a misspelling of, or else the shortest one that contains it.
     pub fn nearest(&self, name: &str) -> Option<&str> {
         let names = self.names();
         let others = || names.iter().copied().filter(|known| *known != name);
@@ -143,13 +146,13 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// The series that meet `matchers`. One on a label that no series has is taken to hold, since
-    /// it is reported by itself.
+    /// The series that meet `matchers`. A matcher on a label that no series has is ignored, since
+    /// the missing label is reported separately.
     pub fn matching(&self, matchers: &[Matcher]) -> Self {
         self.keeping(matchers, true)
     }
 
-    /// Without the series that an exclusion removes.
+    /// The series that an exclusion with these `matchers` leaves in.
     pub fn excluding(&self, matchers: &[Matcher]) -> Self {
         if matchers.iter().all(|matcher| self.has_label(&matcher.label)) {
             self.keeping(matchers, false)
@@ -170,7 +173,7 @@ impl<'a> View<'a> {
         kept
     }
 
-    /// Of `_bucket` series.
+    /// The boundaries in the `le` labels of these `_bucket` series.
     pub fn buckets(&self, unit: TimeUnit) -> Buckets {
         let boundaries = self.values("le").into_iter().filter_map(|le| parse_decimal(le).ok());
         Buckets::new(boundaries.map(|boundary| Seconds(boundary * unit.seconds())))

@@ -1,7 +1,8 @@
-//! Matchers and `by` against the labels that a metric has.
+//! This module checks that a metric has the labels that an SLO's matchers and `by` use, and that
+//! the matchers select some series.
 
 use super::inventory::View;
-use super::{Audit, MISSING_LABEL, NO_SERIES};
+use super::{MISSING_LABEL, NO_SERIES, SloChecker};
 use crate::diagnostic::{Level, Span, nearest, quoted};
 use crate::promql::{Matcher, join_matchers};
 
@@ -17,8 +18,9 @@ fn listed<'a>(items: impl ExactSizeIterator<Item = &'a str>) -> String {
     items.take(MOST).map(quoted).collect::<Vec<_>>().join(", ") + more
 }
 
-impl Audit<'_> {
-    /// Reports at no more than `level` unless some series of `view` has the label.
+impl SloChecker<'_> {
+    /// Reports the label if no series of `view` has it. The finding is at most as severe as
+    /// `level`.
     pub(super) fn label(
         &mut self,
         (name, view): (&str, &View<'_>),
@@ -61,7 +63,8 @@ impl Audit<'_> {
         span: Span,
     ) {
         for matcher in matchers {
-            // `error_type!=""` asks about a label that only some series have, and those may be unborn.
+            // `error_type!=""` tests a label that only some series have, and those may not exist
+            // yet.
             match (matcher.value.is_empty(), &self.slo.preset) {
                 (true, Some(_)) => {}
                 (true, None) => self.label(metric, &matcher.label, Level::Warning, span),

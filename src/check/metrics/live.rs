@@ -1,5 +1,5 @@
-//! An inventory from a server. It adds the series up, so that only the labels that the specs use
-//! are sent back.
+//! This module builds an inventory from a live server. It has the server count the series by the
+//! labels that the specs use, so that the answers stay small.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::promql::{Matcher, Selector, aggregate};
 use crate::units::Duration;
 use crate::yaml::keyword;
 
-/// A series counts as there if it had a sample this recently.
+/// A series exists if it had a sample this recently.
 pub const RECENT: Duration = Duration::hours(1);
 
 /// The value may be NaN or infinite.
@@ -24,11 +24,11 @@ pub struct Sample {
     pub value: f64,
 }
 
-/// What the checks ask of a server. `host` does the asking.
+/// The requests that the checks make to a server. `host` implements them.
 pub trait Answers: Sync {
-    /// An instant vector at the server's now.
+    /// Runs an instant query at the server's current time.
     fn vector(&self, query: &str) -> Result<Vec<Sample>, Failure>;
-    /// The `data` of another endpoint.
+    /// Calls another API endpoint, and returns the `data` of its answer.
     fn endpoint(&self, path: &str, parameters: &[(&str, &str)]) -> Result<Value, Failure>;
 }
 
@@ -53,7 +53,7 @@ fn strings(list: Value) -> impl Iterator<Item = String> {
     serde_json::from_value::<Vec<String>>(list).unwrap_or_default().into_iter()
 }
 
-/// `selector` is the project's, which the rules add to every selector.
+/// `selector` holds the project's matchers, which the rules add to every selector.
 pub fn inventory<'a>(
     client: &dyn Answers,
     slos: impl Iterator<Item = &'a Slo>,
@@ -88,7 +88,8 @@ pub fn inventory<'a>(
     Ok(Inventory { metrics, types: types(client), is_live: true })
 }
 
-/// Those on which all targets agree. A store that is filled by remote write may know none.
+/// The metric types on which all scrape targets agree. A store that is filled by remote write may
+/// know none.
 fn types(client: &dyn Answers) -> BTreeMap<String, MetricType> {
     let Ok(Value::Object(families)) = client.endpoint("metadata", &[]) else {
         return BTreeMap::new();

@@ -1,4 +1,6 @@
-//! A spec against the metrics that really exist, in a saved scrape or on a server.
+//! This module compares a spec with the metrics that really exist. `scrape` builds an `inventory`
+//! of them from a saved scrape, and `live` from a server. `counted`, `queries` and `labels` check
+//! an SLO against the inventory, and `health` asks a server about traffic and retention.
 
 mod counted;
 pub mod health;
@@ -90,7 +92,7 @@ pub struct Finding {
 }
 
 /// Collects the findings about one SLO.
-struct Audit<'a> {
+struct SloChecker<'a> {
     slo: &'a Slo,
     inventory: &'a Inventory,
     found: Vec<Finding>,
@@ -107,7 +109,7 @@ impl Finding {
     }
 }
 
-impl Audit<'_> {
+impl SloChecker<'_> {
     fn report(
         &mut self,
         kind: (&'static Code, Level),
@@ -133,7 +135,7 @@ impl Audit<'_> {
         self.report((&MISSING_METRIC, level), span, message, help);
     }
 
-    fn unborn(&mut self, name: &str, span: Span) {
+    fn no_series_yet(&mut self, name: &str, span: Span) {
         let when = if self.inventory.is_live { "in the last hour" } else { "yet" };
         let help = "its labels and buckets cannot be checked; try again when it has had traffic";
         self.report(
@@ -145,10 +147,10 @@ impl Audit<'_> {
     }
 }
 
-/// Names, types, labels and buckets.
+/// Checks the names, types, labels and buckets of the metrics that `slo` reads.
 pub fn check(slo: &Slo, inventory: &Inventory) -> Vec<Finding> {
-    let mut audit = Audit { slo, inventory, found: Vec::new() };
-    audit.counted();
-    audit.queries();
-    audit.found
+    let mut checker = SloChecker { slo, inventory, found: Vec::new() };
+    checker.counted();
+    checker.queries();
+    checker.found
 }

@@ -1,6 +1,6 @@
-//! The selectors of hand-written queries.
+//! This module checks that the metrics, labels and buckets in hand-written queries exist.
 
-use super::{Audit, MetricType, WRONG_TYPE};
+use super::{MetricType, SloChecker, WRONG_TYPE};
 use crate::diagnostic::{At, Level, Span, codes};
 use crate::model::{Ratio, Split};
 use crate::promql::{BinaryOp, Expr, Selector};
@@ -17,14 +17,14 @@ fn is_optional(expr: &Expr, selector: &Selector) -> bool {
     })
 }
 
-impl Audit<'_> {
+impl SloChecker<'_> {
     pub(super) fn queries(&mut self) {
         let sli = &*self.slo.sli;
         for query in sli.queries() {
             let is_bad = matches!(sli.ratio(), Some(Ratio { split: Split::Bad(bad), .. }) if std::ptr::eq(bad, query));
             self.query(query, if is_bad { Level::Warning } else { Level::Error });
         }
-        // What a join reads often comes from another target than the one that was scraped.
+        // A join often reads another target's metric, which a saved scrape would not have.
         for join in &self.slo.scope.joins {
             self.query(
                 &join.query,
@@ -33,10 +33,10 @@ impl Audit<'_> {
         }
     }
 
-    /// `level` is that of a query none of whose metrics exists.
+    /// `level` is the severity to report if the query needs a metric that is missing.
     fn query(&mut self, query: &At<Expr>, level: Level) {
         let inventory = self.inventory;
-        // Prometheus makes these itself.
+        // Prometheus creates these series itself, so a saved scrape never has them.
         let is_checkable = |name: &str| {
             inventory.is_live
                 || !(name == "up" || name.starts_with("scrape_") || name.starts_with("ALERTS"))
@@ -51,7 +51,7 @@ impl Audit<'_> {
             if let Some((name, _)) = absent.first().filter(|_| present.is_empty()) {
                 self.missing(
                     name,
-                    if self.may_be_unborn() { Level::Warning } else { level },
+                    if self.may_appear_later() { Level::Warning } else { level },
                     query.span,
                 );
             }
@@ -79,7 +79,7 @@ impl Audit<'_> {
     fn selector(&mut self, name: &str, selector: &Selector, span: Span) {
         let (slo, view) = (self.slo, self.inventory.view([name]));
         if view.series.is_empty() {
-            return self.unborn(name, span);
+            return self.no_series_yet(name, span);
         }
         let (boundary, mut matchers): (Vec<_>, Vec<_>) =
             selector.matchers.iter().cloned().partition(|matcher| matcher.label == "le");

@@ -1,4 +1,5 @@
-//! Reads Prometheus text and OpenMetrics. Only names, types and labels are kept.
+//! This module reads a saved scrape, in Prometheus text or OpenMetrics, into an inventory. It keeps
+//! only names, types and labels.
 
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Place, Source, Span, codes, quoted};
 use crate::model::Labels;
 use crate::yaml::keyword;
 
-/// A short line takes fifty times its length in memory.
+/// Lines are limited because a short one takes fifty times its length in memory.
 const MAX_LINES: usize = 1_000_000;
 const HELP: &str =
     "save what the metrics endpoint answers, as in `curl -fsS http://HOST:PORT/metrics -o FILE`";
@@ -28,7 +29,7 @@ impl Inventory {
         for whole in lines(&source.text) {
             let span = Span { start, end: start + whole.trim_end().len() };
             start += whole.len();
-            // A byte order mark stays inside files that were joined.
+            // Files that were concatenated may have a byte order mark on any line.
             let line = whole.trim_start_matches('\u{feff}').trim();
             // `curl -i` saves the response's headers.
             if in_headers || is_empty && line.starts_with("HTTP/") {
@@ -55,7 +56,7 @@ impl Inventory {
         }
     }
 
-    /// Whether the comment is a `TYPE` line.
+    /// Records the type that a `TYPE` comment declares, and returns whether it was one.
     fn declare(&mut self, comment: &str) -> bool {
         let ["TYPE", name, kind] = comment.split_whitespace().take(4).collect::<Vec<_>>()[..]
         else {
@@ -68,12 +69,12 @@ impl Inventory {
     }
 }
 
-/// With their line breaks. `\r\n` is one break, and so is `\r` alone.
+/// Splits text into lines that keep their line breaks, which may be `\n`, `\r\n` or `\r` alone.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' })
 }
 
-/// Prometheus 3 puts a name with other characters in quotes.
+/// Reads a metric or label name. Prometheus 3 quotes one that has unusual characters.
 fn name(text: &str) -> Result<(String, &str), String> {
     if text.starts_with('"') {
         return string(text);
@@ -105,7 +106,7 @@ fn string(text: &str) -> Result<(String, &str), String> {
     Err("a quote is not closed".into())
 }
 
-/// `name{label="value"} 1`, then perhaps a timestamp and an exemplar.
+/// Reads `name{label="value"} 1`, and ignores a timestamp or an exemplar after it.
 fn sample(line: &str) -> Result<(String, Labels), String> {
     let (mut metric, mut rest) = if line.starts_with('{') {
         (None, line)
