@@ -1,5 +1,5 @@
-//! Whether a template parses and is well typed, so that it neither fails the rule file nor puts
-//! an error message where a label should be.
+//! This module checks that a Go template parses and is well typed. One that does not would fail the
+//! rule file, or put an error message where a label should be.
 
 use super::Usage;
 use super::functions::{self, Type};
@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
         Some(())
     }
 
-    /// The type of each item.
+    /// Checks a `range` clause and declares its variables. Returns the type of each item.
     fn range(&mut self, tokens: Tokens<'_, 'a>) -> Option<Type> {
         let (key, item, rest) = match tokens {
             [
@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
             "." => start,
             _ => parts.try_fold(start, |value, name| value.field(name, self.usage))?,
         };
-        // The whole alert holds its value.
+        // The whole alert includes its value, which a label may not use.
         (value != Type::Alert || self.usage == Usage::Annotation).then_some(value)
     }
 }

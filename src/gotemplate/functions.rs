@@ -1,4 +1,5 @@
-//! The types in alert templates, and the functions that Prometheus 2.42 and 3 both have.
+//! This module lists the types in alert templates, and the signatures of the template functions
+//! that Prometheus 2.42 and 3 both have.
 
 use super::Usage;
 use crate::promql::{MatchOp, Matcher, parse_matchers};
@@ -15,9 +16,9 @@ pub enum Type {
     /// What `query` gives.
     Samples,
     Sample,
-    /// The template's first `.`.
+    /// The alert itself, which is `.` at the start of a template.
     Alert,
-    /// Only good for printing, or as a condition.
+    /// A value that can only be printed or used as a condition.
     Other,
 }
 

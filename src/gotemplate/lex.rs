@@ -1,4 +1,5 @@
-//! The tokens of a Go template. Whatever is unusual is refused, even where Go would take it.
+//! This module splits a Go template into actions and tokens. It refuses unusual syntax, even where
+//! Go would accept it.
 
 use crate::diagnostic::{At, Span};
 

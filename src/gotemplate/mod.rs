@@ -1,4 +1,7 @@
-//! Alert labels and annotations are Go templates, and one that does not parse fails the whole file.
+//! Alert labels and annotations are Go templates, and one that does not parse makes Prometheus
+//! refuse the whole rule file. This module escapes users' text and keeps only the template actions
+//! that are known to be safe. `lex` splits a template into tokens, and `check` checks them against
+//! the types in `functions`.
 
 mod check;
 mod functions;
@@ -12,7 +15,7 @@ use crate::yaml::decode::MAX_VALUE_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
-    /// A label that changed with `$value` would restart its alert at every evaluation.
+    /// A label may not use `$value`: each new value would restart its alert.
     Label,
     Annotation,
 }
@@ -28,8 +31,8 @@ pub fn into_text(value: String) -> String {
     if value.contains('{') { text(&value) } else { value }
 }
 
-/// A template that is known to be valid stays as it is. In any other, only the actions that are
-/// valid alone stay actions, and the rest is [`text`].
+/// Returns `value` unchanged if it is a valid template. Otherwise it keeps the actions that are
+/// valid on their own, and escapes the rest with [`text`].
 pub fn with_actions(value: &str, usage: Usage) -> String {
     if check::is_valid(value, usage) {
         return value.to_owned();
@@ -60,14 +63,14 @@ fn actions(value: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Another tool's template, for an alert whose series lack the `known` labels and have another
-/// value. Those labels become literals, and `$value` becomes `old_value`.
+/// Adapts another tool's template to slocc's alert, which lacks the `known` labels and has a
+/// different value. Those labels become literals, and `$value` becomes `old_value`.
 pub fn translated(template: &str, known: &BTreeMap<String, String>, old_value: &str) -> String {
     let Some(actions) = lex::actions(template) else { return template.to_owned() };
     let (mut result, mut written) = (String::new(), 0);
     let mut replace = |start: usize, end: usize, new: &str| {
         result += &template[written..start];
-        // No spec takes a value of that length, so there is no use in making it longer.
+        // A spec refuses a value this long anyway, so stop it from growing.
         result += if result.len() > 2 * MAX_VALUE_BYTES { "…" } else { new };
         written = end;
     };
@@ -98,7 +101,7 @@ pub fn translated(template: &str, known: &BTreeMap<String, String>, old_value: &
     result + &template[written..]
 }
 
-/// The label that these tokens start by reading, and how many tokens that takes.
+/// If `tokens` start by reading a label, returns its name and the number of tokens used.
 fn label_read<'a>(tokens: &'a [crate::diagnostic::At<Token<'_>>]) -> Option<(&'a str, usize)> {
     let token = |index: usize| tokens.get(index).map(|token| &token.value);
     match (token(0)?, token(1), token(2)) {
