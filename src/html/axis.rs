@@ -1,4 +1,4 @@
-//! Ranges, ticks and their labels.
+//! This module chooses the range of a plot's axis, its ticks and their labels.
 
 use jiff::Timestamp;
 
@@ -7,7 +7,7 @@ use crate::units::time::DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
-    /// From 0, with this unit after each label.
+    /// Numbers from 0, with this unit after each label.
     Number(&'static str),
     /// Fractions, shown as percentages. It need not start at 0.
     Percent,
@@ -45,7 +45,7 @@ impl Axis {
         Self { scale, low, high, ticks }
     }
 
-    /// From 0 to 1.
+    /// The position of `value` along the axis, from 0 to 1.
     pub fn place(&self, value: f64) -> f64 {
         let measure = |value: f64| match self.scale {
             Scale::Log(_) => value.max(self.low).log10(),
@@ -73,7 +73,8 @@ fn linear(low: f64, high: f64, label: impl Fn(f64) -> String) -> Layout {
     (first * step, last * step, ticks.map(|value| (value, label(value))).collect())
 }
 
-/// Zero gets a step of its own under the others, so that it is not read as the lowest power.
+/// Lays out a logarithmic axis. Zero gets its own tick below the others, so that it is not read as
+/// the lowest power.
 fn powers(low: f64, high: f64, unit: &str, has_zero: bool) -> Layout {
     let first = low.log10().floor() as i32 - i32::from(has_zero);
     let last = (high.log10().ceil() as i32).max(first + 1);
@@ -103,7 +104,7 @@ fn times(scale: Scale, low: f64, high: f64) -> Layout {
     (low, high, ticks.map(|time| (time as f64, label(time))).collect())
 }
 
-/// `2.5k`, `0.01`.
+/// Formats a number briefly, such as `2.5k` or `0.01`.
 fn short(value: f64) -> String {
     let (size, suffix) = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
         .into_iter()

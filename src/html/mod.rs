@@ -1,5 +1,5 @@
-//! One self-contained HTML page: text, tables and SVG plots, with no script and nothing to fetch.
-//! Every text is escaped by the templates.
+//! This module builds a self-contained HTML page of text, tables and SVG plots, with no script and
+//! nothing to fetch. `plot` and `axis` compute the coordinates, and the template escapes all text.
 
 mod axis;
 mod plot;
@@ -28,7 +28,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment
 });
 
-/// What a colour means. `Nth` tells lines apart that mean nothing better or worse.
+/// What a colour means. `Nth` only tells lines apart, and means neither good nor bad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -40,13 +40,13 @@ pub enum Tone {
 }
 
 impl Tone {
-    /// No data is never green.
+    /// `None` means no data, which must not look good.
     pub fn of(is_good: Option<bool>) -> Self {
         is_good.map_or(Self::Muted, |is_good| if is_good { Self::Good } else { Self::Bad })
     }
 }
 
-/// As a CSS class.
+/// A tone is serialized as its CSS class.
 impl Serialize for Tone {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         const OTHERS: [&str; 6] = ["plain", "violet", "teal", "brown", "pink", "muted"];
@@ -92,7 +92,7 @@ impl Page {
         self.blocks.push(json!({"kind": "tiles", "tiles": Vec::from_iter(tiles)}));
     }
 
-    /// `tones` marks the rows, and may be empty.
+    /// `tones` colours the rows, and may be empty.
     pub fn table(&mut self, table: &Table, tones: &[Tone]) {
         let columns = table.columns.iter().map(|column| (&column.title, column.is_numeric));
         let rows = table.rows.iter().enumerate().map(|(index, cells)| (cells, tones.get(index)));
@@ -100,7 +100,7 @@ impl Page {
         self.blocks.push(json!({"kind": "table", "columns": columns, "rows": rows}));
     }
 
-    /// Side by side, two to a row, where the window is wide enough.
+    /// Adds plots side by side, two to a row if the browser's window is wide enough.
     pub fn plots(&mut self, plots: impl IntoIterator<Item = Plot>) {
         let plots: Value = plots.into_iter().map(|plot| plot.laid_out()).collect();
         self.blocks.push(json!({"kind": "plots", "plots": plots}));

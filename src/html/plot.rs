@@ -1,4 +1,4 @@
-//! Lays a plot out as coordinates, which the page's template draws.
+//! This module lays out a plot as coordinates, which the page's template draws.
 
 use std::fmt::Write;
 
@@ -13,7 +13,7 @@ const LEFT: f64 = 62.0;
 const RIGHT: f64 = WIDTH - 20.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = HEIGHT - 24.0;
-/// So that an alert of a minute still shows in a month.
+/// The least width of a span, so that an alert of one minute still shows in a plot of a month.
 const NARROWEST: f64 = 2.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,7 @@ struct Series {
 
 struct Lane {
     name: String,
-    /// Each with its start, end, tone and tooltip.
+    /// Each span's start, end, tone and tooltip.
     spans: Vec<(f64, f64, Tone, String)>,
 }
 
@@ -64,7 +64,8 @@ impl Plot {
         Self { x_range: vec![from, to], ..self }
     }
 
-    /// Points in the order of x, as many as there are. A y that is NaN leaves a gap.
+    /// Adds a series of any number of points, which must be sorted by x. A y that is NaN leaves a
+    /// gap.
     pub fn series(
         mut self,
         name: &str,
@@ -83,7 +84,8 @@ impl Plot {
         self
     }
 
-    /// A row of a time line, whose spans are start, end, tone and tooltip. Lanes replace the y axis.
+    /// Adds a row to a timeline. Each span has a start, end, tone and tooltip. Lanes replace the y
+    /// axis.
     pub fn lane(
         mut self,
         name: &str,
@@ -173,7 +175,7 @@ impl Frame {
     }
 }
 
-/// The lowest and highest point of each pixel column, so that no spike is lost.
+/// Keeps only the lowest and highest point of each pixel column, so that no spike is lost.
 fn thinned(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     let mut kept = Vec::new();
     for column in points.chunk_by(|a, b| a.0.floor() == b.0.floor()) {
