@@ -1,12 +1,14 @@
-//! A comparison gives nothing both when it is false and when there is no data. This tells them apart.
+//! This module judges the condition of a `timeslice` SLI. A PromQL comparison returns nothing both
+//! when it is false and when there is no data, so the module builds queries that tell those apart.
 
 use super::ast::Binary;
 use super::{BinaryOp, Expr, aggregate};
 
-/// Each has one series for every group that it holds for.
+/// Queries for the groups that have data to be judged, and for those that failed. Each returns one
+/// series for each such group.
 pub struct ConditionResult {
     pub judged: Expr,
-    /// Only groups that are judged.
+    /// A subset of `judged`.
     pub failed: Expr,
 }
 
@@ -17,8 +19,8 @@ impl ConditionResult {
 }
 
 impl Expr {
-    /// Judges this condition for each group of `by`; `None` if it is no condition. A comparison
-    /// fails when it is false for any series of the group.
+    /// Judges this condition for each group of `by`, or returns `None` if it is not a condition. A
+    /// comparison fails when it is false for any series of the group.
     pub fn verdict(&self, by: &[&str]) -> Option<ConditionResult> {
         let data = self.condition_data()?;
         let fails = self.condition_fails()?;
@@ -28,7 +30,8 @@ impl Expr {
             failed: aggregate("group", by, fails),
         };
 
-        // PromQL pairs the sides by their labels. People also join conditions on unrelated series.
+        // PromQL pairs the two sides by their labels, but people also join conditions on unrelated
+        // series. So judge each side by group, where that is possible.
         let sides = (condition.op.is_set() && keeps_groups(condition, by))
             .then(|| condition.left.verdict(by).zip(condition.right.verdict(by)))
             .flatten();
@@ -46,7 +49,8 @@ impl Expr {
         })
     }
 
-    /// The series for which this condition can be judged, true or not; `None` if it is no condition.
+    /// The series that have data for this condition, whether it is true or false. Returns `None` if
+    /// the expression is not a condition.
     pub fn condition_data(&self) -> Option<Expr> {
         let Self::Binary(binary) = self else { return None };
         if self.is_scalar() || binary.op.is_metricsql() {
@@ -72,7 +76,7 @@ impl Expr {
     /// The series for which this condition has data and is false.
     pub fn condition_fails(&self) -> Option<Expr> {
         let mut fails = self.condition_data()?.unless(self.condition_holds());
-        // Either side of an `or on (…)` vouches for the other, whatever their other labels.
+        // With `or on (…)`, a series passes if either side holds, whatever their other labels.
         if let (Self::Binary(condition), Self::Binary(fails)) = (self, &mut fails)
             && condition.op == BinaryOp::Or
         {
@@ -106,7 +110,7 @@ impl Expr {
         holds
     }
 
-    /// 0/0 in an idle slice is no data, not a failed comparison.
+    /// Drops NaN, so that 0/0 in an idle slice counts as no data and not as a failed comparison.
     fn without_nan(self) -> Expr {
         if self.is_scalar() { self } else { self.at_least(f64::NEG_INFINITY) }
     }

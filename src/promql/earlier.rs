@@ -1,4 +1,5 @@
-//! Moving a query back in time.
+//! This module moves a query back in time, by adding offsets and adjusting the functions that read
+//! the clock.
 
 use super::ast::Anchor;
 use super::{Expr, Lookback, Shift, call};
@@ -17,7 +18,8 @@ const CALENDAR_FUNCTIONS: [&str; 8] = [
 ];
 
 impl Expr {
-    /// The query that gives now what this one gave `by` ago. Its placeholders must be filled in.
+    /// A query that returns what this one returned `by` ago. Placeholders must already be filled
+    /// in.
     pub fn earlier(mut self, by: Duration) -> Self {
         if by != Duration::ZERO {
             self.move_back(by);

@@ -1,5 +1,5 @@
-//! Makes a user's query safe to hand to `promql-parser`, which panics on huge numbers, overflows
-//! the stack on deep nesting, and has its own idea of strings and regexes.
+//! This module makes a user's query safe to hand to `promql-parser`. That crate panics on huge
+//! numbers, overflows the stack on deep nesting, and reads strings and regexes differently from Go.
 
 use super::{BinaryOp, string};
 use crate::diagnostic::{Problem, quoted};
@@ -13,7 +13,8 @@ const MAX_OPERATORS: usize = 500;
 pub const WINDOW: Duration = Duration::days(9999);
 /// Stands for `{{scope}}`.
 pub const SCOPE_LABEL: &str = "__slocc_scope__";
-/// Put into every pair of braces, since the parser cannot judge hidden values to be non-empty.
+/// A matcher on this label is put into every pair of braces. The parser wants one that is not
+/// empty, and cannot see the values of the hidden strings.
 pub const FILLER_LABEL: &str = "__slocc_filler__";
 
 pub fn check_size(text: &str) -> Result<(), Problem> {
@@ -26,7 +27,7 @@ pub fn check_size(text: &str) -> Result<(), Problem> {
     ))
 }
 
-/// A user's matcher on one of these labels would be taken for ours, and vanish.
+/// Refuses slocc's two internal labels. A user's matcher on one would be silently removed.
 pub fn check_not_ours(name: &str) -> Result<(), Problem> {
     if ![SCOPE_LABEL, FILLER_LABEL].contains(&name) {
         return Ok(());
@@ -233,7 +234,7 @@ impl Guarded {
     }
 }
 
-/// Prometheus 2 takes only whole numbers with its own units.
+/// Prometheus 2 accepts only whole numbers with its own units.
 fn check_duration(word: &str) -> Result<(), Problem> {
     let duration = Duration::parse(word)?;
     if duration == Duration::ZERO

@@ -1,4 +1,4 @@
-//! Which labels survive an expression.
+//! This module works out whether the result of an expression can have a given label.
 
 use super::ast::Many;
 use super::metricsql::SELECTIONS;

@@ -1,14 +1,16 @@
-//! What follows from matchers alone. Each answer is `true` only when that is certain.
+//! This module reasons about label matchers without any data: whether they contradict each other,
+//! and whether some imply others. Each answer is `true` only when that is certain.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::{MatchOp, Matcher};
 
-/// On one label. Each is compiled, and compared with every other.
+/// The most regexes on one label that are considered. Each is compiled and compared with every
+/// other.
 const MOST_REGEXES: usize = 8;
 
-/// The only values that the matcher selects, where it lists them.
+/// All the values that the matcher selects, if they can be listed.
 fn choices(matcher: &Matcher) -> Option<Vec<&str>> {
     let is_plain = |c: char| c.is_alphanumeric() || "|_-/: ".contains(c);
     match matcher.op {
@@ -22,7 +24,7 @@ fn choices(matcher: &Matcher) -> Option<Vec<&str>> {
     }
 }
 
-/// The text with which each match of a regex begins: one of these, where that can be told.
+/// Prefixes such that every match of `pattern` starts with one of them, if those can be found.
 fn beginnings(pattern: &str) -> Option<Vec<&str>> {
     // A `|` inside a group or a class only adds beginnings that cannot occur, which is safe.
     let beginnings = pattern.split('|').map(|branch| {
@@ -34,7 +36,7 @@ fn beginnings(pattern: &str) -> Option<Vec<&str>> {
     (!pattern.contains("(?") && !pattern.contains("\\Q")).then(|| beginnings.collect())
 }
 
-/// No value meets both, where `regex` is a `=~` whose values cannot be listed.
+/// Whether no value can meet both matchers, judging by the text of their patterns.
 fn regexes_conflict(regex: &Matcher, other: &Matcher) -> bool {
     if regex.op != MatchOp::Regex || regex.label != other.label {
         return false;
@@ -55,14 +57,15 @@ fn regexes_conflict(regex: &Matcher, other: &Matcher) -> bool {
     }
 }
 
-/// No series meets all of `matchers`.
+/// Whether no series can meet all of `matchers`.
 pub fn is_impossible(matchers: &[Matcher]) -> bool {
     let mut by_label: Vec<&Matcher> = matchers.iter().collect();
     by_label.sort_by_key(|matcher| &matcher.label);
     by_label.chunk_by(|a, b| a.label == b.label).any(has_no_value)
 }
 
-/// `matchers` are on one label. What is impossible without some of them is impossible with them.
+/// Whether no value meets all of `matchers`, which are on one label. Ignoring some regexes is safe,
+/// because adding a matcher cannot remove a contradiction.
 fn has_no_value(matchers: &[&Matcher]) -> bool {
     let (regexes, plain): (Vec<&Matcher>, Vec<&Matcher>) = matchers
         .iter()
@@ -85,7 +88,7 @@ fn has_no_value(matchers: &[&Matcher]) -> bool {
         })
 }
 
-/// Every series that meets `known` meets all of `claim`.
+/// Whether every series that meets `known` also meets all of `claim`.
 pub fn implies(known: &[Matcher], claim: &[Matcher]) -> bool {
     claim.iter().all(|matcher| {
         let same_label = || known.iter().filter(|other| other.label == matcher.label);
@@ -97,14 +100,15 @@ pub fn implies(known: &[Matcher], claim: &[Matcher]) -> bool {
 
 /// Whether `wide` matches every value of the regex `narrow`, as `!~"4.."` does those of `=~"5.."`.
 fn covers(wide: &Matcher, narrow: &Matcher) -> Option<bool> {
-    let values = telling_values(&narrow.value, &wide.value)?;
+    let values = representative_values(&narrow.value, &wide.value)?;
     let test = wide.value_test()?;
     Some(values.iter().all(|value| test.matches(value)))
 }
 
-/// Values that stand for all that `pattern` matches, as far as the pattern `judge` can tell them
-/// apart: to it, all characters that it does not name are alike. `None` unless both are plain.
-fn telling_values(pattern: &str, judge: &str) -> Option<Vec<String>> {
+/// Lists enough of the values that `pattern` matches to test the pattern `judge` on all of them.
+/// `judge` treats all characters that it does not name alike, so one stands for the rest. Returns
+/// `None` unless both patterns are simple.
+fn representative_values(pattern: &str, judge: &str) -> Option<Vec<String>> {
     const MAX_VALUES: usize = 1000;
     let is_plain = |text: &str, operators: &str| {
         text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || operators.contains(c))
@@ -134,7 +138,7 @@ fn telling_values(pattern: &str, judge: &str) -> Option<Vec<String>> {
 mod tests {
     use super::*;
 
-    /// Checked against every value of a small universe: no claim has a witness against it.
+    /// Checks each claim against a small set of values, none of which may be a counterexample.
     #[test]
     fn claims_only_what_is_certain() {
         let mut random = fastrand::Rng::with_seed(4);

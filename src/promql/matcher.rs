@@ -1,4 +1,5 @@
-//! Label matchers and plain selectors.
+//! This module defines label matchers, tests values against them, and parses the matchers, names
+//! and plain selectors that a spec holds.
 
 use std::fmt;
 
@@ -27,7 +28,7 @@ pub struct Matcher {
     pub value: String,
 }
 
-/// A matcher made ready to judge many values.
+/// A compiled matcher, for testing many values.
 #[derive(Clone, Debug)]
 pub struct ValueTest {
     wanted: Wanted,
@@ -95,7 +96,7 @@ impl Matcher {
         }
     }
 
-    /// One matcher that selects the same series and those without the label, where there is one.
+    /// A single matcher that also selects the series without the label, if one can be written.
     pub fn or_absent(&self) -> Option<Self> {
         let regex =
             |pattern: &str| Some(Self::new(&self.label, MatchOp::Regex, format!("|{pattern}")));
@@ -173,7 +174,7 @@ pub fn check_label_name(text: &str) -> Result<(), Problem> {
     }
 }
 
-/// For a label that stands in `by (…)`, `on (…)` and the like.
+/// Checks a label name that will be listed in `by (…)`, `on (…)` and the like.
 pub fn check_listed_label(text: &str) -> Result<(), Problem> {
     let read_as = match text.to_ascii_lowercase().as_str() {
         "inf" | "nan" => "a number",

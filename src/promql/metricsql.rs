@@ -1,5 +1,6 @@
-//! The part of VictoriaMetrics's MetricsQL that fits the tree: its functions, its operators, and
-//! ranges that are left out or put on any expression. Arguments are left for vmalert to judge.
+//! This module parses the part of VictoriaMetrics's MetricsQL that [`Expr`] can hold: its
+//! functions, its operators, and ranges that are left out or put on any expression. It leaves the
+//! checking of arguments to vmalert.
 
 use super::ast::{Binary, Many, Shift};
 use super::guard::Guarded;
@@ -29,7 +30,7 @@ const MORE_FUNCTIONS: &str = "aggr_over_time alias ascent_over_time bitmap_and b
     sum_gt_over_time sum_le_over_time tfirst_over_time timestamp_with_name timezone_offset \
     tlast_change_over_time tlast_over_time tmax_over_time tmin_over_time ttf union zscore_over_time";
 const MORE_AGGREGATIONS: &str = "distinct geomean histogram mad median mode quantiles sum2";
-/// These pick or rescale series, and so keep their labels.
+/// Aggregations that pick or rescale series, and so keep their labels.
 pub(super) const SELECTIONS: &str = "any bottomk_avg bottomk_last bottomk_max bottomk_median \
     bottomk_min limitk outliers_iqr outliers_mad outliersk share topk_avg topk_last topk_max \
     topk_median topk_min zscore";
@@ -53,7 +54,7 @@ pub fn parse_metricsql(text: &str) -> Result<Expr, Problem> {
     if !expr.any(&|inner| inner.selector().is_some() || matches!(inner, Expr::Call(..))) {
         return Err(Problem::new("this query reads no series", "select a metric"));
     }
-    // A rule would get raw samples from a bare range, and fail. This is what MetricsQL means by it.
+    // A bare range would give a rule raw samples, and fail. MetricsQL reads it as `default_rollup`.
     within_limits(match expr {
         Expr::Range(..) | Expr::Subquery { .. } => expr.then("default_rollup"),
         _ => expr,
@@ -61,12 +62,13 @@ pub fn parse_metricsql(text: &str) -> Result<Expr, Problem> {
 }
 
 impl Expr {
-    /// Whether Prometheus would refuse this query of a user's.
+    /// Whether Prometheus would refuse this hand-written query.
     pub fn needs_metricsql(&self) -> bool {
         parse_query(&self.to_string()).is_err()
     }
 
-    /// Whether it has a function or operator that only MetricsQL knows, and so is no mere slip.
+    /// Whether it has a function or operator that only MetricsQL knows. Such a query is meant as
+    /// MetricsQL, and is not mistyped PromQL.
     pub fn has_metricsql_words(&self) -> bool {
         self.any(&|expr| match expr {
             Self::Call(name, _) | Self::Aggregate { op: name, .. } => ![FUNCTIONS, AGGREGATIONS]

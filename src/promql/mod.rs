@@ -1,5 +1,6 @@
-//! PromQL as structure. Users' queries are parsed once, rules are built with typed
-//! constructors, and one printer owns quoting and parentheses.
+//! This module represents PromQL as a tree, defined in `ast`. `parse` and `metricsql` read users'
+//! queries, `build` has the constructors that the rules use, and `print` alone decides quoting and
+//! parentheses. The other files support those, or answer questions about queries and matchers.
 
 mod ast;
 mod build;

@@ -1,5 +1,5 @@
-//! Parses and type-checks a user's query with `promql-parser`, then keeps only what Prometheus
-//! 2.42 and 3 both accept.
+//! This module parses and type-checks a user's query with `promql-parser`, and converts it to an
+//! [`Expr`]. It refuses anything that Prometheus 2.42 and 3 do not both accept.
 
 use std::time::UNIX_EPOCH;
 
@@ -41,7 +41,8 @@ pub fn parse_query(text: &str) -> Result<Expr, Problem> {
     ))
 }
 
-/// Printing may add brackets and escapes, and the printed query is read again from the lock.
+/// Checks the limits again on the printed query. Printing may add brackets and escapes, and slocc
+/// must be able to read that text back from the lock.
 pub(super) fn within_limits(query: Expr) -> Result<Expr, Problem> {
     Guarded::new(&query.to_string()).map(|_| query)
 }

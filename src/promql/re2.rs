@@ -1,5 +1,6 @@
-//! Prometheus's regexes are Go's RE2. They are rewritten in the `regex` crate's dialect, which
-//! reads some of the same text differently and accepts some that Go refuses.
+//! This module checks and runs regexes as Prometheus would. Prometheus uses Go's RE2, so each
+//! pattern is first translated for the `regex` crate, which reads some syntax differently and
+//! accepts some that Go refuses.
 
 use regex_syntax::ast::{self, AssertionKind, Ast, RepetitionKind, RepetitionRange};
 
@@ -9,7 +10,7 @@ use crate::diagnostic::{Problem, quoted};
 const MAX_REPEAT: u32 = 1000;
 /// Go refuses a pattern that is too large once its repetitions are written out.
 const MAX_SIZE: usize = 100_000;
-/// Each has hundreds of ranges.
+/// Unicode classes are limited because each expands to hundreds of ranges.
 const MAX_UNICODE_CLASSES: usize = 100;
 
 pub fn check(pattern: &str) -> Result<(), Problem> {
@@ -19,7 +20,7 @@ pub fn check(pattern: &str) -> Result<(), Problem> {
     })
 }
 
-/// The tree as it was written. A simplified one would hide `\b{1001}`, which Go refuses.
+/// Parses the pattern without simplifying it. That would hide `\b{1001}`, which Go refuses.
 fn parse(pattern: &str) -> Result<Ast, String> {
     let ast = ast::parse::Parser::new()
         .parse(&translate(pattern)?)
@@ -43,7 +44,7 @@ fn parts(ast: &Ast) -> &[Ast] {
     }
 }
 
-/// How often it needs its parts, and how often Go writes them out.
+/// The least number of times that a node's parts must match, and how many copies Go makes of them.
 fn counts(ast: &Ast) -> (u32, u32) {
     let Ast::Repetition(repetition) = ast else { return (1, 1) };
     match repetition.op.kind {
@@ -61,7 +62,7 @@ fn repeats(ast: &Ast) -> u32 {
     parts(ast).iter().map(repeats).max().unwrap_or(1).saturating_mul(counts(ast).1)
 }
 
-/// Its characters and classes, with each counted repetition written out.
+/// The number of characters and classes, with each counted repetition written out.
 fn size(ast: &Ast) -> usize {
     parts(ast).iter().map(size).sum::<usize>().max(1) * counts(ast).1 as usize
 }
@@ -186,7 +187,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The `2,3}` of a counted repetition. Any other `{` is a plain character in Go.
+    /// Reads the `2,3}` of a counted repetition. Any other `{` is a plain character in Go.
     fn count(&mut self) -> Option<&'a str> {
         let end = self.rest.find(|c: char| !c.is_ascii_digit() && c != ',')?;
         let (least, most) = self.rest[..end].split_once(',').unwrap_or((&self.rest[..end], ""));
@@ -203,7 +204,8 @@ impl<'a> Translator<'a> {
         Some(count)
     }
 
-    /// Prometheus wraps the pattern in a group, whose end an open `\Q` would swallow.
+    /// Reads the text between `\Q` and `\E`. The `\E` is required: Prometheus wraps the pattern in
+    /// a group, and an open `\Q` would quote its closing parenthesis.
     fn quoted_text(&mut self) -> Result<(), String> {
         let text = self.until("\\E").ok_or("`\\Q` has no `\\E`")?;
         regex_syntax::escape_into(text, &mut self.out);

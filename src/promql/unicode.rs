@@ -1,4 +1,5 @@
-//! The names that `\p{…}` takes in Prometheus 2.42, which has Unicode 13 and no other spellings.
+//! These are the names that `\p{…}` accepts in Prometheus 2.42, which has Unicode 13 and takes no
+//! other spellings.
 
 pub const CATEGORIES: &str = "C Cc Cf Co L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po \
     Ps S Sc Sk Sm So Z Zl Zp Zs";
