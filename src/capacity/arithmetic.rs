@@ -1,8 +1,9 @@
-//! Margins and queues. Rates are in requests per second.
+//! These functions compute replica counts with safety margins, and estimate queueing. Rates are in
+//! requests per second.
 
 use crate::units::tidy;
 
-/// What must be survived on top of the demand.
+/// The margins that a plan keeps on top of the demand: room for a burst, and for lost replicas.
 #[derive(Clone, Copy, Debug)]
 pub struct Reserve {
     /// The share of capacity that is kept free, under 1.
@@ -11,7 +12,7 @@ pub struct Reserve {
 }
 
 impl Reserve {
-    /// The demand that so many replicas carry.
+    /// The demand that `replicas` can carry with both margins intact.
     pub fn supported_demand(self, capacity: f64, replicas: u64) -> f64 {
         tidy(capacity * (1.0 - self.burst) * replicas.saturating_sub(self.lost) as f64)
     }
@@ -21,14 +22,15 @@ impl Reserve {
         tidy(self.supported_demand(capacity, replicas) / replicas as f64)
     }
 
-    /// The fewest that carry `demand`.
+    /// The fewest replicas that carry `demand`.
     pub fn replicas(self, capacity: f64, demand: f64) -> u64 {
         let serving = tidy(demand / (capacity * (1.0 - self.burst))).ceil().max(1.0);
         (serving as u64).saturating_add(self.lost)
     }
 }
 
-/// The mean wait of an M/M/1 queue, in service times. A queue that is always busy has none.
+/// The mean wait of an M/M/1 queue, in service times. It is `None` for a queue that is always busy,
+/// which grows without bound.
 pub fn queue_wait(utilization: f64) -> Option<f64> {
     (utilization < 1.0).then(|| tidy(utilization / (1.0 - utilization)))
 }

@@ -1,4 +1,4 @@
-//! Runs from the results of `vllm bench serve`.
+//! This module reads a load-test run from a result file of `vllm bench serve`.
 
 use super::names::{config_from_path, pool_named};
 use super::record::{Record, THROUGHPUT};
@@ -44,7 +44,7 @@ pub fn from_benchmark(
     }
     metadata.0.insert(0, (THROUGHPUT[0].into(), (successes / result.duration).to_string()));
     let mut run = metadata.run(source)?;
-    // A cap that all requests fit under never held one back.
+    // A concurrency cap that is at least the number of requests never held one back.
     run.concurrency = run.concurrency.filter(|cap| run.rate.is_none() || *cap < sent);
     if run.config.is_empty() {
         run.config = config_from_path(stem, run.rate.or(run.concurrency));
@@ -53,7 +53,7 @@ pub fn from_benchmark(
     if run.config.is_empty() {
         run.config = metadata.text(&["model_id"])?.unwrap_or_else(|| "default".into());
     }
-    // These count successes only.
+    // The token totals count only successful requests.
     let mean = |key| Some(result.number(key)? / successes).filter(|_| successes > sent / 2.0);
     run.lengths = ["total_input_tokens", "total_output_tokens"].map(mean);
 
@@ -66,7 +66,8 @@ pub fn from_benchmark(
     metadata.of_one_replica(Run { checks, ..run })
 }
 
-/// `plan` maps no columns, since a benchmark's are fixed.
+/// Replaces help that suggests `--column`. `plan` has no such flag, since a benchmark's columns are
+/// fixed.
 fn with_our_flags(problem: Problem) -> Problem {
     let help = "give the value of each with `--set NAME=VALUE`";
     if problem.help.contains("--column") { Problem::new(problem.message, help) } else { problem }

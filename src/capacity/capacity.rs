@@ -1,4 +1,5 @@
-//! From runs to each configuration's SLO capacity.
+//! This module groups runs by configuration, and finds each one's SLO capacity: the highest rate up
+//! to which every SLO holds.
 
 use std::collections::BTreeMap;
 
@@ -68,7 +69,7 @@ impl Capacity {
     }
 }
 
-/// Which SLOs some run measures. Every run must then answer for them.
+/// For each SLO, whether any run measures it. If one does, every run needs a figure for it.
 pub fn judged(slos: &[Slo], runs: &[Run]) -> Vec<bool> {
     (0..slos.len()).map(|index| runs.iter().any(|run| run.checks[index].is_some())).collect()
 }
@@ -84,7 +85,8 @@ pub fn capacities(slos: &[Slo], runs: &[Run]) -> Vec<Capacity> {
     groups.map(|runs| capacity(slos, &judged, runs)).collect()
 }
 
-/// A batch size that differs in every run was observed and not set, so it is one sweep.
+/// Splits a configuration's runs by batch size. If every run has a different batch size and load,
+/// the size was observed and not set, so the runs stay together.
 fn by_batch_size(runs: Vec<&Run>) -> Vec<Vec<&Run>> {
     let mut sizes: BTreeMap<_, Vec<&Run>> = BTreeMap::new();
     for run in &runs {
@@ -97,7 +99,7 @@ fn by_batch_size(runs: Vec<&Run>) -> Vec<Vec<&Run>> {
     if is_observed { vec![runs] } else { sizes.into_values().collect() }
 }
 
-/// Orders runs by how hard the client pushed. Positive floats sort as their bits do.
+/// A sort key for the load that the client was set to. Positive floats sort as their bits do.
 fn setting(run: &Run) -> [u64; 2] {
     [run.rate, run.concurrency].map(|limit| limit.unwrap_or(f64::INFINITY).to_bits())
 }
@@ -175,7 +177,8 @@ fn point(slos: &[Slo], judged: &[bool], run: &Run) -> Point {
     }
 }
 
-/// A prefill pool makes the first token, and a decode pool the others.
+/// Whether `slo` applies to a run of this pool. A prefill pool makes the first token, and a decode
+/// pool the others.
 fn answers_for(pool: Option<Pool>, slo: &Slo) -> bool {
     !matches!(
         (pool, field_of(slo).as_deref()),

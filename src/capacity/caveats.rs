@@ -1,4 +1,5 @@
-//! What a sweep cannot show, and a reader of its plan must know.
+//! This module warns of weaknesses in a sweep that make its plan less reliable, such as closed-loop
+//! runs or a limit that was never reached.
 
 use std::collections::BTreeSet;
 
@@ -11,9 +12,10 @@ use crate::requests::spellings::Spellings;
 use crate::units::display::{estimate, some_of};
 use crate::yaml::keyword::Keyword;
 
-/// A short run completes somewhat less than it was offered, because its last requests must drain.
+/// The least share of the offered rate that a run should complete. It is under 1 because a short
+/// run's last requests take time to finish.
 const KEEPING_UP: f64 = 0.8;
-/// Lengths that differ by this factor are not one workload.
+/// Runs whose mean token counts differ by more than this factor served different workloads.
 const OTHER_WORKLOAD: f64 = 1.5;
 
 pub fn caveats(plan: &Plan, spec: &Spec, runs: &[Run]) -> Vec<Diagnostic> {

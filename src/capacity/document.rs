@@ -1,4 +1,5 @@
-//! Plan.yaml, which `--format json` prints too.
+//! This module picks the best feasible configuration and builds the plan. Its types are the format
+//! of Plan.yaml and of `--format json`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -234,7 +235,7 @@ fn rollback(spec: &Spec) -> Rollback {
     Rollback { budget_used, tail_amplification, slos: slos.collect() }
 }
 
-/// Tells of the configuration that came nearest to being feasible.
+/// Explains why nothing is feasible, by the configuration that came nearest.
 fn exceeded(candidates: &[Candidate], workers: &[Capacity], goal: Goal) -> Exceeded {
     let excess = |it: &Candidate| match it.limit {
         Some(Limit::CostCap) => it.cost_per_request.unwrap_or(0.0),

@@ -1,4 +1,7 @@
-//! Capacity planning: runs, then each configuration's SLO capacity, then replicas for a demand.
+//! This module implements `slocc plan`, which sizes a service from a sweep: load tests at several
+//! rates. `table` and `benchmark` read the runs, `capacity` finds the highest rate at which each
+//! configuration meets the SLOs, and `sizing` works out the replicas for a demand. `document` and
+//! `text` present the plan, and `caveats` adds its warnings.
 
 mod arithmetic;
 mod benchmark;
@@ -28,12 +31,12 @@ use crate::diagnostic::Diagnostic;
 use crate::model::Spec;
 use crate::units::display;
 
-/// What is known of the configurations.
+/// The load tests from which a plan is made.
 pub struct Sweep {
     pub runs: Vec<Run>,
-    /// Workers of one GPU, each with its SLO capacity.
+    /// Prefill or decode workers of one GPU, each with an SLO capacity that the user gave.
     pub workers: Vec<(Pool, f64)>,
-    /// What was passed over in reading it.
+    /// Warnings from reading the sweep.
     pub warnings: Vec<Diagnostic>,
 }
 

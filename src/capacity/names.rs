@@ -1,4 +1,5 @@
-//! What the names of files and configurations tell.
+//! This module infers facts from the names of files and configurations, such as which runs belong
+//! together and how many GPUs a replica has.
 
 use std::sync::LazyLock;
 
@@ -14,8 +15,8 @@ fn words(pattern: &str) -> Regex {
         .expect("a valid pattern")
 }
 
-/// A result's path, with no extension, without what differs between the runs of one
-/// configuration: the load, the date and the repetition.
+/// Names a configuration after a result's path, which has no extension. It removes what differs
+/// between the runs of one configuration: the load, the date and the repetition.
 pub fn config_from_path(path: &str, load: Option<f64>) -> String {
     static LOAD: LazyLock<Regex> = LazyLock::new(|| {
         words(
@@ -36,7 +37,8 @@ pub fn config_from_path(path: &str, load: Option<f64>) -> String {
             name.replace_range(found.start().saturating_sub(1)..found.end(), "");
         }
     }
-    // The load as a bare number, as in `A-7`, `A/7` or `c32`, but not a count of GPUs, as in `tp4`.
+    // Remove the load as a bare number, as in `A-7`, `A/7` or `c32`, but keep a count of GPUs, as
+    // in `tp4`.
     let is_load = |number: &regex::Match| {
         let (before, after) = (&name[..number.start()], &name[number.end()..]);
         let prefix = before.rsplit(SEPARATORS).next().unwrap_or_default();
@@ -48,7 +50,7 @@ pub fn config_from_path(path: &str, load: Option<f64>) -> String {
     {
         name.replace_range(number.start().saturating_sub(1)..number.end(), "");
     }
-    // A file whose whole name is a number only counts the runs of its folder.
+    // A file name that is only a number just numbers the runs, so use the folder's name.
     let (folder, file) = name.rsplit_once('/').unwrap_or(("", &name));
     let name = if file.bytes().all(|byte| byte.is_ascii_digit()) { folder } else { &name };
     name.trim_matches(SEPARATORS).into()

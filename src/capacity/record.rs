@@ -1,4 +1,5 @@
-//! What describes a run. Tables and benchmark results name it alike.
+//! This module reads a run's settings, such as its rate and GPUs. Table rows and benchmark results
+//! use the same names for them, so both implement [`Record`].
 
 use super::names::{pool_named, workers_in};
 use super::{Footprint, Run};
@@ -35,7 +36,7 @@ pub fn header_names() -> Vec<&'static str> {
     [CONFIG, RATE, CONCURRENCY, THROUGHPUT, BATCH_SIZE, GPUS].concat()
 }
 
-/// Each method takes the alternative names of one figure.
+/// The named values of one run. Each method takes the alternative names of one value.
 pub trait Record {
     fn text(&self, names: &[&str]) -> Result<Option<String>, Problem>;
     fn number(&self, names: &[&str]) -> Result<Option<f64>, Problem>;
@@ -60,7 +61,8 @@ pub trait Record {
         }
     }
 
-    /// Gives a run that has its `config` the GPUs and the load of one replica.
+    /// Fills in the GPUs of one replica, and divides the run's load by the number of replicas. The
+    /// run must already have its `config`.
     fn of_one_replica(&self, mut run: Run) -> Result<Run, Problem> {
         let shards: Vec<_> = SHARDS.iter().map(|it| self.count(it)).collect::<Result<_, _>>()?;
         let per_worker = shards.into_iter().flatten().reduce(|a, b| a * b);
@@ -74,7 +76,7 @@ pub trait Record {
         Ok(run)
     }
 
-    /// A setting of which `inf` means that there is no limit.
+    /// Reads a setting in which `inf` means no limit.
     fn limit(&self, names: &[&str]) -> Result<Option<f64>, Problem> {
         if self.is_unlimited(names)? { Ok(None) } else { self.amount(names, 1e-6) }
     }

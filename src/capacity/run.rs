@@ -1,4 +1,5 @@
-//! One load test: one configuration under one load.
+//! A run is one load test of one configuration at one load. These types hold its settings and how
+//! each SLO fared in it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,12 +25,12 @@ pub struct Run {
 }
 
 impl Run {
-    /// In one replica, as stated or as the configuration's name tells.
+    /// The GPUs of one replica, as stated or as inferred from the configuration's name.
     pub fn gpus(&self) -> Option<f64> {
         self.footprint.gpus.or_else(|| super::names::gpus_in(&self.config))
     }
 
-    /// Whether arrivals kept coming however slow the answers were, as users' do.
+    /// Whether requests kept arriving however slow the answers were, as real users' requests do.
     pub fn is_open_loop(&self) -> bool {
         self.rate.is_some() && self.concurrency.is_none()
     }
@@ -43,7 +44,7 @@ impl Run {
     }
 }
 
-/// What one replica occupies, and what one request moves.
+/// The resources that one replica occupies, and the data that one request transfers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Footprint {
     pub gpus: Option<f64>,

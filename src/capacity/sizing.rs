@@ -1,4 +1,5 @@
-//! How many replicas of a configuration the demand takes, and whether the limits allow them.
+//! This module works out how many replicas of a configuration the demand needs, what they cost, and
+//! whether the limits allow them.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -75,7 +76,8 @@ impl Goal<'_> {
         }
     }
 
-    /// Every replica is paid for, busy or not. `None` if nothing that it uses has a price.
+    /// The cost of `replicas`, which are paid for whether busy or not. It is `None` if nothing that
+    /// they use has a price.
     pub fn cost(&self, capacity: &Capacity, replicas: u64) -> Option<Cost> {
         let model = self.prices?;
         let (replica_hour, request, left_out) = priced(model, capacity);

@@ -1,4 +1,5 @@
-//! Prefill and decode on separate workers.
+//! This module sizes deployments that run prefill and decode on separate workers. A layout such as
+//! `2P1D` is one replica of two prefill workers and one decode worker.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,7 +8,7 @@ use super::arithmetic::Reserve;
 use super::{Capacity, Footprint, Pool};
 use crate::units::tidy;
 
-/// The most workers of one kind for each of the other.
+/// The most workers of one kind that a layout has for each worker of the other.
 const WIDEST: f64 = 64.0;
 
 /// The two pools, each sized alone. That can take fewer GPUs than whole layouts do.
@@ -50,7 +51,8 @@ impl<'a> Split<'a> {
         Pools { gpus: tidy(prefill.gpus + decode.gpus), prefill, decode }
     }
 
-    /// Every `nP1D` and `1PnD` up to four, or up to the balance of the two if that lies further.
+    /// Every `nP1D` and `1PnD` layout up to n = 4, or up to the ratio that balances the two kinds
+    /// of worker if that is higher.
     pub fn layouts(&self) -> Vec<Capacity> {
         let [(_, prefill), (_, decode)] = self.0;
         let widest = |ratio: f64| ratio.ceil().clamp(4.0, WIDEST) as u32;

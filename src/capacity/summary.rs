@@ -1,5 +1,5 @@
-//! Judges an SLO by a run's percentiles. They bound the share of good requests, and are never
-//! interpolated.
+//! This module judges an SLO from a run's percentiles, when single requests are not known. The
+//! percentiles give bounds on the share of good requests, and are never interpolated.
 
 use std::sync::LazyLock;
 
@@ -42,7 +42,7 @@ impl Statistic {
     }
 }
 
-/// One name for each measure, and the unit that the name gives.
+/// Splits a column's name into the standard name of its measure and the unit, if it has one.
 fn field_and_unit(name: &str) -> (String, Option<Unit>) {
     let mut unit = None;
     let mut words = Vec::new();
@@ -62,7 +62,7 @@ pub fn field_of(slo: &Slo) -> Option<String> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
-    /// Each with its value in seconds.
+    /// Each percentile with its value in seconds.
     pub percentiles: Vec<(Statistic, f64)>,
     /// The share of requests that succeeded.
     pub success: Option<f64>,
@@ -87,7 +87,8 @@ impl Summary {
         }
     }
 
-    /// A table does not say whether its percentiles cover the requests that failed.
+    /// Whether the SLO holds only if the percentiles include failed requests. A table does not say
+    /// whether they do.
     pub fn passes_only_with_failures_included(&self, slo: &Slo) -> bool {
         let holds =
             |summary: &Self| summary.check(slo).is_some_and(|it| it.verdict == RunResult::Holds);
@@ -118,7 +119,7 @@ impl Summary {
         let verdict = RunResult::of(
             Bounds::of_percentiles(&known, &field, threshold, covered)?.meet(*slo.target),
         );
-        // The percentile that decides: the target's own, or the next on the side that proves it.
+        // Find the percentile to quote: the target's own, or the nearest that proves the verdict.
         let share = |quantile: f64| tidy(quantile * covered);
         let deciding = match verdict {
             RunResult::Breaks => known.iter().rfind(|(quantile, _)| share(*quantile) <= target),

@@ -1,4 +1,4 @@
-//! Runs from a table that has one in each row.
+//! This module reads load-test runs from a table that has one run in each row.
 
 use std::cell::{Cell, OnceCell};
 
@@ -14,11 +14,11 @@ const MAX_RUNS: usize = 20_000;
 
 pub struct Table {
     pub runs: Vec<Run>,
-    /// Where the table may mean more, or something else, than was read.
+    /// Warnings that the table may have been misread, or that part of it was ignored.
     pub doubts: Vec<Problem>,
 }
 
-/// With a mark for each column that was asked for.
+/// A row with its table's columns, and a flag for each column that has been read.
 struct TableRow<'a>(&'a Columns, &'a Row<'a>, &'a [Cell<bool>]);
 
 impl Record for TableRow<'_> {
@@ -44,7 +44,8 @@ impl TableRow<'_> {
         Ok(found.inspect(|column| self.2[column.index].set(true)))
     }
 
-    /// From `error_rate` or `success_rate`, as a fraction or a percentage, or from counts.
+    /// The share of requests that succeeded. It comes from `error_rate` or `success_rate`, as a
+    /// fraction or a percentage, or else from counts.
     fn success(&self) -> Result<Option<f64>, Problem> {
         let share = |what: &str| {
             let names = ["rate", "rate_pct", "rate_percent", "pct", "percent"]
@@ -78,7 +79,8 @@ impl TableRow<'_> {
     }
 }
 
-/// One run a row, or every row's problem. Without a `config` column, all are of `default_config`.
+/// Reads one run from each row, or returns the problems of all rows. Without a `config` column, the
+/// runs belong to `default_config`.
 pub fn from_table(
     file: &str,
     default_config: &str,
@@ -148,8 +150,8 @@ pub fn from_table(
     Ok(Table { doubts: doubts.into_iter().flatten().filter(|_| !runs.is_empty()).collect(), runs })
 }
 
-/// Under another name, such a column might have told configurations apart or counted failures.
-/// Timings that no SLO reads could not.
+/// Warns of columns that were not read, since they may tell configurations apart or count failures.
+/// Unused timings cannot, so they are not reported.
 fn unread(columns: &Columns, asked: &[Cell<bool>]) -> Option<Problem> {
     let is_timing = |column: &Column| {
         Statistic::named(&column.stem).is_some() || matches!(column.unit, Some(Unit::Time(_)))
@@ -160,7 +162,8 @@ fn unread(columns: &Columns, asked: &[Cell<bool>]) -> Option<Problem> {
     Some(Problem::new(format!("these columns are not read: {}", listed(unread)?), help))
 }
 
-/// Milliseconds that are read as seconds break every run.
+/// Warns if every run breaks an SLO and a column has no unit. Its milliseconds may have been read
+/// as seconds.
 fn without_unit(statistics: &[(Statistic, Column)], runs: &[Run]) -> Option<Problem> {
     let breaks = |run: &Run| run.checks.iter().flatten().any(|it| it.verdict == RunResult::Breaks);
     let bare = listed(statistics.iter().map(|(_, it)| it).filter(|it| it.unit.is_none()))?;

@@ -1,4 +1,4 @@
-//! A plan for the terminal.
+//! This module formats a capacity plan for the terminal.
 
 use super::caveats::undecided;
 use super::sizing::{Candidate, Limit};
