@@ -1,4 +1,5 @@
-//! What can be told about a query's result without running it.
+//! These functions infer facts about a query's result without running it, such as its labels and
+//! whether it is a rate or a count. Import and export both use them.
 
 use std::collections::BTreeSet;
 
@@ -45,7 +46,7 @@ fn possible_labels(expr: &Expr) -> Option<BTreeSet<String>> {
             [inner, Expr::Text(label), ..] => with(of_all(&[inner]), std::slice::from_ref(label)),
             _ => None,
         },
-        // Functions of buckets merge them.
+        // Histogram functions merge the buckets, so the bucket labels are gone.
         Expr::Call(name, _) if name.starts_with("histogram_") => {
             of_all(&expr.children()).map(|labels| {
                 labels.into_iter().filter(|label| label != "le" && label != "vmrange").collect()
@@ -78,7 +79,8 @@ pub fn is_counting(function: &str) -> bool {
     COUNTING.contains(&function)
 }
 
-/// The power of the window's length in the result: 0 for a rate, 1 for a count, `None` for a constant.
+/// How the result scales with the window's length, as an exponent: 0 for a rate and 1 for a count.
+/// It is `None` for a constant.
 pub fn growth(expr: &Expr) -> Option<i32> {
     if let Some(function) = windowed_function(expr) {
         return Some(is_counting(function).into());

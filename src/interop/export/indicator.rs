@@ -1,4 +1,5 @@
-//! An SLI as OpenSLO's queries: plain ones where they say the same, and else slocc's own.
+//! This module writes an SLI as an OpenSLO indicator. It uses plain `rate` queries where they mean
+//! the same, and slocc's own longer queries otherwise.
 
 use serde_json::{Value, json};
 
@@ -44,7 +45,7 @@ pub fn measure(context: &SloContext<'_>, notes: &mut Notes) -> Measure {
         (Split::Bad(context.bad_rate(context.events_rate())), context.events_rate())
     });
     let (key, part) = part.key_and_value();
-    // The queries give rates, which do not only grow.
+    // The queries return rates, so they are not counters.
     let ratio = json!({"counter": false, key: source(part), "total": source(&total)});
     Measure {
         method: "Occurrences",
@@ -124,7 +125,8 @@ fn slices(context: &SloContext<'_>, timeslice: &Timeslice, notes: &mut Notes) ->
     }
 }
 
-/// A condition that is already OpenSLO's: one series per group, an operator and a number.
+/// Splits a condition into a gauge, an operator and a number, if it already has the form that
+/// OpenSLO needs. The gauge must have one series for each group.
 fn comparison(condition: &Expr, context: &SloContext<'_>) -> Option<(Expr, &'static str, f64)> {
     let Expr::Binary(binary) = condition else { return None };
     let op = match binary.op {

@@ -1,4 +1,5 @@
-//! From a spec to OpenSLO v1.
+//! This module exports a spec as OpenSLO v1 objects, and notes what OpenSLO cannot express.
+//! `indicator` writes the queries.
 
 mod indicator;
 
@@ -15,7 +16,7 @@ use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, Duration, to_f64};
 use crate::yaml::keyword::Keyword;
 
-/// Starts every exported file, and so tells which files a later export may replace.
+/// The start of every exported file. A later export replaces only files that have it.
 pub const MARK: &str = "# Exported by slocc";
 const API_VERSION: &str = "openslo/v1";
 /// The limits of OpenSLO's validator.
@@ -37,7 +38,8 @@ pub fn export(services: &[Service<'_>]) -> Vec<Exported> {
     services.iter().map(|service| export_service(*service, &mut names)).collect()
 }
 
-/// OpenSLO's names are unique per kind, where a spec's are unique per service.
+/// Hands out object names. OpenSLO's must be unique within a kind, whereas a spec's SLO names are
+/// unique only within a service.
 struct Names {
     uses: HashMap<String, usize>,
     taken: HashSet<(&'static str, String)>,
@@ -62,7 +64,7 @@ impl Names {
     }
 }
 
-/// An RFC 1123 label.
+/// Turns a name into an RFC 1123 label.
 fn object_name(name: &str) -> String {
     let name = name.to_ascii_lowercase().replace(['_', '.'], "-");
     name[..name.len().min(LONGEST_NAME)].trim_end_matches('-').to_owned()
@@ -160,7 +162,8 @@ impl Writer<'_> {
             );
             notes.add("name", message);
         }
-        // Missing data is a ticket, so a page's policy watches for it only where there is no other.
+        // Missing data raises a ticket, so the first ticket policy watches for it. A page's policy
+        // does so only if there is no ticket.
         let ticket =
             slo.alerts.active_tiers().position(|(tier, _)| tier.severity == Severity::Ticket);
         let watcher = ticket.unwrap_or(0);

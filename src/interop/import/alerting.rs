@@ -1,4 +1,5 @@
-//! An imported SLO's alerts, and the `alerts` key that reproduces them.
+//! This module holds an imported SLO's alerts, and writes the spec's `alerts` key that reproduces
+//! them.
 
 use serde_json::{Value, json};
 
@@ -11,8 +12,9 @@ use crate::model::{Labels, Severity};
 use crate::units::{Decimal, Duration, percent, rounded};
 use crate::yaml::keyword::Keyword;
 
-/// These describe one alert, and would be wrong on any that is added to the spec later.
-pub const OWN_TO_AN_ALERT: [&str; 6] =
+/// Labels and annotations that describe one alert. They are never shared, because they would be
+/// wrong on an alert that is added to the spec later.
+pub const ALERT_SPECIFIC_NAMES: [&str; 6] =
     ["severity", "sloth_severity", "summary", "title", "description", "message"];
 
 #[derive(Clone, Default)]
@@ -22,13 +24,14 @@ pub struct Alerting {
     pub ticket: Option<Alert>,
     pub absent: Option<Alert>,
     pub absent_name: Option<String>,
-    /// Empty for the default ones.
+    /// Empty if the default tiers apply.
     pub tiers: Vec<Tier>,
-    /// Whether the source paged, as it then did on any number of bad events.
+    /// Whether the source tool paged on any number of bad events. The spec then needs
+    /// `min_bad_events: 0`.
     pub pages_without_floor: bool,
 }
 
-/// The values are templates.
+/// One alert. The values of its labels and annotations are Go templates.
 #[derive(Clone, Default)]
 pub struct Alert {
     pub labels: Labels,
@@ -57,8 +60,9 @@ impl Alerting {
         [&mut self.page, &mut self.ticket, &mut self.absent].into_iter().flatten()
     }
 
-    /// For a source whose alerts read series that had the `known` labels, and an error ratio as
-    /// their value. Here that value is a burn rate, and templates have no arithmetic but `query`.
+    /// Adapts the source's templates, which expect the `known` labels and an error ratio as
+    /// `$value`. In slocc, `$value` is a burn rate. Templates cannot multiply, so `query` converts
+    /// it back.
     pub fn translate_templates(&mut self, known: &Labels, target: Decimal, notes: &mut Notes) {
         let allowed = (Decimal::ONE - target).normalize();
         let ratio = format!(r#"(printf "vector(%g * {allowed})" $value | query | first | value)"#);
@@ -75,7 +79,8 @@ impl Alerting {
         }
     }
 
-    /// A wait that all of an alert's tiers have becomes the alert's, which costs nothing to evaluate.
+    /// If all tiers of an alert have the same `for`, moves it to the alert, where it costs nothing
+    /// to evaluate.
     fn share_waits(&mut self) {
         for (severity, alert) in
             [(Severity::Page, &mut self.page), (Severity::Ticket, &mut self.ticket)]
@@ -91,7 +96,8 @@ impl Alerting {
         }
     }
 
-    /// `inherited` goes on every alert that has no label of that name.
+    /// The value of the spec's `alerts` key. Each alert gets the `inherited` labels that it does
+    /// not set itself.
     pub fn keys(
         &mut self,
         inherited: &Labels,
@@ -134,7 +140,7 @@ impl Alerting {
 fn take_shared(mut sets: Vec<&mut Labels>) -> Labels {
     let mut shared = sets.first().map(|first| (**first).clone()).unwrap_or_default();
     shared.retain(|name, value| {
-        !OWN_TO_AN_ALERT.contains(&name.as_str())
+        !ALERT_SPECIFIC_NAMES.contains(&name.as_str())
             && sets.iter().all(|set| set.get(name) == Some(value))
     });
     sets.iter_mut().for_each(|set| set.retain(|name, _| !shared.contains_key(name)));
@@ -142,7 +148,7 @@ fn take_shared(mut sets: Vec<&mut Labels>) -> Labels {
 }
 
 impl Tier {
-    /// The nearest tier that a spec can have.
+    /// The keys of the nearest tier that a spec allows.
     fn keys(&self, window: Duration, notes: &mut Notes) -> Value {
         let severity = self.severity.word();
         let long = self.long.round_up_to(STEP).min(window).max(BASE_WINDOW);

@@ -1,4 +1,5 @@
-//! Finds the other tools' documents in a file, wherever they are kept.
+//! This module finds Sloth, Pyrra and OpenSLO documents in a file, including those inside
+//! Kubernetes lists, OpenShift templates and ConfigMaps.
 
 use std::sync::{Arc, LazyLock};
 
@@ -75,13 +76,14 @@ pub fn embedded(object: Item<'_>) -> Vec<Arc<Source>> {
     files.collect()
 }
 
-/// The documents whose YAML is sound. A duplicate key or a cut leaves a document's meaning open.
+/// Parses a file and returns only the documents without YAML errors. A duplicate key or a
+/// truncation would leave a document's meaning in doubt.
 pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Node> {
     let (documents, errors) = parse_whole(source.clone());
     if errors.is_empty() {
         return documents;
     }
-    // What a template's documents say, and which of them exist, depends on its values.
+    // A Helm template's documents depend on its values, so none of them can be trusted.
     if source.text.contains("{{-") || source.text.contains(".Values.") {
         diagnostics
             .extend(errors.into_iter().map(|it| Diagnostic { help: HELM_HELP.into(), ..it }));
@@ -121,7 +123,8 @@ fn parse_whole(source: Arc<Source>) -> (Vec<Node>, Vec<Diagnostic>) {
     (tree::parse(&mut report), report.finish())
 }
 
-/// YAML allows no line of content to start with `---`, so the text can be cut there unparsed.
+/// Splits a file into documents without parsing it. YAML allows no line of content to start with
+/// `---`.
 fn document_texts(text: &str) -> Vec<&str> {
     static MARKER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?mR)^---(?:[ \t]|$)").expect("the pattern is valid"));

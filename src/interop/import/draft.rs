@@ -1,4 +1,5 @@
-//! One SLO on its way from another tool's format to a spec.
+//! A draft is one SLO that has been read from another tool's format and is not yet part of a spec.
+//! This module also has the helpers with which the readers parse names and targets.
 
 use std::sync::LazyLock;
 
@@ -26,14 +27,14 @@ pub struct Draft {
     pub target: Decimal,
     pub window: Duration,
     pub indicator: Indicator,
-    /// Literal text, on every alert. They also tell the owner.
+    /// Labels for every alert, as literal text. An `owner` or `team` label also names the owner.
     pub labels: Labels,
     pub alerting: Alerting,
     pub notes: Notes,
 }
 
 impl Draft {
-    /// The size of what it may have copied from outside its own text.
+    /// The size in bytes of the parts that it may have copied from elsewhere in the input.
     pub fn bytes(&self) -> usize {
         let Alerting { page, ticket, absent, .. } = &self.alerting;
         let alerts = [page, ticket, absent].into_iter().flatten();
@@ -85,7 +86,8 @@ impl Draft {
     }
 }
 
-/// Grafana, OpenShift and `envsubst` fill such values in. Prometheus takes them literally.
+/// Notes matcher values such as `$job`. Grafana, OpenShift and `envsubst` would fill them in, but
+/// Prometheus takes them literally.
 fn note_variables(indicator: &Indicator, notes: &mut Notes) {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"[=~]\\?"[^"]*?(\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*)"#)
@@ -101,7 +103,7 @@ fn note_variables(indicator: &Indicator, notes: &mut Notes) {
     }
 }
 
-/// The entries of a mapping that say something.
+/// The entries of a mapping that are neither null nor empty.
 pub fn present(mapping: Value) -> Map<String, Value> {
     let Value::Object(mut entries) = mapping else { return Map::new() };
     entries.retain(|_, value| match value {
@@ -118,7 +120,7 @@ pub fn prose(text: &str) -> String {
     text.replace(is_control, "").trim().to_owned()
 }
 
-/// Reads a target of which `whole` would be every event.
+/// Reads a target. `whole` is the number that means 100%: either 1 or 100.
 pub fn target(item: Item<'_>, whole: Decimal, notes: &mut Notes) -> Read<Decimal> {
     let number = item.parsed(|text| match text.strip_suffix('%') {
         Some(digits) => Ok(parse_decimal(digits.trim_end())? / Decimal::ONE_HUNDRED),

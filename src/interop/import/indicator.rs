@@ -1,4 +1,5 @@
-//! The SLI that says what another tool's queries say.
+//! This module turns another tool's queries into an SLI. It uses `events` or `latency` where `lift`
+//! recognises the queries, and keeps them as hand-written ones otherwise.
 
 use serde_json::{Value, json};
 
@@ -20,17 +21,18 @@ pub struct Indicator {
     pub sli: Value,
     pub scope: Vec<Matcher>,
     pub by: Vec<String>,
-    /// Set where the figure is weighted by time.
+    /// A note for the spec's `limitations`, set if the figure is weighted by time and not by
+    /// traffic.
     pub limitation: Option<&'static str>,
 }
 
 impl<T> Split<T> {
-    /// The same side, with another value.
+    /// Puts `value` on the same side, good or bad.
     fn with<U>(&self, value: U) -> Split<U> {
         if matches!(self, Self::Good(_)) { Split::Good(value) } else { Split::Bad(value) }
     }
 
-    /// The other side.
+    /// Puts `value` on the other side.
     fn opposite<U>(&self, value: U) -> Split<U> {
         if matches!(self, Self::Good(_)) { Split::Bad(value) } else { Split::Good(value) }
     }
@@ -45,7 +47,7 @@ impl Indicator {
         Self { sli, scope, by, limitation: None }
     }
 
-    /// From the good or the bad events, and all events.
+    /// Builds the SLI from a query for the good or the bad events, and one for all events.
     pub fn of_counts(part: &Split<Expr>, total: &Expr, notes: &mut Notes) -> Self {
         let is_zero = |filler| filler == 0.0;
         let (bare_part, bare_total) =
@@ -53,7 +55,8 @@ impl Indicator {
         if (bare_part, bare_total) != (part.value(), total) {
             notes.add("guards", "Guards such as `or vector(0)` and `> 0` are dropped: missing errors count as 0, and no traffic counts as no data.");
         }
-        // As a difference, a missing good series would read as no errors.
+        // Read `total - good` as `good`. In the difference, a missing good series would look like
+        // no errors.
         let part = match operands(bare_part, BinaryOp::Sub) {
             Some((all, rest)) if lift::count_the_same(unguarded(all, is_zero), bare_total) => {
                 part.opposite(unguarded(rest, is_zero).clone())
@@ -72,7 +75,7 @@ impl Indicator {
         }
         let [side, all] = per_second([part.value().clone(), bare_total.clone()]);
         let mut indicator = Self::ratio(&part.with(side), &all, notes);
-        if [part.value(), bare_total].into_iter().any(|query| query.any(&ignores_its_parts)) {
+        if [part.value(), bare_total].into_iter().any(|query| query.any(&needs_whole_range)) {
             notes.add("query", "The query is now taken over five minutes, and longer windows are sums of that. For a maximum, minimum or quantile over time, that is another figure than one long range gives.");
         }
         if counts_samples(bare_total) {
@@ -83,12 +86,12 @@ impl Indicator {
         indicator
     }
 
-    /// From the share of events that are good or bad.
+    /// Builds the SLI from a query for the share of events that are good or bad.
     pub fn of_share(share: &Split<Expr>, notes: &mut Notes) -> Self {
         Self::counted_share(share, notes).unwrap_or_else(|| Self::weighted_by_time(share, notes))
     }
 
-    /// A share that is written as a quotient of counts still tells the traffic.
+    /// If the share is a quotient of two counts, imports those counts, which keep the traffic.
     fn counted_share(share: &Split<Expr>, notes: &mut Notes) -> Option<Self> {
         let bare = match share {
             Split::Bad(share) => unguarded(share, |filler| filler == 0.0),
@@ -111,7 +114,7 @@ impl Indicator {
         })
     }
 
-    /// Each second for which the share is known is one event.
+    /// Builds an SLI in which each second with a known share is one event.
     pub fn weighted_by_time(share: &Split<Expr>, notes: &mut Notes) -> Self {
         let limitation = Some(
             "Weighted by time, not by traffic: the source gives a bare ratio, so an event is one second, and a quiet minute counts like a busy one.",
@@ -152,7 +155,7 @@ fn counts_samples(total: &Expr) -> bool {
 }
 
 /// Whether its value over a long range is not the sum or mean of its values over short ones.
-fn ignores_its_parts(expr: &Expr) -> bool {
+fn needs_whole_range(expr: &Expr) -> bool {
     windowed_function(expr).is_some_and(|name| {
         !is_counting(name) && !matches!(name, "rate" | "avg_over_time" | "last_over_time")
     })
@@ -165,7 +168,7 @@ fn groups(query: &Expr, notes: &mut Notes) -> Vec<String> {
     })
 }
 
-/// Counts over the window as rates. Both are scaled alike, so their ratio stays what it was.
+/// Turns counts over the window into rates. Both are scaled alike, so their ratio is unchanged.
 fn per_second(mut queries: [Expr; 2]) -> [Expr; 2] {
     if growth(&queries[1]) != Some(1) {
         return queries;
@@ -188,7 +191,8 @@ fn per_second(mut queries: [Expr; 2]) -> [Expr; 2] {
     queries
 }
 
-/// Prometheus 3 stores `le="1"` as `le="1.0"`, so a whole boundary matches both.
+/// The query as a spec writes it. Prometheus 3 stores `le="1"` as `le="1.0"`, so a matcher on a
+/// whole boundary is widened to match both.
 fn written(query: &Expr) -> Value {
     let mut query = query.clone();
     query.rewrite(&mut |expr| {

@@ -1,4 +1,5 @@
-//! A node of another tool's document, which knows its file.
+//! An [`Item`] is a YAML node of another tool's document, together with its file. The readers use
+//! it to look up keys, and to report what they cannot import at the right line.
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::yaml::tree::{Entry, Node, Value};
 
 const MAX_KEYS: usize = 100;
 
-/// The error names what is left behind, at its line.
+/// The error says what could not be imported, and where.
 pub type Read<T> = Result<T, Box<Diagnostic>>;
 
 #[derive(Clone, Copy)]
@@ -63,7 +64,7 @@ impl<'a> Item<'a> {
         self.node.text().map(str::trim).ok_or_else(|| self.expected("a single value"))
     }
 
-    /// The text under `key`, unless there is none.
+    /// The text under `key`, if it is a single value that is not empty.
     pub fn word(self, key: &str) -> Option<&'a str> {
         self.get(key)?.text().ok().filter(|text| !text.is_empty())
     }

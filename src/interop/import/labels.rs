@@ -1,4 +1,5 @@
-//! Which of another tool's labels and annotations a spec can hold, and where.
+//! This module fits another tool's labels and annotations into a spec. It renames those whose names
+//! are reserved or invalid, and moves to `alerts` those that only alerts may have.
 
 use super::draft::prose;
 use crate::diagnostic::quoted;
@@ -7,7 +8,8 @@ use crate::interop::Notes;
 use crate::model::Labels;
 use crate::spec::{is_free_everywhere, is_reserved_on_alerts};
 
-/// The labels that can stand under `labels`, and as templates those that only alerts can have.
+/// Divides labels into those that can go under `labels`, and those that only alerts can have. The
+/// latter are escaped as templates.
 pub fn divided(labels: &Labels, by: &[String], notes: &mut Notes) -> (Labels, Labels) {
     let (for_alerts, own): (Labels, Labels) = usable_labels(labels, by, notes)
         .into_iter()

@@ -1,4 +1,5 @@
-//! A spec as a person would lay it out: what all SLOs share stands once, at the top.
+//! This module writes an imported spec as a person would lay it out. Settings that all SLOs share
+//! are written once, at the top.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +26,7 @@ pub struct Heading<'a> {
 
 pub fn render(heading: &Heading<'_>, slos: Vec<(String, Keys)>) -> String {
     let (names, mut slos): (Vec<String>, Vec<Keys>) = slos.into_iter().unzip();
-    // Without their folders, so that the text does not depend on where the command ran.
+    // Leave out the folders, so that the text does not depend on where the command ran.
     let files: BTreeSet<&str> =
         heading.sources.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).collect();
     let mut text: String = files
@@ -62,7 +63,8 @@ pub fn render(heading: &Heading<'_>, slos: Vec<(String, Keys)>) -> String {
     text
 }
 
-/// Removes what every mapping has under `key`. An SLO overrides the spec key by key, at any depth.
+/// Removes and returns what all `mappings` have in common under `key`. It recurses, because an SLO
+/// overrides the spec key by key at any depth.
 fn take_shared(mappings: &mut [&mut Keys], key: &str) -> Option<Value> {
     let first = mappings.first()?.get(key)?.clone();
     if mappings.iter().all(|mapping| mapping.get(key) == Some(&first)) {

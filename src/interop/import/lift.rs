@@ -1,4 +1,5 @@
-//! Queries that say exactly what an `events` or `latency` SLI says.
+//! This module recognises queries that mean exactly what an `events` or `latency` SLI means, so
+//! that they can be imported as one.
 
 use serde_json::json;
 
@@ -60,7 +61,7 @@ impl Term {
     }
 }
 
-/// Whether both count the same events, if perhaps through different series of one histogram.
+/// Whether two queries count the same events, such as a histogram's `_count` and its `+Inf` bucket.
 pub fn count_the_same(one: &Expr, other: &Expr) -> bool {
     one == other
         || Term::of(one).zip(Term::of(other)).is_some_and(|(one, other)| {
@@ -69,7 +70,7 @@ pub fn count_the_same(one: &Expr, other: &Expr) -> bool {
         })
 }
 
-/// Whether it counts the events up to one finite boundary.
+/// Whether the query counts a histogram's events up to one finite boundary.
 pub fn is_bucket(query: &Expr) -> bool {
     Term::of(query)
         .is_some_and(|term| term.bucket().is_some_and(|(_, le, _)| boundary(&le).is_some()))
@@ -91,7 +92,7 @@ pub fn counters(part: &Split<Expr>, total: &Expr, notes: &mut Notes) -> Option<I
     })
 }
 
-/// What `part` asks for on top of `whole`, if it is certain to select a subset of it.
+/// The matchers that `part` adds to `whole`, if `part` is certain to select a subset of it.
 fn narrowing(part: &[Matcher], whole: &[Matcher]) -> Option<Vec<Matcher>> {
     let extra = part.iter().filter(|matcher| !whole.contains(matcher));
     implies(part, whole).then(|| extra.cloned().collect())
@@ -107,7 +108,7 @@ fn classic_latency(good: &Term, total: &Term, notes: &mut Notes) -> Option<Indic
     Some(Indicator::new(json!({"latency": latency}), scope, total.by.clone()))
 }
 
-/// `histogram_fraction(0, threshold, sum(rate(…)))`, the share of good events.
+/// Recognises `histogram_fraction(0, threshold, sum(rate(…)))` as the share of good events.
 pub fn native_latency(share: &Expr, notes: &mut Notes) -> Option<Indicator> {
     let Expr::Call("histogram_fraction", args) = share else { return None };
     let [Expr::Number(..=0.0), Expr::Number(threshold), rates] = &args[..] else { return None };
@@ -118,7 +119,7 @@ pub fn native_latency(share: &Expr, notes: &mut Notes) -> Option<Indicator> {
     Some(Indicator::new(json!({"latency": latency}), term.matchers, term.by))
 }
 
-/// `None` where the histogram may not be of durations.
+/// The keys of a `latency` SLI, or `None` if the histogram may not measure durations.
 fn latency(histogram: &str, boundary: Decimal, notes: &mut Notes) -> Option<serde_json::Value> {
     let has_word = |words: &[&str]| histogram.split(['_', ':']).any(|word| words.contains(&word));
     let is_series = ["_bucket", "_count", "_sum"].iter().any(|end| histogram.ends_with(end));

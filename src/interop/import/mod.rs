@@ -1,8 +1,7 @@
-//! From Sloth, Pyrra and OpenSLO documents to specs.
+//! This module converts Sloth, Pyrra and OpenSLO documents to specs.
 //!
-//! ```text
-//! documents -> a reader per tool -> drafts -> services -> YAML, read back before it is kept
-//! ```
+//! `documents` finds them in the files, and `sloth`, `pyrra` and `openslo` read each SLO into a
+//! `draft`. `services` groups the drafts into specs, and keeps only those that compile.
 
 mod alerting;
 mod documents;
@@ -34,14 +33,14 @@ use crate::spec::resolve::size::MAX_SLOS;
 use crate::units::Duration;
 use crate::yaml::tree::{self, Node};
 
-/// Of all SLOs together, each with its own copy of what they share.
+/// The limit on all drafts together. Each holds its own copy of what the SLOs share.
 const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Options {
-    /// For sources that do not give one.
+    /// The window for SLOs whose source gives none.
     pub window: Option<Duration>,
-    /// For services whose labels name none.
+    /// The owner for services whose labels name none.
     pub owner: Option<String>,
     /// Gathers every SLO into this service.
     pub service: Option<String>,
@@ -62,15 +61,15 @@ pub struct Imported {
 
 /// What the readers have found so far.
 #[derive(Default)]
-struct Harvest {
+struct Collected {
     drafts: Vec<Draft>,
     diagnostics: Vec<Diagnostic>,
-    /// With those that were refused.
+    /// The number of SLOs read, including those that were refused.
     slos: usize,
     bytes: usize,
 }
 
-impl Harvest {
+impl Collected {
     fn keep<T>(&mut self, read: Read<T>) -> Option<T> {
         read.map_err(|refusal| self.diagnostics.push(*refusal)).ok()
     }
@@ -82,23 +81,23 @@ impl Harvest {
         self.drafts.extend(draft);
     }
 
-    /// Whether it is past a limit, so that reading may as well stop.
+    /// Whether a limit is exceeded, so that reading can stop.
     fn is_full(&self) -> bool {
         self.slos > MAX_SLOS || self.bytes > MAX_BYTES
     }
 }
 
-/// A file's documents, or those of a file inside it.
+/// The documents of a file, or of a file that is embedded in a ConfigMap.
 type Parsed = (Arc<Source>, Vec<Node>);
 
 fn objects_of((source, nodes): &Parsed, allows_metricsql: bool) -> impl Iterator<Item = Item<'_>> {
     nodes.iter().flat_map(move |node| objects(Item { node, source, allows_metricsql }))
 }
 
-fn parse(input: &Input, harvest: &mut Harvest) -> Vec<Parsed> {
-    let errors_before = harvest.diagnostics.len();
+fn parse(input: &Input, collected: &mut Collected) -> Vec<Parsed> {
+    let errors_before = collected.diagnostics.len();
     let mut read = |source: Arc<Source>| {
-        let nodes = documents::parse(&source, &mut harvest.diagnostics);
+        let nodes = documents::parse(&source, &mut collected.diagnostics);
         (source, nodes)
     };
     let file = read(input.source.clone());
@@ -106,10 +105,10 @@ fn parse(input: &Input, harvest: &mut Harvest) -> Vec<Parsed> {
     let parsed: Vec<Parsed> = [file].into_iter().chain(inner).collect();
     let has_any =
         parsed.iter().flat_map(|it| objects_of(it, false)).any(|it| format_of(it).is_some());
-    if input.is_named && !has_any && harvest.diagnostics.len() == errors_before {
+    if input.is_named && !has_any && collected.diagnostics.len() == errors_before {
         let start = Node { value: tree::Value::Null, span: Span::default() };
         let start = Item { node: &start, source: &input.source, allows_metricsql: false };
-        harvest.add(Err(start.refusal(
+        collected.add(Err(start.refusal(
             "this file holds no Sloth, Pyrra or OpenSLO document",
             "check its `apiVersion`, or for Sloth `version: prometheus/v1`",
         )));
@@ -121,30 +120,31 @@ fn parse(input: &Input, harvest: &mut Harvest) -> Vec<Parsed> {
 pub type Compile = fn(Arc<Source>) -> (Option<Spec>, Vec<Diagnostic>);
 
 pub fn import(inputs: &[Input], options: &Options, compile: Compile) -> Imported {
-    let mut harvest = Harvest::default();
-    let parsed: Vec<Parsed> = inputs.iter().flat_map(|input| parse(input, &mut harvest)).collect();
+    let mut collected = Collected::default();
+    let parsed: Vec<Parsed> =
+        inputs.iter().flat_map(|input| parse(input, &mut collected)).collect();
     let items = parsed.iter().flat_map(|file| objects_of(file, options.metricsql));
     let found: Vec<_> = items.filter_map(|item| Some((format_of(item)?, item))).collect();
     let of = |wanted| -> Vec<Item<'_>> {
         found.iter().filter(|(format, _)| *format == wanted).map(|(_, item)| *item).collect()
     };
-    sloth::read(&of(Format::Sloth), &of(Format::SlothWindows), options, &mut harvest);
+    sloth::read(&of(Format::Sloth), &of(Format::SlothWindows), options, &mut collected);
     for document in of(Format::Pyrra) {
-        if !harvest.is_full() {
-            harvest.add(pyrra::read(document));
+        if !collected.is_full() {
+            collected.add(pyrra::read(document));
         }
     }
-    openslo::read(&of(Format::OpenSlo), options, &mut harvest);
+    openslo::read(&of(Format::OpenSlo), options, &mut collected);
     for document in of(Format::Unknown) {
         let api = quoted(document.word("apiVersion").or(document.word("version")).unwrap_or(""));
         let kind = document.word("kind").map(|kind| format!("the kind {} of ", quoted(kind)));
-        harvest.add(Err(document.refusal(
+        collected.add(Err(document.refusal(
             format!("{}{api} is not known", kind.unwrap_or_default()),
             "slocc reads `version: prometheus/v1`, and as `apiVersion` `sloth.slok.dev/v1`, `pyrra.dev/v1alpha1`, `openslo/v1alpha` and `openslo/v1`",
         )));
     }
 
-    if harvest.is_full() {
+    if collected.is_full() {
         let message = format!(
             "there are more than {MAX_SLOS} SLOs, or {} MiB of them, to import",
             MAX_BYTES >> 20
@@ -153,9 +153,9 @@ pub fn import(inputs: &[Input], options: &Options, compile: Compile) -> Imported
         return Imported { specs: Vec::new(), diagnostics: vec![error] };
     }
 
-    let Harvest { drafts, mut diagnostics, .. } = harvest;
+    let Collected { drafts, mut diagnostics, .. } = collected;
     let specs = services::assemble(drafts, options, compile, &mut diagnostics);
-    // A mistake at the top of a spec is met once for each of its SLOs.
+    // A mistake at the top of a document is found once for each of its SLOs, so drop the repeats.
     let position = |found: &Diagnostic| {
         found.place.as_ref().map(|place| (place.source.name.clone(), place.span.start))
     };

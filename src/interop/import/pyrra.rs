@@ -1,4 +1,4 @@
-//! Pyrra's `ServiceLevelObjective`.
+//! This module reads Pyrra's `ServiceLevelObjective` objects into drafts.
 
 use serde_json::json;
 
@@ -18,7 +18,8 @@ const PREFIX: &str = "pyrra.dev/";
 /// Pyrra has no services. These labels often name one.
 const SERVICE_LABELS: [&str; 3] = ["pyrra.dev/service", "app.kubernetes.io/name", "service"];
 
-/// The burn rate, then the long and short windows and `for`, in minutes of a 28-day window.
+/// Pyrra's alerts. Each has a severity, a burn rate, and its long window, short window and `for` in
+/// minutes. The times are those for a 28-day SLO window.
 const TIERS: [(Severity, u32, [u64; 3]); 4] = [
     (Severity::Page, 14, [60, 5, 2]),
     (Severity::Page, 7, [360, 30, 15]),
@@ -92,7 +93,7 @@ fn selector(parent: Item<'_>) -> Read<Selector> {
     }
 }
 
-/// Also gives the selector of all events.
+/// Reads the indicator, and also returns the selector of all events.
 fn indicator(written: Item<'_>, notes: &mut Notes) -> Read<(Indicator, Selector)> {
     let kinds = ["ratio", "latency", "latencyNative", "bool_gauge", "boolGauge"];
     let given: Vec<_> = kinds.iter().filter_map(|kind| Some((*kind, written.get(kind)?))).collect();
@@ -188,7 +189,7 @@ fn alerting(
         notes.add("alerts", "Pyrra's four alerts become a page and a ticket, without the labels `short`, `long` and `exhaustion`.");
     }
     if flag("absent")? != Some(false) {
-        // As long as a full outage would take to page.
+        // The absent alert waits as long as a full outage would take to page.
         let (_, rate, [long, _, wait]) = TIERS[0];
         let burn = scaled(long).as_secs_f64() * f64::from(rate) * to_f64(Decimal::ONE - target);
         let pending = Duration::minutes((burn / 60.0).round() as u64) + scaled(wait);

@@ -1,4 +1,5 @@
-//! Other tools' queries as expressions over `{{window}}`.
+//! This module parses other tools' queries, and rewrites their placeholders and ranges to use
+//! `{{window}}`.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -13,7 +14,7 @@ use crate::model::budget::{BASE_WINDOW, STEP};
 use crate::promql::{BinaryOp, Expr, Lookback, Shift, call, parse_metricsql, parse_query};
 use crate::units::Duration;
 
-/// A divisor this small only stands in for zero.
+/// A `clamp_min` to at most this value only guards against division by zero.
 const NEGLIGIBLE: f64 = 1e-6;
 
 pub fn parse(item: Item<'_>, notes: &mut Notes) -> Read<Expr> {
@@ -45,7 +46,8 @@ pub fn parse(item: Item<'_>, notes: &mut Notes) -> Read<Expr> {
         }
         _ => Err(item.refusal(problem.message, problem.help)),
     })?;
-    // Such a series is over the window already, so its latest value is wanted and not a mean.
+    // A series with the window in its name already covers that window, so read its latest value and
+    // not a mean.
     query.rewrite(&mut |expr| {
         if let Expr::Instant(selector, shift) = expr
             && selector.metric.as_ref().is_some_and(|name| recorded.contains(name))

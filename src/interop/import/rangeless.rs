@@ -1,4 +1,5 @@
-//! Queries with no range, which may be of counters or of gauges.
+//! This module gives a range to imported queries that have none. It guesses whether they read
+//! counters or gauges, and takes a rate or a mean over the window accordingly.
 
 use super::query::averaged;
 use crate::interop::Notes;
@@ -36,8 +37,8 @@ fn seems_gauge(query: &Expr) -> bool {
         || query.any(&|expr| matches!(expr, Expr::Binary(binary) if binary.op.is_comparison()))
 }
 
-/// Puts the two sides of a ratio over the window. Those with no range are judged together: the
-/// rate of one over the mean of the other is no ratio.
+/// Gives both queries of a ratio a range of `{{window}}`. `declared` is whether the source calls
+/// them counters. One guess covers both, since a rate divided by a mean would make no sense.
 pub fn counts(queries: [Expr; 2], declared: Option<bool>, notes: &mut Notes) -> [Expr; 2] {
     let is_constant = |query: &Expr| !query.any(&|expr| expr.selector().is_some());
     let bare: Vec<&Expr> = queries.iter().filter(|query| !query.uses_window()).collect();
@@ -62,7 +63,7 @@ pub fn counts(queries: [Expr; 2], declared: Option<bool>, notes: &mut Notes) -> 
     })
 }
 
-/// Puts a share over the window.
+/// Gives a query for a share a range of `{{window}}`.
 pub fn share(query: Expr, notes: &mut Notes) -> Expr {
     if query.uses_window() {
         return query;

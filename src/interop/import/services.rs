@@ -1,4 +1,5 @@
-//! Gathers drafts into one spec per service. Nothing is kept that the spec reader refuses.
+//! This module gathers drafts into one spec for each service. It compiles each result, and keeps
+//! none that has an error.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -52,14 +53,15 @@ pub fn assemble(
         .collect()
 }
 
-/// The spec and its warnings, or its errors as findings about the original at `place`.
+/// Compiles generated text. Returns the spec and its warnings, or else its errors, which point at
+/// the original SLO at `place`.
 fn read_back(
     text: &str,
     place: &Place,
     compile: Compile,
 ) -> Result<(Spec, Vec<Diagnostic>), Vec<Diagnostic>> {
     let (spec, mut found) = compile(Source::new("imported", text));
-    // The lints' advice is left to `validate`, but nothing is written that they would refuse.
+    // Leave lint warnings to `validate`, but write no spec that has a lint error.
     found.retain(|found| found.is_error() || !lint::CODES.contains(&found.code));
     if let Some(spec) = spec.filter(|_| !found.iter().any(Diagnostic::is_error)) {
         return Ok((spec, found));
@@ -147,7 +149,8 @@ fn service(
     Ok(ImportedSpec { service, text, accounts })
 }
 
-/// Each SLO's name and keys. An exact repeat is written once, and a namesake gets a number.
+/// Each SLO's name and keys. An exact repeat is written once, and a different SLO with the same
+/// name gets a number.
 fn distinct(slos: &mut [Checked]) -> Vec<(String, Map<String, Value>)> {
     let mut taken: BTreeSet<String> = slos.iter().map(|slo| slo.draft.name.clone()).collect();
     let mut entries: Vec<(String, Map<String, Value>)> = Vec::new();

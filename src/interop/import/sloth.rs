@@ -1,10 +1,11 @@
-//! Sloth's `prometheus/v1` files, its `PrometheusServiceLevel` objects and its `AlertWindows`.
+//! This module reads Sloth's `prometheus/v1` files and `PrometheusServiceLevel` objects into
+//! drafts. It takes their alert tiers from any `AlertWindows` objects.
 
-use super::alerting::{Alert, Alerting, OWN_TO_AN_ALERT, Pace, Tier};
+use super::alerting::{ALERT_SPECIFIC_NAMES, Alert, Alerting, Pace, Tier};
 use super::draft::{self, Draft};
 use super::indicator::Indicator;
 use super::item::{Item, Read};
-use super::{Harvest, Options, query, rangeless};
+use super::{Collected, Options, query, rangeless};
 use crate::diagnostic::{Diagnostic, Level, quoted};
 use crate::interop::{Notes, UNUSED_INPUT};
 use crate::model::{Labels, Severity, Split, Window};
@@ -12,7 +13,7 @@ use crate::rules::SloContext;
 use crate::units::{Decimal, Duration};
 use crate::yaml::keyword::Keyword;
 
-/// The two formats differ only in how they spell keys.
+/// The key names that differ between Sloth's plain files and its Kubernetes objects.
 struct Spelling {
     plugins: &'static str,
     page: &'static str,
@@ -24,21 +25,26 @@ const FILE: Spelling =
 const OBJECT: Spelling =
     Spelling { plugins: "sloPlugins", page: "pageAlert", ticket: "ticketAlert" };
 
-struct Catalogue<'a> {
+struct AlertWindows<'a> {
     period: Duration,
     tiers: Vec<Tier>,
     written: Item<'a>,
 }
 
-pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
-    let catalogues: Vec<Catalogue<'_>> =
-        windows.iter().filter_map(|document| harvest.keep(catalogue(*document))).collect();
-    let period = match &catalogues[..] {
+pub fn read(
+    specs: &[Item<'_>],
+    windows: &[Item<'_>],
+    options: &Options,
+    collected: &mut Collected,
+) {
+    let all_windows: Vec<AlertWindows<'_>> =
+        windows.iter().filter_map(|document| collected.keep(alert_windows(*document))).collect();
+    let period = match &all_windows[..] {
         [only] => options.window.unwrap_or(only.period),
         _ => options.window.unwrap_or(Window::DEFAULT.length()),
     };
-    let chosen = catalogues.iter().position(|catalogue| catalogue.period == period);
-    for (index, unused) in catalogues.iter().enumerate() {
+    let chosen = all_windows.iter().position(|alert_windows| alert_windows.period == period);
+    for (index, unused) in all_windows.iter().enumerate() {
         if Some(index) != chosen || specs.is_empty() {
             let help = format!(
                 "they apply to Sloth specs imported with `--default-window {}`, and only the first for that period does",
@@ -47,7 +53,7 @@ pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest
             let warning =
                 Diagnostic::error(&UNUSED_INPUT, "these alert windows are not used", help);
             let warning = Diagnostic { level: Level::Warning, ..warning };
-            harvest.diagnostics.push(warning.at(unused.written.place()));
+            collected.diagnostics.push(warning.at(unused.written.place()));
         }
     }
     for document in specs {
@@ -55,19 +61,19 @@ pub fn read(specs: &[Item<'_>], windows: &[Item<'_>], options: &Options, harvest
             Some(_) => (document.need("spec"), &OBJECT),
             None => (Ok(*document), &FILE),
         };
-        let Some(spec) = harvest.keep(spec) else { continue };
-        let reader = Reader { spec, spelling, period, catalogues: &catalogues, options };
-        for slo in harvest.keep(spec.need("slos")).map(Item::items).unwrap_or_default() {
-            if harvest.is_full() {
+        let Some(spec) = collected.keep(spec) else { continue };
+        let reader = Reader { spec, spelling, period, all_windows: &all_windows, options };
+        for slo in collected.keep(spec.need("slos")).map(Item::items).unwrap_or_default() {
+            if collected.is_full() {
                 return;
             }
-            let draft = reader.slo(slo, harvest);
-            harvest.add(draft);
+            let draft = reader.slo(slo, collected);
+            collected.add(draft);
         }
     }
 }
 
-fn catalogue(document: Item<'_>) -> Read<Catalogue<'_>> {
+fn alert_windows(document: Item<'_>) -> Read<AlertWindows<'_>> {
     let spec = document.need("spec")?;
     let mut tiers = Vec::new();
     for severity in [Severity::Page, Severity::Ticket] {
@@ -86,19 +92,19 @@ fn catalogue(document: Item<'_>) -> Read<Catalogue<'_>> {
         }
     }
     let written = spec.need("sloPeriod")?;
-    Ok(Catalogue { period: written.duration()?, tiers, written })
+    Ok(AlertWindows { period: written.duration()?, tiers, written })
 }
 
 struct Reader<'a> {
     spec: Item<'a>,
     spelling: &'a Spelling,
     period: Duration,
-    catalogues: &'a [Catalogue<'a>],
+    all_windows: &'a [AlertWindows<'a>],
     options: &'a Options,
 }
 
 impl Reader<'_> {
-    fn slo(&self, slo: Item<'_>, harvest: &mut Harvest) -> Read<Draft> {
+    fn slo(&self, slo: Item<'_>, collected: &mut Collected) -> Read<Draft> {
         let mut notes = Notes::default();
         let top_keys = format!("version service labels slos {}", self.spelling.plugins);
         self.spec.note_unknown_keys(&top_keys, &mut notes)?;
@@ -114,7 +120,7 @@ impl Reader<'_> {
         labels.extend(slo.pairs("labels")?);
 
         let identity = SloContext::sloth_identity(&service, &name);
-        let mut alerting = match (slo.get("alerting"), self.plugins(slo, harvest, &mut notes)?) {
+        let mut alerting = match (slo.get("alerting"), self.plugins(slo, collected, &mut notes)?) {
             (_, false) => Alerting::default(),
             (written, true) => self.alerting(written, &identity, &mut notes)?,
         };
@@ -152,7 +158,9 @@ impl Reader<'_> {
     }
 
     fn tiers(&self, window: Duration, notes: &mut Notes) -> Vec<Tier> {
-        if let Some(found) = self.catalogues.iter().find(|catalogue| catalogue.period == window) {
+        if let Some(found) =
+            self.all_windows.iter().find(|alert_windows| alert_windows.period == window)
+        {
             return found.tiers.clone();
         }
         if window == Duration::days(28) {
@@ -181,7 +189,7 @@ impl Reader<'_> {
         let ticket = alert(written, ticket, Severity::Ticket, identity, notes)?;
         let absent = ticket.clone().map(|mut absent| {
             notes.add("alerts", "`SLOMetricAbsent` is new, and is routed like the ticket; `absent: off` removes it. Alerts also gain `slo_service`, `slo_name` and, where they had none, `severity`.");
-            absent.annotations.retain(|name, _| !OWN_TO_AN_ALERT.contains(&name.as_str()));
+            absent.annotations.retain(|name, _| !ALERT_SPECIFIC_NAMES.contains(&name.as_str()));
             Alert { pending: Duration::ZERO, ..absent }
         });
         Ok(Alerting {
@@ -195,7 +203,7 @@ impl Reader<'_> {
     }
 
     /// Reports the SLO's plugins, and tells whether they leave it any alerts.
-    fn plugins(&self, slo: Item<'_>, harvest: &mut Harvest, notes: &mut Notes) -> Read<bool> {
+    fn plugins(&self, slo: Item<'_>, collected: &mut Collected, notes: &mut Notes) -> Read<bool> {
         let (mut chain, mut has_alerts) = (Vec::new(), true);
         for level in
             [self.spec.get(self.spelling.plugins), slo.get("plugins")].into_iter().flatten()
@@ -225,7 +233,7 @@ impl Reader<'_> {
                 _ => {
                     let message = format!("the plugin {} is Go code, which is not run", quoted(id));
                     let help = "the SLO is imported without it; add what it changed to the spec";
-                    harvest.diagnostics.push(*written.refusal(message, help));
+                    collected.diagnostics.push(*written.refusal(message, help));
                     "whatever it changed is lost"
                 }
             };

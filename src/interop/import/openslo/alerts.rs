@@ -1,10 +1,10 @@
-//! OpenSLO's alert policies as tiers.
+//! This module converts OpenSLO's alert policies to tiers.
 
 use super::Reader;
 use crate::diagnostic::quoted;
 use crate::gotemplate;
 use crate::interop::Notes;
-use crate::interop::import::Harvest;
+use crate::interop::import::Collected;
 use crate::interop::import::alerting::{Alert, Alerting, Pace, Tier};
 use crate::interop::import::item::{Item, Read};
 use crate::model::{Labels, Severity};
@@ -17,10 +17,10 @@ const URGENT: [&str; 8] = ["high", "urgent", "emergency", "fatal", "p0", "p1", "
 
 impl<'a> Reader<'_, 'a> {
     /// A policy that cannot be read is reported, and the SLO is imported without it.
-    pub(super) fn alerting(&self, harvest: &mut Harvest, notes: &mut Notes) -> Alerting {
+    pub(super) fn alerting(&self, collected: &mut Collected, notes: &mut Notes) -> Alerting {
         let mut alerting = Alerting::default();
         for policy in self.spec.list("alertPolicies") {
-            harvest.keep(self.policy(policy, &mut alerting, notes));
+            collected.keep(self.policy(policy, &mut alerting, notes));
         }
         if alerting.tiers.is_empty() {
             notes.add("alerts", "There is no burn-rate policy, so the default page, ticket and absent alerts apply. `alerts: off` removes them.");

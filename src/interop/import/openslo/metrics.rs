@@ -1,4 +1,5 @@
-//! OpenSLO's indicators. It does not say what a query gives, so each tool has its convention.
+//! This module converts OpenSLO's indicators to SLIs. OpenSLO does not define what a query must
+//! return, so the module accepts the conventions of several tools.
 
 use super::Reader;
 use crate::diagnostic::quoted;
@@ -18,7 +19,7 @@ const PROMQL_SOURCES: [&str; 7] =
 #[derive(Clone, Copy)]
 enum Method {
     Occurrences,
-    /// A slice is good when this share of it is.
+    /// The length of a slice, and the share of it that must be good for the slice to be good.
     Timeslices(Duration, Decimal),
     RatioTimeslices,
 }
@@ -77,7 +78,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    /// Where a metric's PromQL is written.
+    /// Finds the node that holds a metric's PromQL.
     fn query(&self, metric: Item<'a>, notes: &mut Notes) -> Read<Item<'a>> {
         let source = metric.get("metricSource").unwrap_or(metric);
         let reference = source.first_of(&["metricSourceRef", "source"]);
@@ -179,7 +180,7 @@ impl<'a> Reader<'_, 'a> {
                 );
             }
         };
-        // The first comparison drops NaN, which an idle quantile gives and which is no verdict.
+        // The first comparison drops the NaN of an idle quantile, which must count as no data.
         let verdict = gauge.clone().at_least(f64::NEG_INFINITY).binary(op, value).bool();
         let Method::Timeslices(slice, share) = method else {
             notes.add(

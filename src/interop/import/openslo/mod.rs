@@ -1,4 +1,6 @@
-//! OpenSLO v1alpha and v1. References reach every file of the import.
+//! This module reads OpenSLO v1alpha and v1 into drafts, one for each objective. `metrics` reads
+//! the indicators, and `alerts` the alert policies. A document may refer to one in any imported
+//! file.
 
 mod alerts;
 mod metrics;
@@ -7,7 +9,7 @@ use std::collections::HashMap;
 
 use super::draft::{self, Draft};
 use super::item::{Item, Read};
-use super::{Harvest, Options};
+use super::{Collected, Options};
 use crate::diagnostic::{Problem, quoted};
 use crate::interop::Notes;
 use crate::model::{Labels, Window};
@@ -21,7 +23,8 @@ fn kind_of(document: Item<'_>) -> String {
 }
 
 impl<'a> Index<'a> {
-    /// Of several with one name, the one whose path has most in common with the referring file's.
+    /// Finds the document that `reference` names. If several have that name, it picks the one whose
+    /// path shares the longest prefix with the referring file's.
     fn find(&self, kind: &str, reference: Item<'a>) -> Option<Item<'a>> {
         let candidates = self.0.get(&(kind.to_ascii_lowercase(), reference.text().ok()?))?;
         let nearness = |found: &Item<'_>| {
@@ -47,7 +50,7 @@ impl<'a> Index<'a> {
     }
 }
 
-pub fn read(documents: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
+pub fn read(documents: &[Item<'_>], options: &Options, collected: &mut Collected) {
     let mut index = Index(HashMap::new());
     for document in documents {
         if let Some(name) = document.get("metadata").and_then(|metadata| metadata.word("name")) {
@@ -66,17 +69,19 @@ pub fn read(documents: &[Item<'_>], options: &Options, harvest: &mut Harvest) {
             _ => {
                 let help = "an objective has `kind: SLO`";
                 let place = document.get("kind").unwrap_or(*document);
-                harvest.add(Err(place.refusal("this is not a kind that OpenSLO has", help)));
+                collected.add(Err(place.refusal("this is not a kind that OpenSLO has", help)));
                 continue;
             }
         }
-        let Some(reader) = harvest.keep(Reader::new(*document, &index, options)) else { continue };
+        let Some(reader) = collected.keep(Reader::new(*document, &index, options)) else {
+            continue;
+        };
         for position in 0..reader.objectives.len() {
-            if harvest.is_full() {
+            if collected.is_full() {
                 return;
             }
-            let draft = reader.objective(position, harvest);
-            harvest.add(draft);
+            let draft = reader.objective(position, collected);
+            collected.add(draft);
         }
     }
 }
@@ -102,7 +107,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(Self { index, options, metadata, spec, objectives, is_alpha })
     }
 
-    fn objective(&self, position: usize, harvest: &mut Harvest) -> Read<Draft> {
+    fn objective(&self, position: usize, collected: &mut Collected) -> Read<Draft> {
         let (objective, mut notes) = (self.objectives[position], Notes::default());
         let keys = "description service indicator indicatorRef timeWindow timeWindows budgetingMethod objectives alertPolicies";
         self.spec.note_unknown_keys(keys, &mut notes)?;
@@ -146,12 +151,12 @@ impl<'r, 'a> Reader<'r, 'a> {
             window,
             indicator,
             labels,
-            alerting: self.alerting(harvest, &mut notes),
+            alerting: self.alerting(collected, &mut notes),
             notes,
         })
     }
 
-    /// What tells an objective from the SLO's others.
+    /// The suffix that tells an objective's name from those of the SLO's other objectives.
     fn suffix(&self, position: usize) -> String {
         // Sloth numbers every objective, and its dashboards know them by those names.
         if self.is_alpha && self.options.sloth_series {
@@ -199,7 +204,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 }
 
-/// A share. What is over 1 can only be meant as a percentage.
+/// Reads a target as a fraction. A number over 1 can only be meant as a percentage.
 fn target(written: Item<'_>, notes: &mut Notes) -> Read<Decimal> {
     let Some(number) = written.number().ok().filter(|number| *number > Decimal::ONE) else {
         return draft::target(written, Decimal::ONE, notes);
@@ -208,7 +213,7 @@ fn target(written: Item<'_>, notes: &mut Notes) -> Read<Decimal> {
     draft::target(written, Decimal::ONE_HUNDRED, notes)
 }
 
-/// Also tells whether the length is exact, which that of months is not.
+/// Reads a window's length, and whether it is exact. Months, quarters and years are not.
 fn length_of(text: &str) -> Result<(Duration, bool), Problem> {
     let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
     let days = match unit.trim() {
@@ -223,7 +228,8 @@ fn length_of(text: &str) -> Result<(Duration, bool), Problem> {
     Ok((Duration::days(days * u64::from(count)), false))
 }
 
-/// osko puts the labels with its prefix on its rules, without the prefix.
+/// The labels of `metadata`. The osko operator puts those that start with `label.osko.dev/` on its
+/// rules without that prefix, so this removes it too.
 fn routing_labels(metadata: Item<'_>) -> Read<Labels> {
     let plain = |name: String| name.strip_prefix("label.osko.dev/").unwrap_or(&name).to_owned();
     Ok(metadata.pairs("labels")?.into_iter().map(|(name, value)| (plain(name), value)).collect())
