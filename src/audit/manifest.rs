@@ -2,31 +2,45 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::version::sha256_hex;
 
 pub const FORMAT_VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+/// The signed list of what an audit bundle holds.
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
+    /// The version of this format, which is 1.
     pub format_version: u64,
+    /// When the bundle was made, in RFC 3339.
     pub created: String,
+    /// The release of slocc that made it.
     pub slocc_version: String,
+    /// The services whose specs it holds.
     pub services: Vec<ServiceEntry>,
+    /// Every file of the bundle except the manifest and its signature.
     pub files: Vec<FileEntry>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+/// One service whose spec is in the bundle.
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ServiceEntry {
+    /// The service's name.
     pub service: String,
+    /// The spec's version.
     pub version: String,
+    /// The SHA-256 of the spec's meaning, in hexadecimal.
     pub fingerprint: String,
 }
 
-#[derive(Serialize, Deserialize)]
+/// One file of the bundle.
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FileEntry {
+    /// The file's path inside the bundle.
     pub path: String,
+    /// The SHA-256 of its bytes, in hexadecimal.
     pub sha256: String,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::signature::{self, Fault};
@@ -18,19 +19,28 @@ pub struct Contents {
     pub entries: Vec<(String, Option<String>)>,
 }
 
-#[derive(Default, Serialize)]
+/// Whether a bundle is the one that a trusted key signed.
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Verification {
+    /// Whether the signature is trusted and no file was changed, added or removed.
     pub passed: bool,
-    /// The trusted signer's name.
+    /// The signer's name in the `--signer` file. It is null when the signature is not trusted.
     pub signer: Option<String>,
+    /// The key that signed, as `ssh-keygen -l` prints it. It is null without a valid signature.
     pub key_fingerprint: Option<String>,
-    /// Why the manifest cannot be believed.
+    /// Why the signature is not trusted, or null if it is.
     pub signature_problem: Option<String>,
+    /// When the bundle was made, in RFC 3339. It is null when the signature is not trusted.
     pub created: Option<String>,
+    /// The services that the manifest lists. It is empty when the signature is not trusted.
     pub services: Vec<ServiceEntry>,
+    /// How many files the manifest lists.
     pub file_count: usize,
+    /// The paths whose content is not what was signed.
     pub changed: Vec<String>,
+    /// The paths that the bundle holds and the manifest does not list.
     pub added: Vec<String>,
+    /// The paths that are missing from the bundle.
     pub removed: Vec<String>,
 }
 

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::{Checked, SpecArgs};
 use super::target::TargetArgs;
@@ -64,6 +65,17 @@ struct VerifyArgs {
     format: Format,
 }
 
+/// The bundle that was signed and written.
+#[derive(Serialize, JsonSchema)]
+pub struct AuditResult {
+    /// The path of the bundle, as the only item.
+    written: Vec<String>,
+    /// The key that signed it, as `ssh-keygen -l` prints it.
+    key_fingerprint: String,
+    /// The manifest that was signed.
+    manifest: Manifest,
+}
+
 pub fn run(args: Args) -> Outcome {
     if let Some(Command::Verify(args)) = args.command {
         return verify(&args);
@@ -86,7 +98,7 @@ pub fn run(args: Args) -> Outcome {
     let out = args.out.display().to_string();
     match args.format {
         Format::Json => {
-            print_json(&json!({"written": [out], "key_fingerprint": key, "manifest": manifest}))?;
+            print_json(&AuditResult { written: vec![out], key_fingerprint: key, manifest })?;
         }
         Format::Text => print(&format!(
             "Wrote {out}: {} of {}, with {}, signed by {key}.\n",
@@ -136,7 +148,7 @@ fn verify(args: &VerifyArgs) -> Outcome {
             Diagnostic::error(&codes::UNREADABLE, message, "upgrade slocc")
         })?;
     match args.format {
-        Format::Json => print_json(&json!(verification))?,
+        Format::Json => print_json(&verification)?,
         Format::Text => print(&verification.text(&bundle))?,
     }
     Ok(Status::of_gate(verification.passed))

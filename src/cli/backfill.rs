@@ -1,7 +1,8 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
@@ -45,6 +46,30 @@ pub struct Args {
     engine: EngineArgs,
     #[command(flatten)]
     server: ServerArgs,
+}
+
+/// The history that was written as OpenMetrics.
+#[derive(Serialize, JsonSchema)]
+pub struct BackfillResult {
+    /// The start of the history, in RFC 3339.
+    from: String,
+    /// The end of the history, in RFC 3339.
+    to: String,
+    /// The path of the file, as the only item. It is empty when no SLO has history.
+    written: Vec<String>,
+    /// How many samples the file holds.
+    samples: usize,
+    /// The SLOs that have history in the period.
+    slos: Vec<BackfilledSlo>,
+}
+
+/// An SLO whose history is in the file.
+#[derive(Serialize, JsonSchema)]
+struct BackfilledSlo {
+    /// The service's name.
+    service: String,
+    /// The SLO's name.
+    name: String,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -96,15 +121,16 @@ pub fn run(args: Args) -> Outcome {
         }
     };
     match (args.format, samples) {
-        (Format::Json, _) => print_json(&json!({
-            "from": format_instant(period.from),
-            "to": format_instant(period.to),
-            "written": Vec::from_iter(samples.and(file).map(with_slashes)),
-            "samples": samples.unwrap_or(0),
-            "slos": Vec::from_iter(slos.iter().map(|History { context, .. }| {
-                json!({"service": *context.service.spec.service, "name": *context.slo.name})
+        (Format::Json, _) => print_json(&BackfillResult {
+            from: format_instant(period.from),
+            to: format_instant(period.to),
+            written: Vec::from_iter(samples.and(file).map(with_slashes)),
+            samples: samples.unwrap_or(0),
+            slos: Vec::from_iter(slos.iter().map(|History { context, .. }| BackfilledSlo {
+                service: context.service.spec.service.to_string(),
+                name: context.slo.name.to_string(),
             })),
-        }))?,
+        })?,
         (Format::Text, None) => note("No SLO has history, so nothing was written."),
         (Format::Text, Some(samples)) => note(&format!(
             "Wrote {} of {}, {period}. Make blocks of them with:\n  promtool tsdb create-blocks-from openmetrics --max-block-duration=24h {} blocks",

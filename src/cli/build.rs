@@ -1,10 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::project::findings::Results;
-use super::project::gate::{GateArgs, StaleLock, services_json};
+use super::project::findings;
+use super::project::gate::{GateArgs, StaleLock};
+use super::project::result::ReviewedSpec;
 use super::project::{Checked, SpecArgs};
 use super::terminal::{counted, note};
 use super::{Outcome, Status};
@@ -37,10 +39,26 @@ pub struct Args {
     target: super::target::TargetArgs,
 }
 
+/// What a build found and wrote. The result has the same keys when the command fails. After a
+/// failure, and with `--check`, the lists of paths are empty.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct BuildResult {
+    /// The specs that compiled. It is empty if the command stopped before it compared versions.
+    services: Vec<ReviewedSpec>,
+    /// The paths of the generated files that are new or have changed.
+    written: Vec<String>,
+    /// The paths of the generated files that were removed, because no spec gives them any more.
+    removed: Vec<String>,
+    /// How many generated files were already up to date.
+    unchanged: usize,
+    /// The paths of the locks that were written.
+    locks: Vec<String>,
+}
+
+type Results = findings::Results<BuildResult>;
+
 pub fn run(args: Args) -> Outcome {
-    let nothing =
-        json!({"services": [], "written": [], "removed": [], "unchanged": 0, "locks": []});
-    args.gate.format.report(nothing, |results| build(&args, results))
+    args.gate.format.report(|results| build(&args, results))
 }
 
 /// `only`, or all outputs when that is empty.
@@ -61,7 +79,7 @@ fn build(args: &Args, results: &mut Results) -> Result<(), Failure> {
     let are_sound = results.status() == Status::Fine;
     let stale = if args.gate.locked || args.check { StaleLock::Refuse } else { StaleLock::Rewrite };
     let reviews = args.gate.base.enforce(&project, stale, &mut results.findings)?;
-    results.json["services"] = services_json(&reviews);
+    results.json.services = reviews.iter().map(ReviewedSpec::of).collect();
     // A check goes on past the gate, so that one run shows all that is out of date.
     if !are_sound || !args.check && results.status() != Status::Fine {
         return Ok(());
@@ -91,7 +109,7 @@ impl Job<'_> {
         });
         let mut changes = Changes::plan(&self.out, &self.outputs, files, keep)?;
         results.findings.append(&mut changes.conflicts);
-        results.json["unchanged"] = json!(changes.unchanged);
+        results.json.unchanged = changes.unchanged;
         Ok(changes)
     }
 
@@ -124,10 +142,10 @@ impl Job<'_> {
         let (written, staged): (Vec<PathBuf>, Vec<Staged>) = changes.write.into_iter().unzip();
         staging.commit(&changes.remove, staged, &more)?;
 
-        for (key, paths) in [("written", &written), ("removed", &changes.remove), ("locks", &locks)]
-        {
-            results.json[key] = paths.iter().map(|path| with_slashes(path)).collect();
-        }
+        let names = |paths: &[PathBuf]| paths.iter().map(|path| with_slashes(path)).collect();
+        results.json.written = names(&written);
+        results.json.removed = names(&changes.remove);
+        results.json.locks = names(&locks);
         results.text = format!(
             "Built {} in {}: {} written, {} unchanged, {} removed.\n",
             counted(self.project.specs.len(), "service"),

@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::project::gate::BaseArgs;
+use super::project::result::ChangeEntry;
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status};
@@ -16,7 +18,6 @@ use crate::host::lock::{Review, Search};
 use crate::host::origin::{resolved, with_slashes};
 use crate::model::Version;
 use crate::version::Bump;
-use crate::version::changes::Change;
 use crate::version::gate::BUMP_NEEDED;
 use crate::yaml::keyword::Keyword;
 
@@ -33,6 +34,34 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+}
+
+/// The versions that were raised and the locks that were updated.
+#[derive(Serialize, JsonSchema)]
+pub struct BumpResult {
+    /// The specs whose version was raised.
+    services: Vec<BumpedSpec>,
+    /// The paths of the locks that were written.
+    locks: Vec<String>,
+}
+
+/// A spec whose version was raised.
+#[derive(Serialize, JsonSchema)]
+struct BumpedSpec {
+    /// The service's name.
+    service: String,
+    /// The path of the spec's file.
+    file: String,
+    /// The version that the file had before this command.
+    old_version: String,
+    /// The version that it has now.
+    version: String,
+    /// The SHA-256 of the spec's meaning, in hexadecimal.
+    fingerprint: String,
+    /// The least bump that the changes need, whatever `--level` says. It is null without a change.
+    bump: Option<Bump>,
+    /// What has changed since the last record of the spec.
+    changes: Vec<ChangeEntry>,
 }
 
 pub fn run(mut args: Args) -> Outcome {
@@ -64,7 +93,9 @@ pub fn run(mut args: Args) -> Outcome {
 
     let locks: Vec<String> = locks.iter().map(|(path, _)| with_slashes(path)).collect();
     match args.format {
-        Format::Json => print_json(&json!({"services": as_json(&bumps), "locks": locks}))?,
+        Format::Json => {
+            print_json(&BumpResult { services: bumps.iter().map(bumped).collect(), locks })?
+        }
         Format::Text => print(&as_text(&bumps, &locks))?,
     }
     Ok(Status::Fine)
@@ -109,20 +140,17 @@ fn rewritten(bumps: &[(&Review<'_>, Version)]) -> Result<Vec<(PathBuf, Vec<u8>)>
     files.into_iter().map(edit).collect()
 }
 
-fn as_json(bumps: &[(&Review<'_>, Version)]) -> Value {
-    let service = |(review, version): &(&Review<'_>, Version)| {
-        let spec = &review.loaded.spec;
-        json!({
-            "service": *spec.service,
-            "file": spec.source.name,
-            "old_version": spec.version.to_string(),
-            "version": version.to_string(),
-            "fingerprint": review.loaded.fingerprint,
-            "bump": review.assessment.needed_bump().map(Bump::word),
-            "changes": review.assessment.changes.iter().map(Change::json).collect::<Value>(),
-        })
-    };
-    bumps.iter().map(service).collect()
+fn bumped((review, version): &(&Review<'_>, Version)) -> BumpedSpec {
+    let spec = &review.loaded.spec;
+    BumpedSpec {
+        service: spec.service.to_string(),
+        file: spec.source.name.clone(),
+        old_version: spec.version.to_string(),
+        version: version.to_string(),
+        fingerprint: review.loaded.fingerprint.clone(),
+        bump: review.assessment.needed_bump(),
+        changes: review.assessment.changes.iter().map(ChangeEntry::of).collect(),
+    }
 }
 
 fn as_text(bumps: &[(&Review<'_>, Version)], locks: &[String]) -> String {

@@ -4,7 +4,7 @@ use super::{Format, Outcome, Status, terminal, values};
 use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::{Failure, logs};
 use crate::requests::compare::{Allowance, Limits, Side, compare};
-use crate::requests::report::{Rollback, to_json};
+use crate::requests::report::Rollback;
 use crate::units::to_f64;
 
 /// Set two reports side by side: a baseline and a canary, or a load test and a backtest
@@ -63,9 +63,9 @@ pub fn run(args: Args) -> Outcome {
         min_events: args.min_events,
     };
     let comparison = compare(&read(&args.baseline)?, &read(&args.candidate)?, &limits);
-    terminal::print(&match args.format {
-        Format::Json => to_json(&comparison),
-        Format::Text => comparison.text(),
-    })?;
+    match args.format {
+        Format::Json => terminal::print_json(&comparison)?,
+        Format::Text => terminal::print(&comparison.text())?,
+    }
     Ok(Status::of_gate(comparison.passed))
 }

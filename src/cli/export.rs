@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::terminal::{counted, note, print, print_json};
@@ -8,7 +9,7 @@ use super::{Format, Outcome, Status};
 use crate::host::imports::save_exports;
 use crate::host::origin::with_slashes;
 use crate::interop::export::export;
-use crate::interop::{render_json, render_text};
+use crate::interop::{Account, render_text};
 
 /// Write specs as OpenSLO v1, and report what is lost
 #[derive(clap::Args)]
@@ -21,6 +22,17 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+}
+
+/// The specs as OpenSLO v1.
+#[derive(Serialize, JsonSchema)]
+pub struct ExportResult {
+    /// The paths of the files that were written. It is empty without `--out`.
+    written: Vec<String>,
+    /// What became of each SLO.
+    slos: Vec<Account>,
+    /// The OpenSLO documents as one YAML text. It is null with `--out`.
+    openslo: Option<String>,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -43,9 +55,7 @@ pub fn run(args: Args) -> Outcome {
     let files: Vec<String> = paths.iter().map(|path| with_slashes(path)).collect();
     match (args.format, documents) {
         (Format::Json, documents) => {
-            print_json(
-                &json!({"written": files, "slos": render_json(&accounts), "openslo": documents}),
-            )?;
+            print_json(&ExportResult { written: files, slos: accounts, openslo: documents })?;
         }
         (Format::Text, Some(documents)) => {
             print(&documents)?;

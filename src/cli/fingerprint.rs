@@ -1,7 +1,9 @@
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::project::choice::{ServiceArgs, only_one};
+use super::project::result::SpecEntry;
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
 use crate::version::canonical_text;
@@ -21,14 +23,21 @@ pub struct Args {
     format: Format,
 }
 
+/// The fingerprint of each spec.
+#[derive(Serialize, JsonSchema)]
+pub struct FingerprintResult {
+    /// There is one entry for each service that was chosen.
+    services: Vec<SpecEntry>,
+}
+
 pub fn run(args: Args) -> Outcome {
     let project = args.specs.load()?;
     let chosen = args.service.among(&project)?;
     match (&chosen[..], args.format) {
         _ if args.canonical => print(&canonical_text(&only_one(chosen)?.spec))?,
         (_, Format::Json) => {
-            let services = chosen.iter().map(|loaded| json!({"service": *loaded.spec.service, "file": loaded.spec.source.name, "version": loaded.spec.version.to_string(), "fingerprint": loaded.fingerprint}));
-            print_json(&json!({"services": services.collect::<Value>()}))?;
+            let services = chosen.iter().copied().map(SpecEntry::of).collect();
+            print_json(&FingerprintResult { services })?;
         }
         ([only], Format::Text) => print(&format!("{}\n", only.fingerprint))?,
         (_, Format::Text) => print(

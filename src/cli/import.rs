@@ -1,15 +1,17 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::terminal::{self, counted, print, print_json};
 use super::{Format, Outcome, Status};
-use crate::diagnostic::{Diagnostic, codes, formats};
+use crate::diagnostic::formats::{self, DiagnosticEntry};
+use crate::diagnostic::{Diagnostic, codes};
 use crate::host::imports;
 use crate::host::origin::with_slashes;
 use crate::interop::import::Options;
-use crate::interop::{render_json, render_text};
+use crate::interop::{Account, render_text};
 use crate::project::import;
 use crate::spec::input::values;
 use crate::units::Duration;
@@ -41,6 +43,19 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+}
+
+/// The specs that were made from other tools' files.
+#[derive(Serialize, JsonSchema)]
+pub struct ImportResult {
+    /// Whether there was no error, so that the exit code is 0. Some specs may be written either way.
+    passed: bool,
+    /// The paths of the specs that were written.
+    written: Vec<String>,
+    /// What became of each SLO in those specs.
+    slos: Vec<Account>,
+    /// Every error and warning, such as one for an SLO that could not be imported.
+    diagnostics: Vec<DiagnosticEntry>,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -79,12 +94,12 @@ pub fn run(args: Args) -> Outcome {
     }
 
     if format == Format::Json {
-        print_json(&json!({
-            "passed": status == Status::Fine,
-            "written": files,
-            "slos": render_json(&accounts),
-            "diagnostics": Vec::from_iter(diagnostics.iter().map(formats::json)),
-        }))?;
+        print_json(&ImportResult {
+            passed: status == Status::Fine,
+            written: files,
+            slos: accounts,
+            diagnostics: diagnostics.iter().map(formats::json).collect(),
+        })?;
     } else if !files.is_empty() {
         let distinct: HashSet<_> = accounts.iter().map(|it| (&it.service, &it.name)).collect();
         let (slos, specs) = (counted(distinct.len(), "SLO"), counted(files.len(), "spec"));

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::metrics::read_scrapes;
 use super::presets::{project_catalog, unknown};
@@ -36,6 +37,15 @@ pub struct Args {
     format: Format,
 }
 
+/// The starting spec that was written.
+#[derive(Serialize, JsonSchema)]
+pub struct InitResult {
+    /// The service's name.
+    service: String,
+    /// The path of the spec's file, as the only item.
+    written: Vec<String>,
+}
+
 pub fn run(args: Args) -> Outcome {
     let folder = args.out.clone().unwrap_or_default();
     let service = args.service.clone().unwrap_or_else(|| name_from(&folder));
@@ -50,7 +60,7 @@ pub fn run(args: Args) -> Outcome {
         Format::Text => {
             print(&format!("Wrote {}{next}, then run `slocc build`.\n", path.display()))?
         }
-        Format::Json => print_json(&json!({"service": service, "written": [with_slashes(&path)]}))?,
+        Format::Json => print_json(&InitResult { service, written: vec![with_slashes(&path)] })?,
     }
     Ok(Status::Fine)
 }

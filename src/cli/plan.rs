@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Outcome {
         "No plan was written.".into()
     };
     match args.format {
-        Format::Json => print_json(&serde_json::json!(plan))?,
+        Format::Json => print_json(&plan)?,
         Format::Text => print(&format!("{}{outcome}\n", plan.to_text()))?,
     }
     Ok(Status::of_gate(plan.passed))

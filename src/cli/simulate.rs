@@ -3,7 +3,7 @@ use super::project::choice::ChoiceArgs;
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status, values};
 use crate::diagnostic::Problem;
-use crate::history::simulate::{Outage, Simulation};
+use crate::history::simulate::{Outage, SimulateResult, Simulation};
 use crate::units::{Decimal, Duration};
 
 const LONGEST: Duration = Duration::days(366);
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Outcome {
     let simulation = Simulation::new(slos, outage);
     match args.format {
         Format::Text => print(&simulation.text())?,
-        Format::Json => print_json(&simulation.json())?,
+        Format::Json => print_json(&SimulateResult::of(&simulation))?,
     }
     Ok(Status::Fine)
 }

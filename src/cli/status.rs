@@ -10,7 +10,7 @@ use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status, usage};
 use crate::diagnostic::quoted;
 use crate::history::Period;
-use crate::history::status::{self, Calendar, Span, Standing};
+use crate::history::status::{self, Calendar, Span, Standing, StatusResult};
 use crate::host::prometheus::StatusReader;
 use crate::host::{Failure, files};
 use crate::units::time::{DAY, parse_instant};
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> Outcome {
     let status = status::Status { span, groups };
     match args.format {
         Format::Text => print(&status.text())?,
-        Format::Json => print_json(&status.json())?,
+        Format::Json => print_json(&StatusResult::of(&status))?,
     }
     if let Some(path) = page {
         files::write_all(&[(path, status.html().as_bytes())])?;

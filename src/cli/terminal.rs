@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use super::schema::JsonResult;
 use super::snippet;
 use crate::diagnostic::Diagnostic;
 pub use crate::diagnostic::counted;
@@ -30,8 +31,8 @@ fn print_to(mut out: impl Write, text: &str) -> Result<(), Failure> {
     }
 }
 
-pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
-    print(&format!("{value:#}\n"))
+pub fn print_json(result: &impl JsonResult) -> Result<(), Failure> {
+    print(&(serde_json::to_string_pretty(result).expect("a result's keys are all text") + "\n"))
 }
 
 /// One line on stderr. There is nowhere to report that this failed.

@@ -1,8 +1,10 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::project::findings::Results;
-use super::project::gate::{GateArgs, StaleLock, services_json};
+use super::project::gate::{GateArgs, StaleLock};
+use super::project::result::ReviewedSpec;
 use super::terminal::counted;
 use super::{Outcome, Status};
 use crate::host::Failure;
@@ -20,17 +22,24 @@ pub struct Args {
     metrics: super::metrics::MetricsArgs,
 }
 
-pub fn run(args: Args) -> Outcome {
-    args.gate.format.report(json!({"services": []}), |results| validate(&args, results))
+/// What was found in the specs. The result has the same keys when the command fails.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct ValidateResult {
+    /// The specs that compiled. It is empty if the command stopped before it compared versions.
+    services: Vec<ReviewedSpec>,
 }
 
-fn validate(args: &Args, results: &mut Results) -> Result<(), Failure> {
+pub fn run(args: Args) -> Outcome {
+    args.gate.format.report(|results| validate(&args, results))
+}
+
+fn validate(args: &Args, results: &mut Results<ValidateResult>) -> Result<(), Failure> {
     let project = args.specs.read(&args.target, &mut results.findings)?;
     let are_sound = results.status() == Status::Fine;
     let is_locked = args.gate.locked || args.gate.base.reference(&project).is_some();
     let stale = if is_locked { StaleLock::Refuse } else { StaleLock::Warn };
     let reviews = args.gate.base.enforce(&project, stale, &mut results.findings)?;
-    results.json["services"] = services_json(&reviews);
+    results.json.services = reviews.iter().map(ReviewedSpec::of).collect();
     if are_sound {
         results.findings.extend(args.metrics.findings(&project)?);
     }

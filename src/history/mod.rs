@@ -14,15 +14,14 @@ pub mod queries;
 pub mod rates;
 pub mod replay;
 pub mod replicas;
+mod result;
 pub mod simulate;
 pub mod status;
 mod sums;
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
-
-pub use comparison::Comparison;
+pub use comparison::{Comparison, Evidence};
 
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::budget::{BASE_WINDOW, STEP};
@@ -71,13 +70,6 @@ impl Period {
     pub fn parts(self, length: Duration) -> impl Iterator<Item = Self> {
         let starts = (self.from..self.to).step_by(length.as_secs() as usize);
         starts.map(move |from| Self { from, to: self.to.min(from + seconds(length)) })
-    }
-
-    /// `start` and `end`, and the keys of the object `more` before them.
-    fn json(self, mut more: Value) -> Value {
-        more["start"] = json!(format_instant(self.from));
-        more["end"] = json!(format_instant(self.to));
-        more
     }
 }
 

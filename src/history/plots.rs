@@ -1,14 +1,11 @@
 //! One group's history, reduced to what its plots need.
 
-use serde_json::{Value, json};
-
 use super::replay::{self, Firing};
 use super::sums::Sums;
 use super::{MINUTE, Period, minute_of};
 use crate::html::{Mark, Plot, Scale, Tone};
 use crate::model::budget::STEP;
 use crate::model::{Severity, Slo};
-use crate::units::time::format_instant;
 use crate::units::{Duration, percent, to_f64};
 use crate::yaml::keyword::Keyword;
 
@@ -49,9 +46,9 @@ impl Curves {
         Self { period, points: period.parts(step.max(STEP)).map(point).collect() }
     }
 
-    pub fn burn_down_json(&self) -> Value {
-        let json = |point: &Point| json!({"time": format_instant(point.time), "budget_remaining": point.budget_remaining});
-        self.points.iter().map(json).collect()
+    /// Each point's time, and the budget that is left then.
+    pub fn burn_down(&self) -> impl Iterator<Item = (i64, Option<f64>)> {
+        self.points.iter().map(|point| (point.time, point.budget_remaining))
     }
 
     /// The burn-down in one line of text: a full block is the whole budget, and `!` is overspent.

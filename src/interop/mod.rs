@@ -5,7 +5,7 @@ pub mod import;
 mod notes;
 mod shape;
 
-pub use notes::{Account, Notes, render_json, render_text};
+pub use notes::{Account, Notes, render_text};
 
 use crate::diagnostic::codes::codes;
 

@@ -3,20 +3,23 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+/// One thing that is lost or will behave differently.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 struct Note {
+    /// A stable word for scripts to match on, such as `alerts` or `query`.
     topic: &'static str,
+    /// What differs. The wording may change between releases.
     message: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(transparent)]
 pub struct Notes(Vec<Note>);
 
 impl Notes {
-    /// `topic` is stable, for scripts; the message is not.
     pub fn add(&mut self, topic: &'static str, message: impl Into<String>) {
         let note = Note { topic, message: message.into() };
         if !self.0.contains(&note) {
@@ -26,15 +29,20 @@ impl Notes {
 }
 
 /// What became of one SLO.
-#[derive(Debug)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Account {
+    /// The service's name.
     pub service: String,
+    /// The SLO's name.
     pub name: String,
     /// Where it was read, as `file:line:column`.
     pub source: String,
-    /// The file that holds it now.
+    /// The file that holds it now. It is null for `export` without `--out`.
     pub file: Option<String>,
+    /// The kind of SLI as a spec names it, such as `events` or `latency`.
+    #[serde(rename = "kind")]
     pub sli: &'static str,
+    /// What is lost or will behave differently.
     pub notes: Notes,
 }
 
@@ -58,9 +66,4 @@ pub fn render_text(accounts: &[Account]) -> String {
         text.push('\n');
     }
     text
-}
-
-pub fn render_json(accounts: &[Account]) -> Value {
-    let entry = |Account { service, name, source, file, sli, notes }: &Account| json!({"service": service, "name": name, "source": source, "file": file, "kind": sli, "notes": notes});
-    accounts.iter().map(entry).collect()
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::Number;
 
 use crate::model::budget::Counts;
 use crate::model::{Labels, Slo, Spec};
@@ -80,26 +80,6 @@ impl<'a> Figures<'a> {
         format!("{}/{}{}", *self.spec.service, *self.slo.name, label_set(&self.labels))
     }
 
-    /// An entry of `slos`: the shared keys, then those of the object `more`.
-    pub fn json(&self, more: Value) -> Value {
-        let mut entry = json!({
-            "service": *self.spec.service,
-            "name": *self.slo.name,
-            "labels": self.labels,
-            "target": to_f64(*self.slo.target),
-            "window": self.slo.window.to_string(),
-            "events": self.counts.map(|counts| json_count(counts.events)),
-            "bad_events": self.counts.map(|counts| json_count(counts.bad)),
-            "compliance": self.compliance(),
-            "budget_remaining": self.budget_remaining(),
-            "met": self.is_met(),
-        });
-        if let (Value::Object(entry), Value::Object(more)) = (&mut entry, more) {
-            entry.extend(more);
-        }
-        entry
-    }
-
     /// The cells under [`Self::COLUMNS`].
     pub fn cells(&self) -> Vec<String> {
         let silence = if self.counts.is_some() { "no events" } else { "no data" };
@@ -114,10 +94,15 @@ impl<'a> Figures<'a> {
     }
 }
 
-/// A whole count is a JSON integer, and any other loses the noise of summing.
-pub fn json_count(count: f64) -> Value {
+/// Rounds away the noise of summing, and writes a whole count as an integer.
+/// Gives `None` for a count that is not finite.
+pub fn json_count(count: f64) -> Option<Number> {
     let count = (count * 1e6).round() / 1e6;
-    if count.fract() == 0.0 && count.abs() < 9e15 { json!(count as i64) } else { json!(count) }
+    if count.fract() == 0.0 && count.abs() < 9e15 {
+        Some((count as i64).into())
+    } else {
+        Number::from_f64(count)
+    }
 }
 
 /// Two digits finer than the target, and rounded down, so that a miss never reads as a hit.

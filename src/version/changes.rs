@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Bump, CanonicalSpec};
 use crate::model::Window;
@@ -42,18 +42,6 @@ impl Change {
     pub fn line(&self) -> String {
         let slo = self.slo.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         format!("{}: {slo}{}", self.bump.word(), self.summary)
-    }
-
-    pub fn json(&self) -> Value {
-        json!({
-            "slo": self.slo,
-            "key": self.field,
-            "old": self.before,
-            "new": self.after,
-            "bump": self.bump.word(),
-            "summary": self.summary,
-            "mixes_history": self.mixes_history,
-        })
     }
 }
 

@@ -81,6 +81,12 @@ macro_rules! keywords {
             }
         }
 
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str($crate::yaml::keyword::Keyword::word(*self))
+            }
+        }
+
         $crate::yaml::decode::inline_schema!([] $name, |_| $crate::yaml::keyword::schema::<$name>());
     };
 }

@@ -1,5 +1,8 @@
 //! Commands, flags and their values, as the help gives them.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::Listing;
@@ -28,11 +31,28 @@ fn list(command: &str, listing: &mut Listing) {
     }
 }
 
-#[test]
-fn no_command_flag_or_choice_disappears() {
+static HELP: LazyLock<Listing> = LazyLock::new(|| {
     let mut listing = Listing::default();
     list("", &mut listing);
-    listing.assert_keeps("flags.txt");
+    listing
+});
+
+/// The kinds that `slocc schema` takes.
+pub fn schema_kinds() -> &'static BTreeSet<String> {
+    &HELP.0["slocc schema [KIND]"]
+}
+
+/// The commands that take `--format json`.
+pub fn json_commands() -> BTreeSet<&'static str> {
+    let places = HELP.0.iter().filter(|(_, choices)| choices.contains("json"));
+    let commands =
+        places.filter_map(|(place, _)| place.strip_prefix("slocc ")?.split_once(" --format"));
+    commands.map(|(command, _)| command).collect()
+}
+
+#[test]
+fn no_command_flag_or_choice_disappears() {
+    HELP.assert_keeps("flags.txt");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::flags::schema_kinds;
 use crate::support::Sandbox;
 use crate::{Listing, first_release};
 
@@ -29,8 +30,7 @@ fn list(place: &str, schema: &Value, root: &Value, listing: &mut Listing) {
 #[test]
 fn no_key_of_a_file_disappears() {
     let mut listing = Listing::default();
-    for kind in ["spec", "settings", "presets", "sli-report", "score-report", "slo-report", "plan"]
-    {
+    for kind in schema_kinds().iter().filter(|kind| !kind.ends_with("-result")) {
         let schema = Sandbox::default().slocc(&["schema", kind]).succeeds().json();
         list(kind, &schema, &schema, &mut listing);
     }

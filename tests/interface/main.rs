@@ -6,6 +6,7 @@ pub mod support;
 mod flags;
 mod formats;
 mod results;
+mod schemas;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,9 +1,12 @@
 //! The keys of `--format json`, from one project that gives every part of each result a value.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde_json::Value;
 
+use crate::flags::json_commands;
+use crate::schemas::{assert_fits, result_kind};
 use crate::support::{Engine, Prometheus, Run, Sandbox, repository, tool};
 use crate::{Listing, first_release};
 
@@ -72,15 +75,16 @@ fn project() -> Sandbox {
 }
 
 #[test]
-fn no_key_of_a_result_disappears() {
+fn every_result_fits_its_schema_and_loses_no_key() {
     let sandbox = project();
     let prometheus = serve(&sandbox);
     let server = format!("--prometheus {}", prometheus.url);
     let evidence = format!("{server} {HISTORY} --incidents incidents.csv --base main");
-    let mut listing = Listing::default();
+    let (mut listing, mut seen) = (Listing::default(), BTreeSet::new());
     for (command, arguments) in [
         ("validate", "twice/twice.yaml"),
         ("validate", ""),
+        ("build", "twice/twice.yaml"),
         ("diff", &evidence),
         ("bump", ""),
         ("build", ""),
@@ -98,6 +102,7 @@ fn no_key_of_a_result_disappears() {
         ("plan", "--sweep sweep.csv --demand 20"),
         ("audit", "--key key"),
         ("audit verify", "--signer key.pub"),
+        ("audit verify", "report --signer key.pub"),
         ("import", "old.yaml --out imported"),
         ("init", "new"),
     ] {
@@ -107,7 +112,25 @@ fn no_key_of_a_result_disappears() {
         if let Some(passed) = result.get("passed") {
             assert_eq!(*passed, run.code == 0, "{command}");
         }
+        assert_fits(&result_kind(command), &result);
         list(command, &result, &mut listing);
+        seen.insert(command);
+        if command == "audit" {
+            assert_fits("audit-manifest", &result["manifest"]);
+        }
     }
+    assert_eq!(seen, json_commands(), "this test must run every command that prints JSON");
     listing.assert_keeps("results.txt");
+}
+
+#[test]
+fn a_command_that_cannot_read_its_input_still_fits_its_schema() {
+    for command in ["validate", "build"] {
+        let result = Sandbox::default()
+            .run(&format!("{command} gone.slo.yaml --format json"))
+            .exits(2)
+            .json();
+        assert!(result["diagnostics"][0]["line"].is_null());
+        assert_fits(&result_kind(command), &result);
+    }
 }

@@ -9,7 +9,7 @@ use super::server::EngineArgs;
 use super::target::TargetArgs;
 use super::terminal::{print, print_json, show};
 use super::{Format, Outcome, Status};
-use crate::history::backtest::Replayed;
+use crate::history::backtest::{BacktestResult, Replayed};
 use crate::host::files;
 use crate::project::Project;
 
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
     backtest.base = args.base.map(|reference| (reference, comparisons));
     match args.format {
         Format::Text => print(&backtest.text())?,
-        Format::Json => print_json(&backtest.json())?,
+        Format::Json => print_json(&BacktestResult::of(&backtest))?,
     }
     if let Some(path) = page {
         files::write_all(&[(path, backtest.html().as_bytes())])?;

@@ -16,6 +16,7 @@ use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
 use crate::version::effects::effects;
 use crate::version::{Bump, CanonicalSpec};
+use crate::yaml::keyword::keywords;
 
 pub struct Comparison<'a> {
     pub base: &'a str,
@@ -38,15 +39,23 @@ pub struct ServiceDiff<'a> {
 pub struct FileDiff {
     /// Inside the output folder.
     pub path: PathBuf,
-    pub status: &'static str,
+    pub status: DiffStatus,
     pub diff: String,
 }
 
-pub fn status<T>(old: &Option<T>, new: &Option<T>) -> &'static str {
+keywords! {
+    pub enum DiffStatus {
+        Added = "added",
+        Removed = "removed",
+        Changed = "changed",
+    }
+}
+
+pub fn status<T>(old: &Option<T>, new: &Option<T>) -> DiffStatus {
     match (old, new) {
-        (None, _) => "added",
-        (_, None) => "removed",
-        _ => "changed",
+        (None, _) => DiffStatus::Added,
+        (_, None) => DiffStatus::Removed,
+        _ => DiffStatus::Changed,
     }
 }
 
@@ -70,6 +79,10 @@ impl<'a> Comparison<'a> {
             ServiceDiff::new(name, old, new, files)
         });
         Self { base: &sides.base, services: services.filter(ServiceDiff::differs).collect() }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &FileDiff> {
+        self.services.iter().flat_map(|service| &service.files)
     }
 }
 

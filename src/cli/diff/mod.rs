@@ -1,10 +1,12 @@
 mod comparison;
 mod render;
+mod result;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use comparison::Comparison;
+pub use result::DiffResult;
 
 use super::backtest::EvidenceArgs;
 use super::project::gate::BaseArgs;
@@ -76,7 +78,7 @@ pub fn run(args: Args) -> Outcome {
     match args.format {
         DiffFormat::Text => print_styled(&render::text(&comparison))?,
         DiffFormat::Markdown => print(&render::markdown(&comparison))?,
-        DiffFormat::Json => print_json(&render::json(&comparison))?,
+        DiffFormat::Json => print_json(&DiffResult::of(&comparison))?,
     }
     Ok(Status::Fine)
 }

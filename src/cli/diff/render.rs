@@ -1,8 +1,6 @@
 //! A comparison for a terminal, a pull request and a program.
 
-use serde_json::{Value, json};
-
-use super::comparison::{Comparison, FileDiff, ServiceDiff, status};
+use super::comparison::{Comparison, ServiceDiff};
 use crate::cli::snippet::printable;
 use crate::cli::terminal::counted;
 use crate::emit::markdown;
@@ -75,10 +73,6 @@ fn remarks(service: &ServiceDiff<'_>) -> Vec<String> {
     remarks
 }
 
-fn files<'a>(comparison: &'a Comparison<'_>) -> impl Iterator<Item = &'a FileDiff> {
-    comparison.services.iter().flat_map(|service| &service.files)
-}
-
 /// In colour; the stream strips that where it is not wanted.
 pub fn text(comparison: &Comparison<'_>) -> String {
     if comparison.services.is_empty() {
@@ -95,7 +89,7 @@ pub fn text(comparison: &Comparison<'_>) -> String {
         out.extend(remarks(service).iter().map(|remark| format!("  {remark}\n")));
         out += "\n";
     }
-    for file in files(comparison) {
+    for file in comparison.files() {
         for (index, line) in file.diff.lines().enumerate() {
             out += &match line.as_bytes().first() {
                 _ if index < 2 => styled("1", line),
@@ -138,12 +132,13 @@ pub fn markdown(comparison: &Comparison<'_>) -> String {
         out += &block;
     }
     let mut left_out = 0;
-    for file in files(comparison) {
+    for file in comparison.files() {
         let longest_run = file.diff.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let (fence, path) = ("`".repeat(longest_run.max(2) + 1), with_slashes(&file.path));
         let block = format!(
             "\n<details><summary><code>{path}</code> ({})</summary>\n\n{fence}diff\n{}{fence}\n\n</details>\n",
-            file.status, file.diff
+            file.status.word(),
+            file.diff
         );
         if out.len() + block.len() > COMMENT_BYTES { left_out += 1 } else { out += &block }
     }
@@ -154,36 +149,4 @@ pub fn markdown(comparison: &Comparison<'_>) -> String {
         );
     }
     out
-}
-
-pub fn json(comparison: &Comparison<'_>) -> Value {
-    let change = |(change, effects): &(Change, Vec<String>)| {
-        let mut json = change.json();
-        json["effects"] = json!(effects);
-        json
-    };
-    let service = |service: &ServiceDiff<'_>| {
-        let version =
-            |loaded: Option<&Loaded>| loaded.map(|loaded| loaded.spec.version.to_string());
-        json!({
-            "service": service.name,
-            "status": status(&service.old, &service.new),
-            "old_version": version(service.old),
-            "version": version(service.new),
-            "old_fingerprint": service.old.map(|old| &old.fingerprint),
-            "fingerprint": service.new.map(|new| &new.fingerprint),
-            "bump": service.bump.map(Bump::word),
-            "least_version": service.least_version().map(|version| version.to_string()),
-            "version_ok": service.is_version_enough(),
-            "mixes_history": !service.mixed().is_empty(),
-            "changes": service.changes.iter().map(change).collect::<Value>(),
-            "evidence": service.evidence.iter().map(|found| found.json()).collect::<Value>(),
-        })
-    };
-    let file = |file: &FileDiff| json!({"path": with_slashes(&file.path), "status": file.status, "diff": file.diff});
-    json!({
-        "base": comparison.base,
-        "services": comparison.services.iter().map(service).collect::<Value>(),
-        "files": files(comparison).map(file).collect::<Value>(),
-    })
 }

@@ -1,6 +1,7 @@
 mod registry;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
@@ -17,6 +18,24 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+}
+
+/// The explanations of errors and warnings.
+#[derive(Serialize, JsonSchema)]
+pub struct ExplainResult {
+    /// The code that was asked for, or else all codes in alphabetical order.
+    codes: Vec<Explanation>,
+}
+
+/// The explanation of one code.
+#[derive(Serialize, JsonSchema)]
+struct Explanation {
+    /// The code, such as `bump-needed`.
+    code: &'static str,
+    /// What would go wrong if the finding were ignored.
+    why: &'static str,
+    /// What causes the finding and how to correct it, in Markdown.
+    page: &'static str,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -37,8 +56,12 @@ pub fn run(args: Args) -> Outcome {
     }
     match (args.format, &chosen[..]) {
         (Format::Json, _) => {
-            let entry = |code: &&Code| json!({"code": code.name, "why": code.harm, "page": code.page.trim()});
-            print_json(&json!({"codes": chosen.iter().map(entry).collect::<Value>()}))?;
+            let entry = |code: &&Code| Explanation {
+                code: code.name,
+                why: code.harm,
+                page: code.page.trim(),
+            };
+            print_json(&ExplainResult { codes: chosen.iter().map(entry).collect() })?;
         }
         (Format::Text, [only]) => print(&only.markdown())?,
         (Format::Text, _) if args.all => print(&registry::manual())?,

@@ -1,15 +1,17 @@
+mod result;
 mod view;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+pub use result::PresetsResult;
+use result::ServerEntry;
 
 use super::terminal::{print, print_json};
 use super::{Format, Outcome, Status};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::files::Disk;
 use crate::host::{Failure, settings};
-use crate::model::preset::{Preset, Server};
+use crate::model::preset::Server;
 use crate::project::{catalog, search};
 use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
 
@@ -32,8 +34,8 @@ pub fn run(args: Args) -> Outcome {
         Some(file) => catalog(search::read_presets(&Disk, &[file.into()])),
         None => project_catalog(args.config.as_deref(), &[]),
     }?;
-    let whole = |server: &Server| server.json(&server.presets.iter().collect::<Vec<&Preset>>());
-    let (text, servers): (String, Vec<Value>) = match args.name.as_deref() {
+    let whole = |server: &Server| ServerEntry::of(server, &server.presets);
+    let (text, servers): (String, Vec<ServerEntry>) = match args.name.as_deref() {
         Some(_) if file.is_some() => (
             catalog.own.iter().map(|own| own.server.explain()).collect(),
             catalog.own.iter().map(|own| whole(&own.server)).collect(),
@@ -42,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
             let (found, _) = catalog.find(name).map_err(unknown)?;
             (
                 found.server.explain_preset(found.preset()),
-                vec![found.server.json(&[found.preset()])],
+                vec![ServerEntry::of(&found.server, [found.preset()])],
             )
         }
         Some(name) => {
@@ -56,7 +58,7 @@ pub fn run(args: Args) -> Outcome {
         }
     };
     match args.format {
-        Format::Json => print_json(&json!({"servers": servers}))?,
+        Format::Json => print_json(&PresetsResult { servers })?,
         _ => print(&text)?,
     }
     Ok(Status::Fine)

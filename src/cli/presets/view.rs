@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::emit::yaml::to_yaml;
 use crate::model::preset::{Preset, Server};
@@ -11,34 +11,6 @@ use crate::units::display::single_line;
 use crate::units::table::Table;
 
 impl Server {
-    pub fn json(&self, presets: &[&Preset]) -> Value {
-        let lacks = self
-            .lacks
-            .iter()
-            .map(|(sli, why)| json!({"name": format!("{}/{sli}", *self.name), "reason": why}));
-        json!({
-            "name": *self.name,
-            "title": self.title,
-            "description": self.description,
-            "presets": presets.iter().map(|preset| self.preset_json(preset)).collect::<Value>(),
-            "lacks": lacks.collect::<Value>(),
-            "panels": self.panel_titles().collect::<Value>(),
-        })
-    }
-
-    fn preset_json(&self, preset: &Preset) -> Value {
-        json!({
-            "name": self.name_of(preset),
-            "version": preset.version,
-            "description": preset.description,
-            "correction": preset.correction,
-            "sli": preset.sli.canonical(),
-            "scope": (!preset.scope.is_empty()).then(|| join_matchers(&preset.scope)),
-            "buckets": preset.buckets.all().iter().map(ToString::to_string).collect::<Value>(),
-            "blind_spots": preset.blind_spots,
-        })
-    }
-
     pub fn explain(&self) -> String {
         let about = self.description.iter().map(|about| format!(": {}", single_line(about)));
         let mut text = format!(

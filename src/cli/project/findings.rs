@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::cli::schema::JsonResult;
 use crate::cli::terminal::{self, print, print_json};
 use crate::cli::{Outcome, Status};
-use crate::diagnostic::{Diagnostic, formats};
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::formats::{self, DiagnosticEntry};
 use crate::host::Failure;
 use crate::host::git::work_tree;
 use crate::host::origin::{resolved, with_slashes};
@@ -22,15 +25,27 @@ pub enum FindingsFormat {
     Github,
 }
 
-/// What a command has to say, as far as it got.
-pub struct Results {
+/// What a command has found and done so far. It is printed even if the command stops early.
+#[derive(Default)]
+pub struct Results<T> {
     pub findings: Vec<Diagnostic>,
     pub text: String,
-    /// An object. It has all its keys from the start, so that its shape is the same after a failure.
-    pub json: Value,
+    pub json: T,
 }
 
-impl Results {
+// The schema takes its name and its description from `T`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}")]
+pub struct WithFindings<T> {
+    #[serde(flatten)]
+    result: T,
+    /// Whether there was no error, so that the exit code is 0.
+    passed: bool,
+    /// Every error and warning, including a failure that stopped the command.
+    diagnostics: Vec<DiagnosticEntry>,
+}
+
+impl<T> Results<T> {
     pub fn status(&self) -> Status {
         Status::of(&self.findings)
     }
@@ -39,15 +54,17 @@ impl Results {
 impl FindingsFormat {
     /// Runs `work` and prints what it leaves. A failure is one more finding, so that a program
     /// that reads the output always gets a whole document.
-    pub fn report(
+    pub fn report<T: Default>(
         self,
-        json: Value,
-        work: impl FnOnce(&mut Results) -> Result<(), Failure>,
-    ) -> Outcome {
-        let mut results = Results { findings: Vec::new(), text: String::new(), json };
+        work: impl FnOnce(&mut Results<T>) -> Result<(), Failure>,
+    ) -> Outcome
+    where
+        WithFindings<T>: JsonResult,
+    {
+        let mut results = Results::default();
         let failure = work(&mut results).err();
         let status = if failure.is_some() { Status::Trouble } else { results.status() };
-        let Results { mut findings, text, mut json } = results;
+        let Results { mut findings, text, json } = results;
         findings.extend(failure.map(|failure| *failure));
         match self {
             Self::Text => {
@@ -59,12 +76,14 @@ impl FindingsFormat {
                 print(&formats::github(&findings, from_repository_root))?;
                 print(&text)?;
             }
-            Self::Sarif => print_json(&formats::sarif(&findings, from_repository_root))?,
-            Self::Json => {
-                json["passed"] = json!(status == Status::Fine);
-                json["diagnostics"] = findings.iter().map(formats::json).collect();
-                print_json(&json)?;
+            Self::Sarif => {
+                print(&format!("{:#}\n", formats::sarif(&findings, from_repository_root)))?
             }
+            Self::Json => print_json(&WithFindings {
+                result: json,
+                passed: status == Status::Fine,
+                diagnostics: findings.iter().map(formats::json).collect(),
+            })?,
         }
         Ok(status)
     }

@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-
 use super::Checked;
 use super::findings::FindingsFormat;
 use crate::diagnostic::Diagnostic;
 use crate::host::Failure;
 use crate::host::lock::{Review, Search, path_of};
-use crate::version::Bump;
 use crate::version::gate::{LOCK_CONFLICT, LOCK_STALE};
-use crate::yaml::keyword::Keyword;
 
 #[derive(clap::Args)]
 pub struct BaseArgs {
@@ -116,20 +112,4 @@ fn for_shell(word: &str) -> String {
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
     }
-}
-
-/// The `services` of a JSON result.
-pub fn services_json(reviews: &[Review<'_>]) -> Value {
-    let service = |review: &Review<'_>| {
-        let (spec, assessment) = (&review.loaded.spec, &review.assessment);
-        json!({
-            "service": *spec.service,
-            "file": spec.source.name,
-            "version": spec.version.to_string(),
-            "fingerprint": review.loaded.fingerprint,
-            "old_version": assessment.baseline.as_ref().map(|old| old.lock.version.to_string()),
-            "bump": assessment.needed_bump().map(Bump::word),
-        })
-    };
-    reviews.iter().map(service).collect()
 }

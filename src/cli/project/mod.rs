@@ -3,6 +3,7 @@
 pub mod choice;
 pub mod findings;
 pub mod gate;
+pub mod result;
 
 use std::ops::Deref;
 use std::path::PathBuf;

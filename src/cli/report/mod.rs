@@ -13,7 +13,7 @@ use super::{Format, Outcome, Status, terminal};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{Failure, files, logs};
 use crate::model::Spec;
-use crate::requests::report::{Brief, Report, to_json};
+use crate::requests::report::{Brief, Report};
 use crate::requests::{self, Judge, Options};
 use crate::units::Duration;
 
@@ -92,10 +92,10 @@ pub fn run(args: Args) -> Outcome {
     terminal::show(&findings);
     // Even with a term missing, so that no earlier run's passing report is left in their place.
     args.write(&report, page)?;
-    terminal::print(&match args.format {
-        Format::Json => to_json(&report),
-        Format::Text => report.text(args.step.or(args.window).is_some()),
-    })?;
+    match args.format {
+        Format::Json => terminal::print_json(&report)?,
+        Format::Text => terminal::print(&report.text(args.step.or(args.window).is_some()))?,
+    }
     Ok(match report.gate.passed {
         _ if !missing.is_empty() => Status::Trouble,
         true => Status::Fine,

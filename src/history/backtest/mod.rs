@@ -1,22 +1,21 @@
 //! What an SLO's rules would have recorded and fired over a period.
 
+mod result;
 mod views;
 
-use serde_json::{Value, json};
-
+pub use result::BacktestResult;
 pub use views::Backtest;
 
 use super::plots::Curves;
 use super::rates::{Groups, Rates};
 use super::replay::{self, Firing};
 use super::sums::Sums;
-use super::{MINUTE, Period, TILE, floor_to, gap, seconds, stretches};
+use super::{MINUTE, Period, TILE, floor_to, seconds, stretches};
 use crate::model::budget::Counts;
-use crate::model::figures::{Figures, json_count};
+use crate::model::figures::Figures;
 use crate::model::{Labels, PolicyStep, Severity, Slo};
 use crate::rules::{Service, SloContext};
 use crate::units::{Decimal, to_f64};
-use crate::yaml::keyword::Keyword;
 
 /// One group of one SLO.
 pub struct Replayed<'a> {
@@ -100,41 +99,6 @@ impl<'a> Replayed<'a> {
 
     pub fn count(&self, severity: Severity) -> usize {
         self.alerts.iter().filter(|alert| alert.severity == severity).count()
-    }
-
-    pub fn json(&self) -> Value {
-        let alert = |alert: &Firing| {
-            let mut json = alert.period.json(json!({"severity": alert.severity.word()}));
-            json["ongoing"] = json!(alert.is_ongoing);
-            json["long_window"] = json!(alert.tier.long.to_string());
-            json["peak_burn_rate"] = json!(alert.peak_burn_rate);
-            json
-        };
-        let step = |(step, period): &(&PolicyStep, Period)| period.json(step.json());
-        let field = self.figures.slo.sli.latency().map(crate::requests::field_of);
-        self.figures.json(json!({
-            "version": self.figures.spec.version.to_string(),
-            "fingerprint": self.fingerprint,
-            "field": field,
-            "unmeasured": gap(self.figures.slo),
-            "coverage": self.has_data().then_some(self.coverage),
-            "tightest_target": self.tightest_target.map(to_f64),
-            "period": self.whole_period.map(|counts| json!({
-                "events": json_count(counts.events),
-                "bad_events": json_count(counts.bad),
-                "compliance": counts.compliance(),
-            })),
-            "alerts": Value::from_iter(self.alerts.iter().map(alert)),
-            "policy_steps": Value::from_iter(self.steps.iter().map(step)),
-            "gaps": Value::from_iter(self.gaps.iter().map(|gap| gap.json(json!({})))),
-            "burn_down": self.curves.as_ref().map_or(json!([]), Curves::burn_down_json),
-        }))
-    }
-}
-
-impl PolicyStep {
-    pub(super) fn json(&self) -> Value {
-        json!({"below": to_f64(self.below), "action": self.action, "block": self.block})
     }
 }
 

@@ -1,7 +1,5 @@
 //! A backtest as JSON, as text and as a page.
 
-use serde_json::{Value, json};
-
 use super::Replayed;
 use crate::history::incidents::{Incident, Score};
 use crate::history::plots::{alert_lanes, tone};
@@ -12,7 +10,6 @@ use crate::model::figures::Figures;
 use crate::units::display::{count, or_none, roughly, share, single_line};
 use crate::units::percent;
 use crate::units::table::Table;
-use crate::units::time::format_instant;
 use crate::yaml::keyword::Keyword;
 
 /// The JSON has them all.
@@ -29,25 +26,11 @@ pub struct Backtest<'a> {
 }
 
 impl Backtest<'_> {
-    fn score<'b>(&self, groups: impl IntoIterator<Item = &'b Replayed<'b>>) -> Option<Score> {
+    pub(super) fn score<'b>(
+        &self,
+        groups: impl IntoIterator<Item = &'b Replayed<'b>>,
+    ) -> Option<Score> {
         Some(Score::new(self.incidents.as_ref()?, &Vec::from_iter(groups)))
-    }
-
-    pub fn json(&self) -> Value {
-        let entry = |group: &Replayed<'_>| {
-            let mut entry = group.json();
-            entry["incidents"] = json!(self.score([group]).map(|score| score.json()));
-            entry
-        };
-        let comparisons = self.base.iter().flat_map(|(_, comparisons)| comparisons);
-        json!({
-            "from": format_instant(self.period.from),
-            "to": format_instant(self.period.to),
-            "slos": Value::from_iter(self.groups.iter().map(entry)),
-            "incidents": self.score(&self.groups).map(|score| score.json()),
-            "base": self.base.as_ref().map(|(reference, _)| reference),
-            "evidence": Value::from_iter(comparisons.map(Comparison::json)),
-        })
     }
 
     fn summary(&self, with_burn_down: bool) -> Table {

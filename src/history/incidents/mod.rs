@@ -1,10 +1,10 @@
 //! Alerts against the incidents that people remember.
 
 mod read;
-
-use serde_json::{Value, json};
+mod result;
 
 pub use read::read;
+pub use result::IncidentScore;
 
 use super::backtest::Replayed;
 use super::replay::Firing;
@@ -140,25 +140,6 @@ impl Score {
         times.sort_unstable();
         let upper = times.get(times.len() / 2)?;
         Some(Duration::seconds(upper.midpoint(times[(times.len() - 1) / 2])))
-    }
-
-    pub fn json(&self) -> Value {
-        let outcome = |(incident, detection): &(Incident, Option<Detection>)| {
-            let detection = detection.as_ref();
-            incident.period.json(json!({
-                "title": incident.title,
-                "caught": detection.is_some(),
-                "severity": detection.map(|found| found.severity.word()),
-                "time_to_detect_seconds": detection.map(|found| found.after.as_secs()),
-            }))
-        };
-        json!({
-            "caught": self.caught(),
-            "missed": self.total() - self.caught(),
-            "pages_without_incident": self.stray_pages,
-            "median_time_to_detect_seconds": self.median_time_to_detect().map(Duration::as_secs),
-            "details": Value::from_iter(self.outcomes.iter().map(outcome)),
-        })
     }
 
     pub fn sentence(&self) -> String {

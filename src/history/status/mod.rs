@@ -2,12 +2,15 @@
 
 mod gap_list;
 mod gap_search;
+mod result;
 mod views;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use gap_search::GapSearch;
+use result::Condition;
+pub use result::StatusResult;
 pub use views::Status;
 
 use super::Period;
@@ -18,7 +21,7 @@ use super::replay::{self, recent};
 use super::replicas::{NAME, Replicas};
 use super::sums::Sums;
 use crate::model::budget::Counts;
-use crate::model::figures::Figures;
+use crate::model::figures::{Figures, Sla};
 use crate::model::{Labels, PolicyStep, Slo, Spec, names};
 use crate::promql::{Expr, MatchOp, Matcher, Selector};
 use crate::rules::{Count, Service, SloContext};
@@ -126,6 +129,25 @@ impl<'a> Standing<'a> {
 
     fn is_blocked(&self) -> bool {
         self.is_covered() && self.steps_reached().any(|step| step.block)
+    }
+
+    fn condition(&self) -> Condition {
+        match self.state {
+            State::Unmeasured => Condition::Unmeasured,
+            State::NoData => Condition::NoData,
+            State::Retired => Condition::Retired,
+            State::Measured if self.is_blocked() => Condition::Blocked,
+            State::Measured => match self.figures.is_met() {
+                Some(true) => Condition::Ok,
+                Some(false) => Condition::Overspent,
+                None => Condition::Idle,
+            },
+        }
+    }
+
+    /// An SLA is judged by the month.
+    fn sla(&self) -> Option<Sla> {
+        self.figures.sla().filter(|_| self.calendar == Some(Calendar::Month))
     }
 
     fn needs_waiver(&self) -> bool {

@@ -1,18 +1,15 @@
 //! A status as JSON, as text and as a page.
 
-use serde_json::{Value, json};
-
 use super::gap_list::GapList;
 use super::{Calendar, Span, Standing, State};
-use crate::history::replay::recent;
-use crate::history::{Period, counted, gap, minute_of};
+use crate::history::{counted, gap, minute_of};
 use crate::html::{Page, Tone};
 use crate::model::PolicyStep;
-use crate::model::figures::{Figures, Sla};
+use crate::model::figures::Figures;
 use crate::units::display::{NO_FIGURE, or_none, roughly, share, single_line};
 use crate::units::table::Table;
-use crate::units::time::format_instant;
 use crate::units::{Duration, percent};
+use crate::yaml::keyword::Keyword;
 
 const MOST_PLOTTED: usize = 50;
 
@@ -22,20 +19,6 @@ pub struct Status<'a> {
 }
 
 impl Standing<'_> {
-    fn word(&self) -> &'static str {
-        match self.state {
-            State::Unmeasured => "unmeasured",
-            State::NoData => "no_data",
-            State::Retired => "retired",
-            State::Measured if self.is_blocked() => "blocked",
-            State::Measured => match self.figures.is_met() {
-                Some(true) => "ok",
-                Some(false) => "overspent",
-                None => "idle",
-            },
-        }
-    }
-
     fn tone(&self) -> Tone {
         match self.state {
             _ if self.needs_waiver() => Tone::Bad,
@@ -45,33 +28,6 @@ impl Standing<'_> {
         }
     }
 
-    /// An SLA is judged by the month.
-    fn sla(&self) -> Option<Sla> {
-        self.figures.sla().filter(|_| self.calendar == Some(Calendar::Month))
-    }
-
-    fn json(&self) -> Value {
-        let release = |(version, fingerprint): &(_, _)| json!({"version": version, "fingerprint": fingerprint});
-        let period = |gap: &Period| gap.json(json!({}));
-        self.figures.json(json!({
-            "state": self.word(),
-            "unmeasured": gap(self.figures.slo),
-            "coverage": self.coverage,
-            "gaps": self.gaps.as_ref().map(|gaps| Value::from_iter(gaps.iter().map(period))),
-            "burn_rate": self.burn_rate,
-            "burn_rate_window": recent(self.figures.slo).to_string(),
-            "time_to_exhaustion_seconds": self.time_to_exhaustion().map(Duration::as_secs),
-            "policy_step": self.step_in_force().map(PolicyStep::json),
-            "passed": !self.fails_gate(),
-            "waiver": self.waiver,
-            "drift": self.has_drift(),
-            "version": self.figures.spec.version.to_string(),
-            "fingerprint": self.fingerprint,
-            "deployed": Value::from_iter(self.deployed.iter().map(release)),
-            "sla": self.sla(),
-        }))
-    }
-
     fn cells(&self, calendar: Option<Calendar>) -> Vec<String> {
         let mut cells = self.figures.cells();
         if self.state == State::Unmeasured {
@@ -79,7 +35,7 @@ impl Standing<'_> {
         }
         let waived = if self.waiver.is_some() { ", waived" } else { "" };
         let (coverage, state) =
-            (or_none(self.coverage.map(share)), self.word().replace('_', " ") + waived);
+            (or_none(self.coverage.map(share)), self.condition().word().replace('_', " ") + waived);
         if calendar == Some(Calendar::Week) {
             cells.extend([coverage, state]);
             return cells;
@@ -161,21 +117,6 @@ impl Standing<'_> {
 impl Status<'_> {
     pub fn passes(&self) -> bool {
         !self.groups.iter().any(Standing::fails_gate)
-    }
-
-    pub fn json(&self) -> Value {
-        let (time, period) = match self.span {
-            Span::Window(time) => (time, None),
-            Span::Calendar(_, period, now) => (now, Some(period)),
-        };
-        json!({
-            "passed": self.passes(),
-            "time": format_instant(time),
-            "from": period.map(|period| format_instant(period.from)),
-            "to": period.map(|period| format_instant(period.to)),
-            "complete": period.map(|period| time >= period.to),
-            "slos": Value::from_iter(self.groups.iter().map(Standing::json)),
-        })
     }
 
     fn heading(&self) -> String {

@@ -1,6 +1,6 @@
 //! Whether the candidate uses more of an error budget than it may.
 
-use super::{CanaryResult, Check, Entry, Limits, RULE_OF_THREE, Side};
+use super::{CanaryResult, Check, CheckKind, Entry, Limits, RULE_OF_THREE, Side};
 use crate::units::display::share;
 
 /// As for a page: fewer bad events prove nothing, however few the rest.
@@ -10,7 +10,8 @@ const LEAST_BAD: f64 = 5.0;
 pub(super) fn bounded_budget(after: &Entry, most_used: f64, limits: &Limits) -> Option<Check> {
     let allowed = 1.0 - after.target;
     let [most, least] = after.compliance_bounds?.map(|compliance| (1.0 - compliance) / allowed);
-    let check = |used| Check::new("budget_used", after.title(), [None, used, Some(most_used)]);
+    let check =
+        |used| Check::new(CheckKind::BudgetUsed, after.title(), [None, used, Some(most_used)]);
     let reason = format!("the summary shows {} to {}", share(least), share(most));
     let check = match (check(Some(least)), check(Some(most))) {
         (over, _) if over.verdict == CanaryResult::Fail => over.ruled(CanaryResult::Fail, reason),
@@ -25,8 +26,11 @@ pub(super) fn bounded_budget(after: &Entry, most_used: f64, limits: &Limits) -> 
 
 pub(super) fn budget(baseline: &Side, after: &Entry, most_used: f64, limits: &Limits) -> Check {
     let before = baseline.find(after).and_then(Entry::budget_used);
-    let check =
-        Check::new("budget_used", after.title(), [before, after.budget_used(), Some(most_used)]);
+    let check = Check::new(
+        CheckKind::BudgetUsed,
+        after.title(),
+        [before, after.budget_used(), Some(most_used)],
+    );
     let (Some(events), Some(bad)) = (after.events.filter(|events| *events > 0.0), after.bad_events)
     else {
         // A backtest cannot see what only request logs tell, and a log what only queries do.

@@ -1,6 +1,6 @@
 //! Whether the candidate is slower than the baseline, or has a longer tail than it may.
 
-use super::{CanaryResult, Check, Entry, Limits, RULE_OF_THREE, Side};
+use super::{CanaryResult, Check, CheckKind, Entry, Limits, RULE_OF_THREE, Side};
 use crate::requests::report::Distribution;
 
 pub(super) fn slo_latency(before: &Entry, after: &Entry, limits: &Limits) -> Vec<Check> {
@@ -9,13 +9,16 @@ pub(super) fn slo_latency(before: &Entry, after: &Entry, limits: &Limits) -> Vec
         (Some(old), Some(new), ..) => gaps(&after.title(), old, new, limits),
         (_, _, Some(old), Some(new)) if before.field.is_some() || after.field.is_some() => {
             let allowance = limits.late_share.unwrap_or(1.0 - after.target);
-            let check =
-                Check::new("late_share", after.title(), [old, new, old + allowance].map(Some));
+            let check = Check::new(
+                CheckKind::LateShare,
+                after.title(),
+                [old, new, old + allowance].map(Some),
+            );
             let events = before.events.unwrap_or(0.0).min(after.events.unwrap_or(0.0));
             vec![check.needing(events, RULE_OF_THREE / (1.0 - after.target), limits)]
         }
         (_, _, None, Some(new)) if after.field.is_some() && before.compliance_bounds.is_none() => {
-            let check = Check::new("late_share", after.title(), [None, Some(new), None]);
+            let check = Check::new(CheckKind::LateShare, after.title(), [None, Some(new), None]);
             vec![check.ruled(CanaryResult::Inconclusive, "the baseline has no counts")]
         }
         _ => Vec::new(),
@@ -35,14 +38,14 @@ pub(super) fn gaps(
 ) -> Vec<Check> {
     if (before.count == 0) != (after.count == 0) {
         let side = if before.count == 0 { "baseline" } else { "candidate" };
-        let check = Check::new("latency", subject.into(), [None; 3]);
+        let check = Check::new(CheckKind::Latency, subject.into(), [None; 3]);
         return vec![check.ruled(CanaryResult::Inconclusive, format!("the {side} has no values"))];
     }
     let values =
         Distribution::RANKS.into_iter().zip(before.values().into_iter().zip(after.values()));
     let check = |name: &str, rank: f64, old: Option<f64>, new: Option<f64>| {
         let check = Check::new(
-            "latency",
+            CheckKind::Latency,
             format!("{subject} {name}"),
             [old, new, old.map(|old| limits.latency.limit(old))],
         );
@@ -68,7 +71,7 @@ pub(super) fn tail(
 ) -> Option<Check> {
     let [before, after] = [baseline, candidate].map(|side| side.percentiles.get("latency"));
     let [old, new] = [before, after].map(|values| values?.tail_amplification);
-    let check = Check::new("tail_amplification", "latency".into(), [old, new, limit]);
+    let check = Check::new(CheckKind::TailAmplification, "latency".into(), [old, new, limit]);
     match (after.filter(|_| new.is_some()), limit) {
         (None, None) => None,
         (Some(_), None) => Some(check.ruled(CanaryResult::Skipped, "no limit is set")),

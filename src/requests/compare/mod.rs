@@ -2,13 +2,14 @@
 
 mod budget;
 mod latency;
+mod result;
 mod side;
 mod text;
 
-use serde::Serialize;
-
 use budget::{bounded_budget, budget};
 use latency::{gaps, slo_latency, tail};
+pub use result::Comparison;
+use result::{CanaryResult, Check, CheckKind};
 use side::Entry;
 pub use side::Side;
 
@@ -61,38 +62,9 @@ pub struct Limits {
     pub min_events: Option<u64>,
 }
 
-/// From the mildest to the most severe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CanaryResult {
-    Skipped,
-    Pass,
-    Inconclusive,
-    Fail,
-}
-
-#[derive(Serialize)]
-pub struct Check {
-    check: &'static str,
-    subject: String,
-    baseline: Option<f64>,
-    candidate: Option<f64>,
-    /// The most that the candidate's value may be.
-    limit: Option<f64>,
-    verdict: CanaryResult,
-    reason: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Comparison {
-    pub passed: bool,
-    verdict: CanaryResult,
-    checks: Vec<Check>,
-}
-
 impl Check {
     fn new(
-        check: &'static str,
+        check: CheckKind,
         subject: String,
         [baseline, candidate, limit]: [Option<f64>; 3],
     ) -> Self {
@@ -145,8 +117,11 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         for before in
             baseline.slos.iter().filter(is_shared).filter(|entry| candidate.find(entry).is_none())
         {
-            let check =
-                Check::new("budget_used", before.title(), [before.budget_used(), None, None]);
+            let check = Check::new(
+                CheckKind::BudgetUsed,
+                before.title(),
+                [before.budget_used(), None, None],
+            );
             checks.push(check.ruled(CanaryResult::Skipped, "only in the baseline"));
         }
         for (field, after) in &candidate.percentiles {
@@ -157,9 +132,9 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
         }
         checks.extend(tail(baseline, candidate, most_tail, limits));
     }
-    let worst = checks
-        .iter()
-        .filter(|check| check.check != "fingerprint" || check.verdict == CanaryResult::Fail);
+    let worst = checks.iter().filter(|check| {
+        check.check != CheckKind::Fingerprint || check.verdict == CanaryResult::Fail
+    });
     let worst =
         worst.map(|check| check.verdict).max().filter(|verdict| *verdict != CanaryResult::Skipped);
     let verdict = worst.unwrap_or(CanaryResult::Inconclusive);
@@ -168,7 +143,7 @@ pub fn compare(baseline: &Side, candidate: &Side, limits: &Limits) -> Comparison
 
 fn fingerprints(baseline: &Side, candidate: &Side) -> Vec<Check> {
     let (before, after) = (baseline.fingerprints(), candidate.fingerprints());
-    let check = |service: &str| Check::new("fingerprint", service.into(), [None; 3]);
+    let check = |service: &str| Check::new(CheckKind::Fingerprint, service.into(), [None; 3]);
     let shared =
         after.iter().filter_map(|(service, new)| Some((service, before.get(service)?, new)));
     let mut checks: Vec<Check> = shared

@@ -1,8 +1,9 @@
 //! A comparison for the terminal.
 
-use super::{CanaryResult, Comparison};
+use super::{CanaryResult, CheckKind, Comparison};
 use crate::units::display::{figure, or_none, share, single_line, time};
 use crate::units::table::Table;
+use crate::yaml::keyword::Keyword;
 
 impl Comparison {
     pub fn text(&self) -> String {
@@ -10,15 +11,15 @@ impl Comparison {
             Table::new(["Check", "Of", ">Baseline", ">Candidate", ">Limit", "CanaryResult", ""]);
         for check in &self.checks {
             let show: fn(f64) -> String = match check.check {
-                "latency" => time,
-                "budget_used" => share,
-                "late_share" => |part| format!("{}%", figure(part * 100.0)),
-                _ => figure,
+                CheckKind::Latency => time,
+                CheckKind::BudgetUsed => share,
+                CheckKind::LateShare => |part| format!("{}%", figure(part * 100.0)),
+                CheckKind::Fingerprint | CheckKind::TailAmplification => figure,
             };
             let values = [check.baseline, check.candidate, check.limit]
                 .map(|value| or_none(value.map(show)));
             let verdict = format!("{:?}", check.verdict).to_lowercase().replace("fail", "FAIL");
-            let names = [check.check.replace('_', " "), single_line(&check.subject)];
+            let names = [check.check.word().replace('_', " "), single_line(&check.subject)];
             table.row(
                 names
                     .into_iter()

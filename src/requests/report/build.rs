@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
-
 use super::*;
 use crate::diagnostic::Problem;
 use crate::model::Labels;
-use crate::model::figures::{Figures, compliance};
+use crate::model::figures::{Figures, compliance, json_count};
 use crate::requests::layout::{LATENCY, STAGES};
 use crate::requests::read::seconds;
 use crate::requests::score::Given;
@@ -50,6 +48,23 @@ impl Report {
             tail_amplification: score.rollback.tail_amplification.map(to_f64),
         });
         (Self { origin, gate, slos, rollback, score, run }, missing)
+    }
+}
+
+impl Shared {
+    fn of(figures: &Figures<'_>) -> Self {
+        Self {
+            service: figures.spec.service.to_string(),
+            name: figures.slo.name.to_string(),
+            labels: figures.labels.clone(),
+            target: to_f64(*figures.slo.target),
+            window: figures.slo.window.to_string(),
+            events: figures.counts.and_then(|counts| json_count(counts.events)),
+            bad_events: figures.counts.and_then(|counts| json_count(counts.bad)),
+            compliance: figures.compliance(),
+            budget_remaining: figures.budget_remaining(),
+            met: figures.is_met(),
+        }
     }
 }
 
@@ -103,10 +118,10 @@ impl Judged<'_> {
             counts.bad = (counts.events * (1.0 - exact.least)).round();
         }
         let figures = Figures::new(self.spec, slo, labels, counts.filter(|_| bounds.is_none()));
-        let (mut shared, mut cells) = (figures.json(Value::Null), figures.cells());
+        let (mut shared, mut cells) = (Shared::of(&figures), figures.cells());
         if let Some(Bounds { least, most, .. }) = bounds {
-            (shared["events"], shared["met"]) =
-                (json!(group.map(|group| group.events)), json!(result.holds()));
+            shared.events = group.map(|group| group.events.into());
+            shared.met = result.holds();
             cells[2] = format!("{} to {}", compliance(least, slo), compliance(most, slo));
         } else if !is_measured {
             cells[2] = "not measured".into();
@@ -115,7 +130,7 @@ impl Judged<'_> {
         let counted = group.filter(|_| result.bounds.is_none());
         let excluded = || result.groups.items.iter().map(|group| group.excluded).sum();
         SloEntry {
-            shared: serde_json::from_value(shared).expect("`Shared` has the keys of `Figures`"),
+            shared,
             kind: slo.sli.kind(),
             unmeasured: result.unmeasured.clone(),
             good_events: figures.counts.map(|counts| (counts.events - counts.bad) as u64),

@@ -22,15 +22,18 @@ use crate::yaml::record::json_schema_of;
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// All three reports in one, as `--format json` prints them.
-#[derive(Serialize)]
+/// The content of SLIReport.json, ScoreReport.json and SLOReport.json in one object.
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
     #[serde(flatten)]
     pub origin: Origin,
     #[serde(flatten)]
     pub gate: Gate,
+    /// There is one entry for each group of each SLO.
     pub slos: Vec<SloEntry>,
+    /// The limits for a canary. A limit that the spec does not set is null.
     pub rollback: Rollback,
+    /// The score and its terms. It is null when the spec has no `score`.
     pub score: Option<Score>,
     #[serde(flatten)]
     pub run: Run,
@@ -89,7 +92,7 @@ impl Report {
     }
 }
 
-pub fn to_json(value: &impl Serialize) -> String {
+fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("a report's keys are all text") + "\n"
 }
 

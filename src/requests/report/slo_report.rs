@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Distribution;
 use crate::model::Labels;
 use crate::model::figures::Sla;
 
 /// The keys that `status` and `backtest` also give.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct Shared {
     pub service: String,
     pub name: String,

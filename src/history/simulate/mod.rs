@@ -1,11 +1,13 @@
 //! One outage in steady traffic that was faultless before it.
 
-use serde_json::{Value, json};
+mod result;
+
+pub use result::SimulateResult;
 
 use super::rates::Rates;
 use super::replay::{self, Firing};
 use super::sums::Sums;
-use super::{MINUTE, Period, floor_to, gap, seconds};
+use super::{MINUTE, Period, floor_to, seconds};
 use crate::model::budget::{BASE_WINDOW, Counts, STEP};
 use crate::model::figures::Figures;
 use crate::model::{Labels, PolicyStep, Severity, Slo};
@@ -13,7 +15,6 @@ use crate::rules::Service;
 use crate::units::display::{count, or_none, roughly, share, single_line};
 use crate::units::table::Table;
 use crate::units::{Decimal, Duration, percent, to_f64};
-use crate::yaml::keyword::Keyword;
 
 /// It starts at time 0.
 #[derive(Clone, Copy)]
@@ -83,24 +84,6 @@ impl<'a> Simulated<'a> {
         self.figures.slo.steps_reached(self.figures.budget_remaining()?).last()
     }
 
-    fn json(&self) -> Value {
-        let alert = |alert: &Firing| {
-            json!({
-                "severity": alert.severity.word(),
-                "fires_after_seconds": alert.period.from,
-                "clears_after_seconds": alert.period.to,
-                "long_window": alert.tier.long.to_string(),
-                "peak_burn_rate": alert.peak_burn_rate,
-            })
-        };
-        self.figures.json(json!({
-            "unmeasured": gap(self.figures.slo),
-            "budget_used": self.budget_used(),
-            "policy_step": self.step().map(PolicyStep::json),
-            "alerts": Value::from_iter(self.alerts.iter().map(alert)),
-        }))
-    }
-
     fn timing(&self, severity: Severity) -> String {
         let after = |time: i64| roughly(Period { from: 0, to: time }.length());
         let alerts = self.alerts.iter().filter(|alert| alert.severity == severity);
@@ -133,15 +116,6 @@ impl<'a> Simulation<'a> {
             outage,
             slos: slos.map(|(service, slo)| Simulated::new(service, slo, outage)).collect(),
         }
-    }
-
-    pub fn json(&self) -> Value {
-        json!({
-            "rate": self.outage.rate,
-            "failing": to_f64(self.outage.failing),
-            "duration_seconds": self.outage.duration.as_secs(),
-            "slos": Value::from_iter(self.slos.iter().map(Simulated::json)),
-        })
     }
 
     pub fn text(&self) -> String {

@@ -1,7 +1,11 @@
 //! Findings for programs: JSON, SARIF and GitHub's workflow commands.
 
+mod json;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+
+pub use json::{DiagnosticEntry, json};
 
 use super::{Code, Diagnostic, Place};
 
@@ -22,30 +26,6 @@ impl Region {
         let (end_line, end_column) = place.source.position(place.span.end.max(place.span.start));
         Self { line, column, end_line, end_column }
     }
-}
-
-pub fn json(diagnostic: &Diagnostic) -> Value {
-    let located = |place: Option<&Place>, mut object: Value| {
-        let region = place.map(Region::of);
-        let part = |read: fn(&Region) -> usize| json!(region.as_ref().map(read));
-        object["file"] = json!(place.map(|place| &place.source.name));
-        object["line"] = part(|region| region.line);
-        object["column"] = part(|region| region.column);
-        object["end_line"] = part(|region| region.end_line);
-        object["end_column"] = part(|region| region.end_column);
-        object
-    };
-    let related = diagnostic.related.iter();
-    let related = related.map(|(place, note)| located(Some(place), json!({"message": note})));
-    let finding = json!({
-        "code": diagnostic.code.name,
-        "level": diagnostic.level.word(),
-        "message": diagnostic.message,
-        "help": diagnostic.help,
-        "why": diagnostic.code.harm,
-        "related": related.collect::<Value>(),
-    });
-    located(diagnostic.place.as_ref(), finding)
 }
 
 /// `file_name` turns a source's name into its path in the repository.

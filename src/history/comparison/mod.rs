@@ -1,6 +1,8 @@
 //! One SLO's backtest against that of its old definition.
 
-use serde_json::{Value, json};
+mod result;
+
+pub use result::Evidence;
 
 use super::backtest::Replayed;
 use super::counted;
@@ -38,15 +40,6 @@ impl Tally {
             score: incidents.map(|incidents| Score::new(incidents, &Vec::from_iter(groups))),
         }
     }
-
-    fn json(&self) -> Value {
-        json!({
-            "pages": self.has_data.then_some(self.pages),
-            "tickets": self.has_data.then_some(self.tickets),
-            "budget_remaining": self.budget_remaining,
-            "incidents": self.score.as_ref().map(Score::json),
-        })
-    }
 }
 
 impl Comparison {
@@ -62,16 +55,6 @@ impl Comparison {
             old: old.map(|old| Tally::new(old, incidents)),
             new: Tally::new(new, incidents),
         }
-    }
-
-    pub fn json(&self) -> Value {
-        json!({
-            "service": self.service,
-            "name": self.name,
-            "summary": self.sentence(),
-            "old": self.old.as_ref().map(Tally::json),
-            "new": self.new.json(),
-        })
     }
 
     /// "would have paged 2 times instead of 9, and still caught all 3 incidents".

@@ -1,0 +1,152 @@
+//! Defines the JSON result of `slocc status`, and fills it from each group's standing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Span, Standing, Status};
+use crate::history::gap;
+use crate::history::replay::recent;
+use crate::history::result::{GroupFigures, Interval, StepEntry};
+use crate::units::time::format_instant;
+use crate::units::{Duration, to_f64};
+use crate::yaml::keyword::keywords;
+
+/// Where each SLO stands, over its rolling window or over a calendar week or month.
+#[derive(Serialize, JsonSchema)]
+pub struct StatusResult {
+    /// Whether every entry of `slos` passed, so that a release may go ahead.
+    passed: bool,
+    /// The time at which the figures were taken, in RFC 3339.
+    time: String,
+    /// The start of the week or month, in RFC 3339. It is null for the rolling window.
+    from: Option<String>,
+    /// The end of the week or month, in RFC 3339. It is null for the rolling window.
+    to: Option<String>,
+    /// Whether the week or month had ended by `time`. It is null for the rolling window.
+    complete: Option<bool>,
+    /// There is one entry for each group with data, and one for each SLO without any.
+    slos: Vec<GroupStatus>,
+}
+
+/// Where one group of one SLO stands.
+#[derive(Serialize, JsonSchema)]
+struct GroupStatus {
+    #[serde(flatten)]
+    figures: GroupFigures,
+    /// `ok` is within its error budget, `overspent` is beyond it, and `blocked` is at a policy step
+    /// that blocks releases. `idle` has data but no events. `retired` has stopped reporting while
+    /// other groups go on. `no_data` has no figures, or only stale ones. `unmeasured` cannot be
+    /// measured from metrics.
+    state: Condition,
+    /// Why metrics cannot measure this SLO, or null if they can.
+    unmeasured: Option<String>,
+    /// The fraction of the window, week or month that has data. It is null if that is not known.
+    coverage: Option<f64>,
+    /// The times when the SLO's rules were not evaluated. It is null if the server refused the
+    /// queries that look for them.
+    gaps: Option<Vec<Interval>>,
+    /// The burn rate over `burn_rate_window`. A rate of 1 spends the budget in one SLO window. It is
+    /// null without recent events, and for a week or month.
+    burn_rate: Option<f64>,
+    /// The recent time that `burn_rate` covers, such as `1h`.
+    burn_rate_window: String,
+    /// How long the budget lasts at that burn rate, which is 0 once it is spent. It is null if the
+    /// budget outlasts one window or is not known, and for a week or month.
+    time_to_exhaustion_seconds: Option<u64>,
+    /// The most severe step of the error budget policy that applies. It is null if none does, and
+    /// for a week or month.
+    policy_step: Option<StepEntry>,
+    /// It is false when the state is `blocked` or `no_data` and there is no waiver.
+    passed: bool,
+    /// The `--reason` for which this SLO is waived, or null if it is not.
+    waiver: Option<String>,
+    /// Whether the running rules were built from a spec with another fingerprint. It is null when
+    /// the server has no record of them.
+    drift: Option<bool>,
+    /// The version of the spec that slocc read.
+    version: String,
+    /// The SHA-256 of that spec's meaning, in hexadecimal.
+    fingerprint: String,
+    /// The specs from which the running rules were built.
+    deployed: Vec<DeployedSpec>,
+    /// How the month stands against the SLA. It is null without `--month`, and without an SLA.
+    sla: Option<SlaStatus>,
+}
+
+keywords! {
+    pub enum Condition {
+        Ok = "ok",
+        Overspent = "overspent",
+        Blocked = "blocked",
+        Idle = "idle",
+        Retired = "retired",
+        NoData = "no_data",
+        Unmeasured = "unmeasured",
+    }
+}
+
+/// A spec as the running rules record it in `slo:info`.
+#[derive(Serialize, JsonSchema)]
+struct DeployedSpec {
+    /// The spec's version.
+    version: String,
+    /// The spec's fingerprint.
+    fingerprint: String,
+}
+
+/// How a month's events stand against the SLA.
+#[derive(Serialize, JsonSchema)]
+struct SlaStatus {
+    /// The fraction of events that the SLA promises will be good.
+    target: f64,
+    /// Whether the month met that target. It is null without events.
+    met: Option<bool>,
+    /// The fraction of the bill that is given back. It is null without events.
+    credit: Option<f64>,
+}
+
+impl StatusResult {
+    pub fn of(status: &Status<'_>) -> Self {
+        let (time, period) = match status.span {
+            Span::Window(time) => (time, None),
+            Span::Calendar(_, period, now) => (now, Some(period)),
+        };
+        Self {
+            passed: status.passes(),
+            time: format_instant(time),
+            from: period.map(|period| format_instant(period.from)),
+            to: period.map(|period| format_instant(period.to)),
+            complete: period.map(|period| time >= period.to),
+            slos: status.groups.iter().map(GroupStatus::of).collect(),
+        }
+    }
+}
+
+impl GroupStatus {
+    fn of(group: &Standing<'_>) -> Self {
+        let deployed = group.deployed.iter().cloned();
+        let deployed = deployed.map(|(version, fingerprint)| DeployedSpec { version, fingerprint });
+        Self {
+            figures: GroupFigures::of(&group.figures),
+            state: group.condition(),
+            unmeasured: gap(group.figures.slo),
+            coverage: group.coverage,
+            gaps: group.gaps.as_ref().map(|gaps| gaps.iter().map(Interval::of).collect()),
+            burn_rate: group.burn_rate,
+            burn_rate_window: recent(group.figures.slo).to_string(),
+            time_to_exhaustion_seconds: group.time_to_exhaustion().map(Duration::as_secs),
+            policy_step: group.step_in_force().map(StepEntry::of),
+            passed: !group.fails_gate(),
+            waiver: group.waiver.clone(),
+            drift: group.has_drift(),
+            version: group.figures.spec.version.to_string(),
+            fingerprint: group.fingerprint.into(),
+            deployed: deployed.collect(),
+            sla: group.sla().map(|sla| SlaStatus {
+                target: to_f64(sla.target),
+                met: sla.met,
+                credit: sla.credit.map(to_f64),
+            }),
+        }
+    }
+}
