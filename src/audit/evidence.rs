@@ -1,4 +1,5 @@
-//! What must not be signed.
+//! Checks that locks and reports belong to the specs that they are bundled with, so that a mismatch
+//! is never signed.
 
 use std::sync::LazyLock;
 

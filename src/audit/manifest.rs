@@ -1,4 +1,5 @@
-//! The signed list of a bundle's files. Every later release must read this format.
+//! Defines a bundle's manifest, which is the signed list of its files. Every later release must
+//! read this format.
 
 use std::collections::BTreeMap;
 

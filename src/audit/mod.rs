@@ -1,4 +1,5 @@
-//! Audit bundles: files, a manifest of their hashes, and an SSH signature of the manifest.
+//! An audit bundle proves what was promised and measured for a release. It holds files, a manifest
+//! of their hashes, and an SSH signature of that manifest.
 
 mod evidence;
 mod manifest;

@@ -1,4 +1,4 @@
-//! OpenSSH's `SSHSIG` signatures.
+//! Makes and checks signatures in OpenSSH's `SSHSIG` format.
 
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 

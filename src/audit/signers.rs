@@ -1,4 +1,5 @@
-//! Whom to trust: public keys, one a line, or the ALLOWED SIGNERS format of ssh-keygen(1).
+//! Reads the keys that a verifier trusts: either one public key on each line, or the ALLOWED
+//! SIGNERS format of ssh-keygen(1).
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;

@@ -1,4 +1,4 @@
-//! A verification for the terminal.
+//! Describes the result of `slocc audit verify` for the terminal.
 
 use super::Verification;
 use crate::diagnostic::counted;

@@ -1,4 +1,4 @@
-//! Holds a bundle against its manifest, and the manifest against a trusted key.
+//! Checks that a bundle's files match its manifest, and that a trusted key signed the manifest.
 
 use std::collections::BTreeMap;
 

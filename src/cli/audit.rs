@@ -1,3 +1,5 @@
+//! Implements `slocc audit`, which signs a bundle of specs and reports, and `slocc audit verify`.
+
 use std::path::PathBuf;
 
 use jiff::Timestamp;

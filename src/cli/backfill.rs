@@ -1,3 +1,6 @@
+//! Implements `slocc backfill`, which computes the recorded series for a past period and writes
+//! them as OpenMetrics.
+
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 

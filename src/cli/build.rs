@@ -1,3 +1,5 @@
+//! Implements `slocc build`, which compiles the specs and writes the generated files.
+
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;

@@ -1,3 +1,5 @@
+//! Implements `slocc bump`, which raises each changed spec's version and updates its lock.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

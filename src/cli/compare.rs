@@ -1,3 +1,5 @@
+//! Implements `slocc compare`, which judges a candidate's report against a baseline's.
+
 use std::path::{Path, PathBuf};
 
 use super::{Format, Outcome, Status, terminal, values};

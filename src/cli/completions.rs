@@ -1,3 +1,5 @@
+//! Implements `slocc completions`, which prints a completion script for a shell.
+
 use clap::CommandFactory;
 
 use super::terminal::print;

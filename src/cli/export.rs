@@ -1,3 +1,5 @@
+//! Implements `slocc export`, which writes the specs as OpenSLO.
+
 use std::path::PathBuf;
 
 use schemars::JsonSchema;

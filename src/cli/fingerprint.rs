@@ -1,3 +1,5 @@
+//! Implements `slocc fingerprint`, which prints the hash of each spec's meaning.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! `--html`, for every command that draws plots.
+//! Declares the `--html` flag that the commands with plots share.
 
 use std::path::{Path, PathBuf};
 

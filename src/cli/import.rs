@@ -1,3 +1,5 @@
+//! Implements `slocc import`, which converts Sloth, Pyrra and OpenSLO files to specs.
+
 use std::collections::HashSet;
 use std::path::PathBuf;
 

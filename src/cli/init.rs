@@ -1,3 +1,5 @@
+//! Implements `slocc init`, which writes a first spec.
+
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;

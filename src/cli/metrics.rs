@@ -1,4 +1,4 @@
-//! The checks of `validate` that look beyond the spec.
+//! Runs the checks of `validate` that compare a spec with a scrape or with a live server.
 
 use std::path::PathBuf;
 

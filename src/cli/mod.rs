@@ -1,4 +1,5 @@
-//! The command line. Each command has a file with its arguments and a `run`.
+//! Parses the command line and runs a command. Each command has a file with its arguments and a
+//! `run` function.
 
 mod audit;
 mod backfill;

@@ -1,3 +1,5 @@
+//! Implements `slocc plan`, which works out from load tests how many replicas are needed.
+
 use std::path::PathBuf;
 
 use regex::Regex;

@@ -1,3 +1,6 @@
+//! Implements `slocc simulate`, which shows what a made-up outage would cost and when it would
+//! alert.
+
 use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
 use super::terminal::{print, print_json};

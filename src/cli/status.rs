@@ -1,3 +1,5 @@
+//! Implements `slocc status`, which shows where each SLO stands and gates a release on it.
+
 use jiff::civil::{Date, ISOWeekDate, Weekday};
 
 use super::html::HtmlArgs;

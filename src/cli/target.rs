@@ -1,4 +1,4 @@
-//! The flags that choose what the outputs are written for.
+//! Declares the flags that say which ruler and which Grafana the outputs are for.
 
 use crate::diagnostic::{Diagnostic, Problem, codes};
 use crate::host::Failure;

@@ -1,4 +1,4 @@
-//! Results go to stdout; diagnostics and progress go to stderr.
+//! Prints results on stdout, and findings and notes on stderr.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;

@@ -1,3 +1,5 @@
+//! Implements `slocc validate`, which checks the specs and writes nothing.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 

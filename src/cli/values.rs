@@ -1,4 +1,4 @@
-//! The values of flags. Each value name in `--help` has one syntax, whatever the command.
+//! Parses the values of flags. Each value name in `--help` has one syntax, whatever the command.
 
 use crate::diagnostic::Problem;
 use crate::units::{Decimal, Duration, parse_decimal, parse_percent, to_f64};

@@ -1,4 +1,5 @@
-//! The stable codes of findings about specs and files.
+//! Declares the codes of the findings about specs and files, each with its explanation. A released
+//! code keeps its name.
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Code {

@@ -1,4 +1,5 @@
-//! Findings as data. Every output format is a view of [`Diagnostic`].
+//! A finding is an error or a warning with a code, a place and a fix. Every output format is a view
+//! of the one type, [`Diagnostic`].
 
 pub mod codes;
 pub mod formats;

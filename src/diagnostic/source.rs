@@ -1,4 +1,4 @@
-//! Source text and places in it.
+//! Holds a file's text, and turns byte offsets in it into lines and columns.
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};

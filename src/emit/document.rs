@@ -1,4 +1,5 @@
-//! The SLO document. This file supplies escaped facts, and templates/document.md lays them out.
+//! Writes a service's SLO document. This file supplies escaped facts, and templates/document.md
+//! lays them out.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};

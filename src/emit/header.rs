@@ -1,4 +1,5 @@
-//! The line by which a file says that it is generated, and by which a later build knows its own.
+//! Writes and reads the first line of a generated file. It names the spec and its fingerprint, and
+//! lets a later build recognise the files that it may replace.
 
 use std::fmt;
 

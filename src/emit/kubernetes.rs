@@ -1,4 +1,5 @@
-//! Kubernetes objects: their names, metadata and sizes.
+//! Gives Kubernetes objects their names and metadata, and measures them against the API server's
+//! limits.
 
 use serde::Serialize;
 use serde_json::{Value, json};

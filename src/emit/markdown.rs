@@ -1,4 +1,4 @@
-//! Users' text as Markdown that shows exactly that text.
+//! Escapes users' text, so that Markdown shows exactly that text.
 
 /// One line that is safe in a paragraph, a list item, a heading or a table cell.
 pub fn text(text: &str) -> String {

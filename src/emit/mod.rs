@@ -1,4 +1,5 @@
-//! The generated files, as values. The same spec gives the same bytes.
+//! Turns a service into its generated files. They are returned as values, and the same spec always
+//! gives the same bytes.
 
 mod dashboard;
 pub mod dashboard_files;

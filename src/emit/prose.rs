@@ -1,4 +1,4 @@
-//! An SLO in words, as Markdown, for the document and the dashboard.
+//! Describes an SLO in sentences of Markdown, for the document and the dashboard.
 
 use super::markdown::{code, text};
 use crate::model::{Counters, Events, Exclusion, Gap, Missing, Sli, Slo, Split};

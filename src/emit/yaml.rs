@@ -1,4 +1,4 @@
-//! YAML that Prometheus and Kubernetes read back as the same strings.
+//! Writes YAML that Prometheus and Kubernetes read back as the same strings.
 
 use serde::Serialize;
 

@@ -1,4 +1,5 @@
-//! The series that hold an SLO's history, as OpenMetrics.
+//! Writes the series that hold an SLO's history as OpenMetrics, which promtool can turn into
+//! blocks.
 
 use std::io::{Result, Write};
 

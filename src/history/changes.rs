@@ -1,4 +1,5 @@
-//! From the changes of raw counters to the base rates, as `rules::counters` does it in PromQL.
+//! Turns the changes of raw counters into the base rates, in the same way as `rules::counters` does
+//! in PromQL.
 
 use std::collections::{BTreeMap, BTreeSet};
 

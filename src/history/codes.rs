@@ -1,3 +1,5 @@
+//! Declares the codes of the findings about history and incidents.
+
 use crate::diagnostic::codes::codes;
 
 codes! {

@@ -1,7 +1,6 @@
-//! Judging an SLO by a server's history, or by a made-up one.
-//!
-//! `rates` holds the base series, `sums` adds them up as the rules do, and `replay` fires the
-//! alerts. `backtest`, `status` and `simulate` are built on those three.
+//! Judges an SLO by a server's history, or by a made-up one. `rates` holds the base series, `sums`
+//! adds them up as the rules do, and `replay` fires the alerts. `backtest`, `status` and `simulate`
+//! are built on those three.
 
 pub mod backfill;
 pub mod backtest;

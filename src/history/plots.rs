@@ -1,4 +1,4 @@
-//! One group's history, reduced to what its plots need.
+//! Reduces one group's history to the points that its plots draw.
 
 use super::replay::{self, Firing};
 use super::sums::Sums;

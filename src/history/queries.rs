@@ -1,4 +1,4 @@
-//! The queries that give an SLO's base series from raw history.
+//! Builds the queries that compute an SLO's base series from raw metrics.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! The two base series of each group, minute by minute.
+//! Holds each group's two base series, events and bad events, minute by minute.
 
 use std::collections::BTreeMap;
 

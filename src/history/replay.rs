@@ -1,4 +1,4 @@
-//! When the burn alerts of `rules::alerts` fire, evaluated once a minute.
+//! Works out when the burn alerts of `rules::alerts` would fire, if evaluated once a minute.
 
 use super::sums::Sums;
 use super::{MINUTE, Period, seconds, stretches};

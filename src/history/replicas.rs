@@ -1,6 +1,7 @@
-//! Recorded series carry labels that no rule gave them. A replica's mark copies, which count once.
-//! Those of an earlier `by` mark parts, which add up. `slo:target:ratio` tells the two apart: every
-//! replica records it, and it never has a `by` label.
+//! Merges recorded series that differ in labels which today's rules do not give. A replica's label
+//! marks copies, which count once. A label from an earlier `by` marks parts, which add up.
+//! `slo:target:ratio` tells the two apart, because every replica records it and it never has a `by`
+//! label.
 
 use std::collections::{BTreeMap, BTreeSet};
 

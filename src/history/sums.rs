@@ -1,4 +1,4 @@
-//! Any window's counts in constant time, summed as `rules::windows` sums them.
+//! Gives the counts of any window in constant time, adding them up as `rules::windows` does.
 
 use super::rates::Rates;
 use super::{MINUTE, Period, TILE, floor_to, seconds};

@@ -1,4 +1,4 @@
-//! Finding other tools' files, and saving what is converted.
+//! Finds the files of other SLO tools, and saves the specs that they were converted to.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Finding each spec's lock, and the baseline that the spec is compared with.
+//! Finds each spec's lock, and the baseline that the version gate compares the spec with.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Request logs, measures and earlier reports, from files or standard input.
+//! Opens request logs, measures and earlier reports, from files or standard input.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};

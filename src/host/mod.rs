@@ -1,4 +1,5 @@
-//! The file system. With `cli`, the only layer that touches the outside.
+//! This layer reaches the disk, git, the clock and the network. Apart from `cli`, no other layer
+//! does.
 
 pub mod bundle;
 pub mod files;

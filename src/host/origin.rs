@@ -1,5 +1,6 @@
-//! How a generated file names its spec, in a way that holds on every machine and from every
-//! working directory: from the project's root or, without one, from the output folder.
+//! Decides how a generated file names its spec. The path starts at the project's root, or at the
+//! output folder if there is no root, so it is the same on every machine and from every working
+//! directory.
 
 use std::path::{Component, Path, PathBuf};
 

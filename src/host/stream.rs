@@ -1,4 +1,4 @@
-//! Writing what is too large to hold in memory.
+//! Writes output that is too large to hold in memory.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

@@ -1,4 +1,4 @@
-//! Finding and reading the runs of a load-test sweep, and writing its plan.
+//! Finds and reads the runs of a load-test sweep, and writes the plan that is made from them.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

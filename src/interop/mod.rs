@@ -1,4 +1,5 @@
-//! Other tools' formats. Both directions say, per SLO, what is lost or will behave differently.
+//! Imports other tools' SLO files and exports OpenSLO. Both directions report, for each SLO, what
+//! is lost or will behave differently.
 
 pub mod export;
 pub mod import;

@@ -1,4 +1,4 @@
-//! The report of what is lost or will behave differently.
+//! Collects the notes of an import or an export, which say what is lost or will behave differently.
 
 use std::collections::HashSet;
 use std::fmt::Write;

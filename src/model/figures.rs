@@ -1,4 +1,4 @@
-//! One group's figures in the JSON shape that `status`, `backtest` and `report` share.
+//! Defines one group's figures, in the JSON shape that `status`, `backtest` and `report` share.
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};

@@ -1,5 +1,5 @@
-//! The few things that a project needs from a file system. The working tree and a git commit both
-//! provide them, so specs are found and read in the same way in each.
+//! Declares the few things that a project needs from a file system. The working tree and a git
+//! commit both provide them, so specs are found and read in the same way in each.
 
 use std::path::{Path, PathBuf};
 

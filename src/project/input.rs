@@ -1,4 +1,4 @@
-//! The format of slocc.yaml. The doc comments are the descriptions in its JSON Schema.
+//! Declares the format of slocc.yaml. The doc comments are the descriptions in its JSON Schema.
 
 use crate::check::lint::Levels;
 use crate::diagnostic::{Report, codes, quoted};

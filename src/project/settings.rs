@@ -1,5 +1,5 @@
-//! A project's settings: slocc.yaml with its defaults filled in. Flags may override them, and they
-//! are no part of a fingerprint.
+//! Holds a project's settings, which are slocc.yaml with its defaults filled in. Flags may override
+//! them, and they are no part of a fingerprint.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The expression tree.
+//! Defines the tree of a PromQL expression, and ways to walk it.
 
 use super::{Matcher, MatcherList};
 use crate::units::Duration;
@@ -242,9 +242,7 @@ impl Expr {
         });
         filled
     }
-}
 
-impl Expr {
     pub fn selectors(&self) -> Vec<&Selector> {
         self.selector()
             .into_iter()

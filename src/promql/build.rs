@@ -1,4 +1,5 @@
-//! Constructors that read like the PromQL they make.
+//! Provides constructors for expressions, named so that Rust code reads like the PromQL that it
+//! makes.
 
 use super::ast::{Binary, Many, Shift};
 use super::{BinaryOp, Expr, LabelList, Lookback, Matcher, MatcherList, Selector};

@@ -1,4 +1,5 @@
-//! An expression over several lines. It is printed once, and its parts are copied from that line.
+//! Spreads a long expression over several lines. The expression is printed once on one line, and
+//! its parts are copied from that line.
 
 use super::print::{Line, is_atom, needs_parentheses, opening, operator, steps};
 use super::{Dialect, Expr};

@@ -1,4 +1,5 @@
-//! A selector's matchers. Rules repeat a few selectors many times, so copies share one list and its text.
+//! Holds a selector's matchers. Rules repeat a few selectors many times, so the copies share one
+//! list and its printed text.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};

@@ -1,5 +1,5 @@
-//! The one printer. Its one-line form is hashed into fingerprints, so that form must never change.
-//! It is the compiler's hottest code, so it pushes text and avoids `write!`.
+//! Prints an expression on one line. That text is hashed into fingerprints, so it must never
+//! change. This is the compiler's hottest code, so it pushes text and avoids `write!`.
 
 use std::fmt::{self, Write};
 

@@ -1,4 +1,4 @@
-//! PromQL string literals, which follow Go's rules.
+//! Reads and writes PromQL string literals, which follow Go's rules.
 
 use super::Dialect;
 use crate::diagnostic::{Problem, quoted};

@@ -1,4 +1,5 @@
-//! Which column of a file stands for a name, given the user's mappings and constants.
+//! Finds the column of a file that stands for a name, taking the user's mappings and constants into
+//! account.
 
 use super::Options;
 use super::read::{Column, Columns, Unit, same_name};

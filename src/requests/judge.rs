@@ -1,4 +1,4 @@
-//! Reads files of any kind into one tally.
+//! Reads request files of any kind, and counts all their requests in one tally.
 
 use super::criteria::{Criteria, LEFT_OUT, labels_of};
 use super::finder::Finder;

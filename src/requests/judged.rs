@@ -1,4 +1,4 @@
-//! What is known once the files have been read.
+//! Holds what is known once all the files have been read.
 
 use super::layout::STAGES;
 use super::read::{Nanos, seconds};

@@ -1,7 +1,7 @@
-//! Judging request logs and benchmark results by a spec.
+//! Judges request logs and benchmark results by a spec.
 //!
 //! ```text
-//! read (rows of text) -> layout (one request) -> criteria (a verdict per SLO) -> tally
+//! read (rows of text) -> layout (one request) -> criteria (good or bad, for each SLO) -> tally
 //!     -> report (figures, score and gate) -> compare
 //! ```
 //!

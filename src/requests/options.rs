@@ -1,4 +1,5 @@
-//! What the user says about a file that the file does not say itself.
+//! Holds what the user says about a file that the file does not say itself, such as a column's
+//! unit.
 
 use super::read::{DateOrder, Nanos, Unit};
 use crate::diagnostic::{Problem, quoted};

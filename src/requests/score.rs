@@ -1,4 +1,5 @@
-//! The ScoreSpec's arithmetic: the cost of a request, and measures scaled and weighed into one number.
+//! Does the ScoreSpec's arithmetic. It prices a request, and scales and weighs the measures into
+//! one score.
 
 use std::collections::BTreeMap;
 

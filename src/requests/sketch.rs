@@ -1,4 +1,5 @@
-//! Percentiles in bounded memory, from DDSketch. Sketches are merged; percentiles never are.
+//! Estimates percentiles in bounded memory with DDSketch. Groups are combined by merging their
+//! sketches, because percentiles cannot be averaged.
 
 use sketches_ddsketch::{Config, DDSketch};
 

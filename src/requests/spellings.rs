@@ -1,4 +1,5 @@
-//! Names that a person would take for one. They are kept apart, as Prometheus would keep them.
+//! Finds label values that differ only in spelling, to warn about them. They are still counted
+//! apart, as Prometheus would count them.
 
 use std::collections::HashMap;
 

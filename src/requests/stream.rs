@@ -1,4 +1,4 @@
-//! The path of one row into the tally.
+//! Takes each row of a file through its layout and criteria, and adds it to the tally.
 
 use std::collections::HashMap;
 

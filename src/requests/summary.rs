@@ -1,4 +1,5 @@
-//! What a benchmark's summary proves about a latency SLO: not a count, but bounds on it.
+//! Judges a latency SLO by a benchmark's summary. Percentiles give no exact count of slow requests,
+//! so the result is a lower and an upper bound.
 
 use super::layout::field_of;
 use super::read::bench::Run;

@@ -1,4 +1,5 @@
-//! Counts, sums and sketches that grow with the number of groups and steps, never of requests.
+//! Keeps the counts, sums and sketches of a report. They grow with the number of groups and steps,
+//! and not with the number of requests.
 
 use std::collections::{BTreeMap, HashMap};
 

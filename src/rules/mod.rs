@@ -1,4 +1,5 @@
-//! From an SLO to Prometheus rules. docs/numbers.md gives the reasoning.
+//! Turns an SLO into Prometheus recording rules and alerts. docs/numbers.md explains why they count
+//! as they do.
 
 mod absent;
 mod alerts;

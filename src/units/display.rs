@@ -1,4 +1,4 @@
-//! How figures and users' text are written for people.
+//! Formats figures and users' text for people to read.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Lengths of time: `Duration` for windows, `Seconds` for thresholds finer than a millisecond.
+//! Defines lengths of time: `Duration` for windows, and `Seconds` for thresholds, which may be
+//! finer than a millisecond.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! Exact numbers, durations and times, and how they are shown to people. A quantity from a spec
-//! never passes through a float before it is printed into PromQL.
+//! Reads and shows exact numbers, durations and times. A quantity from a spec never passes through
+//! a float before it is printed into PromQL.
 
 pub mod display;
 mod duration;

@@ -1,4 +1,4 @@
-//! Decimals and percentages as people write them.
+//! Reads and writes decimals and percentages as people spell them.
 
 use rust_decimal::Decimal;
 

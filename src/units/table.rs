@@ -1,4 +1,6 @@
-//! Columns of text.
+//! Lines up rows of text in columns.
+
+use unicode_width::UnicodeWidthStr;
 
 use super::display::single_line;
 
@@ -36,18 +38,31 @@ impl std::fmt::Display for Table {
         let titles: Vec<String> = self.columns.iter().map(|column| column.title.clone()).collect();
         let lines = || [&titles].into_iter().chain(&self.rows);
         let widths: Vec<usize> = (0..titles.len())
-            .map(|index| lines().filter_map(move |line| Some(line.get(index)?.chars().count())))
+            .map(|index| lines().filter_map(move |line| Some(line.get(index)?.width())))
             .map(|widths| widths.max().unwrap_or(0))
             .collect();
         for line in lines() {
             let mut text = String::new();
             for ((cell, column), width) in line.iter().zip(&self.columns).zip(&widths) {
-                let padding = " ".repeat(width - cell.chars().count());
+                let padding = " ".repeat(width - cell.width());
                 let parts = if column.is_numeric { [&padding, cell] } else { [cell, &padding] };
                 text.extend([parts[0].as_str(), parts[1].as_str(), "  "]);
             }
             writeln!(f, "{}", text.trim_end())?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_whatever_the_script() {
+        let mut table = Table::new(["model", ">n"]);
+        table.row(["通义千问", "1"]);
+        table.row(["cafe\u{301}", "22"]);
+        assert_eq!(table.to_string(), "model      n\n通义千问   1\ncafe\u{301}      22\n");
     }
 }

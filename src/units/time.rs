@@ -1,4 +1,4 @@
-//! Instants as Unix seconds, and times of day.
+//! Reads and writes instants, which are Unix seconds, and times of day.
 
 use jiff::Timestamp;
 

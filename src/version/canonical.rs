@@ -1,6 +1,7 @@
-//! The canonical form: JSON with sorted keys, in the spec language itself, so that it can be read
-//! back. Values at their default are left out, so that a new key changes no fingerprint. Any other
-//! change to what is written here would change users' fingerprints.
+//! Writes a spec's canonical form, which is what its fingerprint hashes. It is JSON with sorted
+//! keys, in the spec language itself, so it can be read back. Values at their default are left out,
+//! so that a new key changes no fingerprint. Any other change to what is written here would change
+//! users' fingerprints.
 
 use serde_json::{Map, Value};
 

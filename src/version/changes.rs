@@ -1,5 +1,6 @@
-//! What changed between two meanings, and the bump that each change needs. The walk is over the
-//! canonical form, so a key that is added to the language is covered at once, as a minor change.
+//! Lists what changed between two versions of a spec, and the bump that each change needs. It walks
+//! the canonical form, so a key that is added to the language is covered at once, as a minor
+//! change.
 
 use std::collections::{BTreeMap, BTreeSet};
 

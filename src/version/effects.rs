@@ -1,4 +1,4 @@
-//! What a change does to the budget, the alerts and the recorded history, in a reviewer's terms.
+//! Tells a reviewer what a change does to the budget, the alerts and the recorded history.
 
 use super::changes::Change;
 use crate::model::{Severity, Slo, Spec};

@@ -1,4 +1,5 @@
-//! The gate: a spec whose meaning changed needs a version that says so, and a lock that agrees.
+//! The version gate requires that a spec whose meaning changed has a version that says so, and a
+//! lock that agrees.
 
 use super::changes::{self, Change, needed_bump};
 use super::lock::Lock;

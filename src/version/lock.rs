@@ -1,4 +1,5 @@
-//! The lock file: a service's version, what that version means, and how it came to be.
+//! Reads and writes the lock file, which holds a service's version, its canonical form and its
+//! history of changes.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! What a spec means, as bytes that can be hashed; how that changed; and the version that it needs.
+//! Gives a spec's meaning a fingerprint, finds how that meaning changed, and works out the version
+//! that the change needs.
 
 mod canonical;
 pub mod changes;
@@ -47,13 +48,10 @@ pub fn fingerprint(spec: &Spec) -> String {
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
-}
+
 
 keywords! {
     pub enum Bump {

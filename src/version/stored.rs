@@ -1,4 +1,4 @@
-//! A lock's meaning. Only a spec that has changed needs it parsed.
+//! Holds the canonical form that a lock stores. It is parsed only when the spec has changed.
 
 use std::ops::Deref;
 use std::sync::{Arc, LazyLock};

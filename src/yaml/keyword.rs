@@ -1,4 +1,4 @@
-//! Enums that are written as one of a few words, in a file or after a flag.
+//! Declares enums that are written as one of a few words, in a file or after a flag.
 
 use schemars::json_schema;
 

@@ -1,5 +1,5 @@
-//! Mappings with fixed keys. One declaration gives the struct, its decoder and its JSON Schema,
-//! so the three cannot drift apart.
+//! Declares mappings with fixed keys. One declaration gives the struct, its decoder and its JSON
+//! Schema, so the three cannot drift apart.
 
 use std::cell::LazyCell;
 

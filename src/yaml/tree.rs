@@ -1,4 +1,5 @@
-//! A YAML tree with spans. Aliases and merge keys are already applied.
+//! Parses YAML into a tree that remembers each value's position. Aliases and merge keys are already
+//! applied.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;

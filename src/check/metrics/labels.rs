@@ -103,7 +103,7 @@ impl SloChecker<'_> {
             (&NO_SERIES, Level::Warning),
             span,
             format!("no series of `{name}` matches `{}`", join_matchers(matchers)),
-            format!("{seen}check the spelling, or the series may not be born yet"),
+            format!("{seen}check the spelling, or wait until the series first appears"),
         );
     }
 }

@@ -1,4 +1,5 @@
-//! Replaying SLOs on a server's history, for `backtest` and for `diff`.
+//! Replays SLOs on a server's history. `backtest` shows the result, and `diff` compares two of
+//! them.
 
 use std::path::PathBuf;
 

@@ -1,3 +1,6 @@
+//! Implements `slocc backtest`, which shows the budget and the alerts that a past period would have
+//! given.
+
 mod evidence;
 
 pub use evidence::EvidenceArgs;

@@ -1,4 +1,5 @@
-//! Everything that `diff` says, before it is put in any format.
+//! Collects everything that `diff` has to say about two versions of a project, whatever the output
+//! format.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

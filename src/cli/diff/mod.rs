@@ -1,3 +1,6 @@
+//! Implements `slocc diff`, which explains how the specs differ from those of a commit or of
+//! another file.
+
 mod comparison;
 mod render;
 mod result;

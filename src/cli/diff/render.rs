@@ -1,4 +1,4 @@
-//! A comparison for a terminal, a pull request and a program.
+//! Writes a comparison as text for a terminal, or as Markdown for a pull request.
 
 use super::comparison::{Comparison, ServiceDiff};
 use crate::cli::snippet::printable;

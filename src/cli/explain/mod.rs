@@ -1,3 +1,5 @@
+//! Implements `slocc explain`, which describes the code of an error or a warning.
+
 mod registry;
 
 use schemars::JsonSchema;

@@ -1,4 +1,4 @@
-//! Every code that slocc can report, for `slocc explain` and the docs.
+//! Lists every code that slocc can report, for `slocc explain` and the manual.
 
 use crate::diagnostic::{Code, codes};
 use crate::{

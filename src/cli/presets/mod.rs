@@ -1,3 +1,5 @@
+//! Implements `slocc presets`, which lists the ready-made SLIs or shows one of them.
+
 mod result;
 mod view;
 

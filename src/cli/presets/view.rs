@@ -1,4 +1,4 @@
-//! What `slocc presets` shows.
+//! Writes the catalog of presets, or one preset, as text.
 
 use std::fmt::Write;
 

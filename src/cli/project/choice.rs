@@ -1,4 +1,4 @@
-//! Which services and SLOs a command is about.
+//! Declares the flags that choose services and SLOs, and applies them.
 
 use crate::cli::usage;
 use crate::diagnostic::{one_of, quoted, suggest};

@@ -1,4 +1,4 @@
-//! How `validate` and `build` hand over their findings and their result.
+//! Prints the findings and the result of `validate` and `build` in the chosen format.
 
 use std::path::Path;
 

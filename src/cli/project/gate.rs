@@ -1,4 +1,4 @@
-//! The version gate as `validate`, `build` and `bump` apply it.
+//! Applies the version gate for `validate`, `build` and `bump`.
 
 use std::path::Path;
 

@@ -1,3 +1,5 @@
+//! Implements `slocc report`, which judges request logs and load tests by a spec.
+
 mod reading;
 mod scoring;
 

@@ -1,4 +1,4 @@
-//! The flags that say how requests are read.
+//! Declares the flags that say how a file of requests is read.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The flags that give the score what the requests cannot.
+//! Declares the flags that give the score the measures that a request log does not hold.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The flags of every command that asks a Prometheus, and what the commands on history share.
+//! Declares the flags of every command that asks a Prometheus, and connects to that server.
 
 pub mod period;
 pub mod progress;

@@ -1,4 +1,4 @@
-//! Which history a command is about.
+//! Declares the flags that choose a period of history, and works that period out.
 
 use crate::cli::project::choice::Chosen;
 use crate::cli::terminal::note;

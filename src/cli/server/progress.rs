@@ -1,4 +1,4 @@
-//! A progress bar on stderr, drawn only on a terminal.
+//! Draws a progress bar on stderr, if that is a terminal.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 

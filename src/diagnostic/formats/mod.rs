@@ -1,4 +1,5 @@
-//! Findings for programs: JSON, SARIF and GitHub's workflow commands.
+//! Writes findings for other programs to read: as JSON, as SARIF, and as GitHub's workflow
+//! commands.
 
 mod json;
 

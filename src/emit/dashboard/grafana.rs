@@ -1,6 +1,6 @@
-//! The parts of Grafana's dashboard format that slocc writes, following its 11.6 and 12 schemas.
-//! Those require a stat's `percentChangeColorMode`, which 10.4's does not know, and they accept no
-//! field override that is of any use here.
+//! Declares the parts of Grafana's dashboard format that slocc writes, following its 11.6 and 12
+//! schemas. Those schemas require a stat's `percentChangeColorMode`, which 10.4's does not know.
+//! They also refuse the field overrides that would be useful here, so there are none.
 
 use serde::Serialize;
 use serde_json::{Map, Value};

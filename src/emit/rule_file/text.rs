@@ -1,5 +1,5 @@
-//! A plain rule file's YAML. Rules are most of what a build writes and have one fixed shape, so
-//! they are written directly, several times faster than through serde.
+//! Writes the YAML of rule groups. Rules have one fixed shape and are much of what a build writes,
+//! so they are written directly, which is several times faster than serde.
 
 use std::fmt::Write;
 use std::ops::Range;

@@ -1,5 +1,6 @@
-//! Giving the base series in a test. promtool fails when a rule records over a given sample, so
-//! these carry a label of their own, and the later rules add them to whatever is recorded.
+//! Lets a test supply the base series when it cannot make up raw metrics. promtool fails when a
+//! rule records over a supplied sample, so these series carry a label of their own. The later rules
+//! add them to whatever is recorded.
 
 use super::in_case;
 use crate::model::{Missing, Ratio, Split, names};

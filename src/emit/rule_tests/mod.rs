@@ -1,5 +1,5 @@
-//! promtool tests of a service's rules. What they expect is worked out from the spec, never from
-//! the rules' expressions, so that a rule that strays from the spec fails them.
+//! Writes promtool tests of a service's rules. What they expect is worked out from the spec and
+//! never from the rules' expressions, so a rule that strays from the spec fails them.
 
 mod base;
 mod labels;

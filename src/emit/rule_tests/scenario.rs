@@ -1,4 +1,5 @@
-//! The stories: an outage that alerts and clears, and metrics that go missing.
+//! Builds the tests that play out over time: an outage that alerts and clears, and metrics that go
+//! missing.
 
 use super::traffic::{self, Pace};
 use super::{

@@ -1,6 +1,6 @@
-//! Pins every number in the rules. Traffic that told a three-day tier from a one-day tier would
-//! take days to play, so the series that the alerts read are given directly: one for each case,
-//! just either side of a threshold.
+//! Builds the tests that check each number in the rules. Real traffic would have to run for days to
+//! tell a three-day tier from a one-day tier. So these tests supply the series that the alerts
+//! read, with values just above and just below each threshold.
 
 use std::collections::{BTreeMap, BTreeSet};
 

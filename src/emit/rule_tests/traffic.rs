@@ -1,4 +1,4 @@
-//! Raw series that an SLO would count as good, count as bad, or leave out.
+//! Makes up raw series that an SLO would count as good, count as bad, or leave out.
 
 use super::labelled;
 use super::labels::satisfying;

@@ -1,4 +1,4 @@
-//! A starting spec of a server's presets.
+//! Writes a first spec for a server that has presets.
 
 use super::Draft;
 use crate::check::metrics::Inventory;

@@ -1,4 +1,4 @@
-//! The spec that `slocc init` writes.
+//! Writes the first spec that `slocc init` gives a user.
 
 mod known;
 mod unknown;

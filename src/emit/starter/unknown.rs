@@ -1,4 +1,4 @@
-//! A starting spec for a server that has no presets, guessed from the names in its scrape.
+//! Writes a first spec for a server that has no presets, by guessing from the names in its scrape.
 
 use super::Draft;
 use crate::check::metrics::{Inventory, MetricType};

@@ -1,4 +1,5 @@
-//! What an SLO's rules would have recorded and fired over a period.
+//! Works out what an SLO's rules would have recorded, and which alerts would have fired, over a
+//! period.
 
 mod result;
 mod views;

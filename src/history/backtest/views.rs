@@ -1,4 +1,4 @@
-//! A backtest as JSON, as text and as a page.
+//! Shows a backtest as text and as an HTML page.
 
 use super::Replayed;
 use crate::history::incidents::{Incident, Score};

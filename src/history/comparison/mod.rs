@@ -1,4 +1,4 @@
-//! One SLO's backtest against that of its old definition.
+//! Compares an SLO's backtest with the backtest of its earlier definition.
 
 mod result;
 

@@ -1,4 +1,5 @@
-//! Alerts against the incidents that people remember.
+//! Matches replayed alerts with known incidents, to show which incidents were caught and which
+//! alerts were false.
 
 mod read;
 mod result;

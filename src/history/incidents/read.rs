@@ -1,4 +1,5 @@
-//! A list of incidents as CSV or YAML. Trackers export many fields, so unknown ones are passed over.
+//! Reads a list of incidents from CSV or YAML. Trackers export many fields, so unknown ones are
+//! ignored.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::history::{Period, minute_of};
 use crate::requests::read::{Column, Columns, Csv, Row, Rows, SECOND, Text, same_name};
 use crate::units::Duration;
 use crate::units::time::parse_instant;
-use crate::yaml::encoding::source_from_bytes;
+use crate::yaml::encoding::lossy_source;
 use crate::yaml::tree::{self, Node, Value};
 
 const START: [&str; 8] =
@@ -28,18 +29,13 @@ const SPREADSHEET_DAYS: std::ops::Range<i64> = 36_526..73_051;
 
 /// In order of time, or everything that is wrong with them.
 pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Incident>, Vec<Diagnostic>> {
-    let source = source_from_bytes(name, bytes);
+    // A spreadsheet's legacy encoding can garble a title, but not a time.
+    let mut report = Report::new(lossy_source(name, bytes));
     let is_yaml = match name.to_lowercase().rsplit('.').next() {
         Some("yaml" | "yml" | "json") => true,
         Some("csv" | "tsv") => false,
-        _ => source.as_ref().is_ok_and(|source| looks_like_yaml(&source.text)),
+        _ => looks_like_yaml(&report.source().text),
     };
-    let mut report = Report::new(match source {
-        Ok(source) => source,
-        Err(failure) if is_yaml => return Err(vec![*failure]),
-        // A spreadsheet's legacy encoding can garble a title, but no time.
-        Err(_) => Source::new(name, String::from_utf8_lossy(bytes)),
-    });
     let entries = if is_yaml { yaml(&mut report) } else { csv(bytes, report.source()) };
     let mut incidents = Vec::new();
     for (span, entry) in entries {

@@ -1,4 +1,4 @@
-//! One outage in steady traffic that was faultless before it.
+//! Plays one outage in steady traffic that had no failures before it.
 
 mod result;
 

@@ -1,4 +1,4 @@
-//! The gaps of all SLOs as people read them, each with the backfill that repairs it.
+//! Lists the gaps of all SLOs for a reader, each with the backfill command that repairs it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

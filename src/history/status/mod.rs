@@ -1,4 +1,4 @@
-//! Where each SLO stands by its recorded series, and whether a release may go ahead.
+//! Works out from the recorded series where each SLO stands, and whether a release may go ahead.
 
 mod gap_list;
 mod gap_search;

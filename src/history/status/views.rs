@@ -1,4 +1,4 @@
-//! A status as JSON, as text and as a page.
+//! Shows a status as text and as an HTML page.
 
 use super::gap_list::GapList;
 use super::{Calendar, Span, Standing, State};

@@ -1,4 +1,4 @@
-//! Audit bundles on disk, as a folder or a tar archive.
+//! Reads and writes audit bundles on disk, where a bundle is a folder or a tar archive.
 
 mod gather;
 mod read;

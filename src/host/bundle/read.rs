@@ -1,4 +1,4 @@
-//! Hashes a bundle where it lies. Nothing is unpacked and no link is followed.
+//! Hashes the files of a bundle in place. Nothing is unpacked and no link is followed.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};

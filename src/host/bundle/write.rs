@@ -1,4 +1,5 @@
-//! Writes a bundle whole or not at all, and never over anything: a bundle is a record.
+//! Writes a bundle whole or not at all. A bundle is a record, so it never replaces an existing
+//! file.
 
 use std::collections::BTreeMap;
 use std::io::Write;

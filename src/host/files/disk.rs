@@ -1,4 +1,4 @@
-//! The working tree, as the files of a project.
+//! Presents the working tree as the files of a project.
 
 use std::fs::FileType;
 use std::io;

@@ -1,4 +1,4 @@
-//! Reading within a limit, and writing all or nothing.
+//! Reads files up to a size limit, and writes sets of files all or not at all.
 
 mod disk;
 mod staging;
@@ -13,7 +13,7 @@ pub use staging::{STAGING_PREFIX, Staged, Staging, create_new, write_all};
 
 use super::{Failure, unreadable};
 use crate::diagnostic::{Diagnostic, Source, Span, codes};
-use crate::yaml::encoding::{detect, source_from_bytes};
+use crate::yaml::encoding::{edited, source_from_bytes};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 /// A lock spells out what each SLO inherits.
@@ -49,33 +49,15 @@ pub fn read_source(path: &Path) -> Result<Arc<Source>, Failure> {
     source_from_bytes(&path.display().to_string(), &read_bytes(path)?)
 }
 
-/// The bytes of the file that `source` was read from, with these spans replaced by ASCII text. The
+/// The bytes of the file that `source` was read from, with these spans replaced. The
 /// encoding, the byte order mark and the line ends stay as they are.
 pub fn with_replacements(
     path: &Path,
     source: &Source,
-    mut edits: Vec<(Span, String)>,
+    edits: Vec<(Span, String)>,
 ) -> Result<Vec<u8>, Failure> {
-    let mut bytes = read_bytes(path)?;
-    if source_from_bytes(&source.name, &bytes)?.text != source.text {
-        return Err(unreadable(path, "it changed while slocc was running"));
-    }
-    let (encoding, mark) = detect(&bytes);
-    let encode = |text: &str| -> Vec<u8> {
-        match encoding.name() {
-            "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => text.into(),
-        }
-    };
-    let mut text = source.text.clone();
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(*span));
-    for (span, replacement) in edits {
-        text.replace_range(span.start..span.end, &replacement);
-    }
-    bytes.truncate(mark);
-    bytes.extend(encode(&text));
-    Ok(bytes)
+    edited(&read_bytes(path)?, source, edits)
+        .ok_or_else(|| unreadable(path, "it changed while slocc was running"))
 }
 
 /// Refuses a file that holds anything but what `command` wrote, which starts with `opening`.

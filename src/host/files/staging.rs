@@ -1,5 +1,6 @@
-//! Writing all or nothing. Every file is written under another name first, so that a full disk, a
-//! read-only folder or a kill changes nothing, and only then is each renamed into place.
+//! Writes a set of files all or not at all. Each file is first written under another name, and
+//! renamed into place once all are written. So a full disk, a read-only folder or a kill changes
+//! nothing.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;

@@ -1,4 +1,4 @@
-//! Which commit the work tree is compared with.
+//! Chooses the commit that the working tree is compared with.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Reading what a commit holds. However many files are wanted, one git process reads them all.
+//! Reads files from a git commit. One git process reads them all, however many are wanted.
 
 mod base;
 mod project;
@@ -14,7 +14,6 @@ use sha1::{Digest, Sha1};
 use super::Failure;
 use super::origin::{resolved, with_slashes};
 use crate::diagnostic::{Diagnostic, codes};
-use crate::version::hex;
 
 /// The root of the git work tree that `path` is in.
 pub fn work_tree(path: &Path) -> Option<PathBuf> {
@@ -51,7 +50,7 @@ impl Entry {
 /// What git calls a file of these bytes, in all but the few repositories that hash with SHA-256.
 pub fn object_id(bytes: &[u8]) -> String {
     let header = format!("blob {}\0", bytes.len());
-    hex(&Sha1::new().chain_update(header).chain_update(bytes).finalize())
+    base16ct::lower::encode_string(&Sha1::new().chain_update(header).chain_update(bytes).finalize())
 }
 
 impl Commit {

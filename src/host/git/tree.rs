@@ -1,5 +1,5 @@
-//! A commit, as the files of a project. Paths start at the root of the work tree. An absolute path
-//! is not part of the repository and has no history, so it is read from the disk.
+//! Presents a commit as the files of a project. Paths start at the root of the working tree. An
+//! absolute path is outside the repository and has no history, so it is read from the disk.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};

@@ -1,4 +1,4 @@
-//! How the files on disk differ from what a build would write.
+//! Reports how the files on disk differ from what a build would write, for `build --check`.
 
 use std::path::Path;
 

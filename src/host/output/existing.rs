@@ -1,4 +1,4 @@
-//! What is already in an output folder, and whose it is.
+//! Finds out what is already in an output folder, and whether slocc wrote it.
 
 use std::collections::HashMap;
 use std::fs;

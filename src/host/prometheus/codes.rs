@@ -1,3 +1,5 @@
+//! Declares the codes of the findings about a server and its answers.
+
 use crate::diagnostic::codes::codes;
 
 codes! {

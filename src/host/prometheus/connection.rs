@@ -1,4 +1,4 @@
-//! Where the server is and how to prove who is asking.
+//! Holds the server's address, the credentials for it, and the certificates to trust.
 
 use std::path::Path;
 

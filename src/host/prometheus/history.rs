@@ -1,4 +1,4 @@
-//! Fetching an SLO's base series, from raw metrics or as the rules recorded them.
+//! Fetches an SLO's base series, either computed from raw metrics or as the rules recorded them.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};

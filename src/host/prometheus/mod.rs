@@ -1,5 +1,5 @@
-//! A client for the query API of Prometheus, Mimir, Thanos and VictoriaMetrics. It gives a whole
-//! answer or a failure.
+//! Asks the query API of Prometheus, Mimir, Thanos or VictoriaMetrics. A query gives a whole answer
+//! or a failure, and never part of an answer.
 
 pub mod codes;
 mod connection;

@@ -1,4 +1,4 @@
-//! Fetching where each SLO stands from its recorded series.
+//! Fetches the recorded series that say where each SLO stands.
 
 use std::collections::HashMap;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! One request: its retries, and every way in which it can fail.
+//! Sends one request, retries it, and explains each way in which it can fail.
 
 use std::io::Read;
 use std::sync::{Condvar, Mutex, PoisonError};

@@ -1,4 +1,5 @@
-//! What counted events mean for an SLO. `rules::windows` says the same in PromQL.
+//! Turns counts of events into an SLO's compliance, budget and burn rate. `rules::windows` does the
+//! same in PromQL.
 
 use crate::model::{Credit, PolicyStep, Slo};
 use crate::units::{Decimal, Duration, to_f64};

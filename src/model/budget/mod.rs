@@ -1,4 +1,5 @@
-//! Budget arithmetic and alert tiers. Rules, documents and reports all take them from here.
+//! Holds the budget arithmetic and the alert tiers. Rules, documents and reports all take them from
+//! here.
 
 mod counts;
 mod outage;

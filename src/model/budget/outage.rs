@@ -1,4 +1,5 @@
-//! How soon a tier notices a full outage of steady traffic, and how soon it lets go.
+//! Works out how soon a tier fires in a full outage of steady traffic, and how soon it clears
+//! afterwards.
 
 use super::{BASE_WINDOW, STEP, Tier};
 use crate::units::{Decimal, Duration, to_f64};

@@ -1,4 +1,5 @@
-//! Multi-window burn-rate tiers.
+//! Defines the alert tiers. A tier fires when the budget burns faster than its rate over both a
+//! long and a short window.
 
 use super::BASE_WINDOW;
 use crate::model::Severity;

@@ -1,4 +1,4 @@
-//! Whether the candidate uses more of an error budget than it may.
+//! Checks whether the candidate uses more of an error budget than it may.
 
 use super::{CanaryResult, Check, CheckKind, Entry, Limits, RULE_OF_THREE, Side};
 use crate::units::display::share;

@@ -1,4 +1,4 @@
-//! Whether the candidate is slower than the baseline, or has a longer tail than it may.
+//! Checks whether the candidate is slower than the baseline, or has a longer tail than it may.
 
 use super::{CanaryResult, Check, CheckKind, Entry, Limits, RULE_OF_THREE, Side};
 use crate::requests::report::Distribution;

@@ -1,4 +1,5 @@
-//! Whether a candidate (a canary, or production) is fit to stand beside a baseline.
+//! Compares a candidate's report, such as a canary's, with a baseline's, and decides whether to
+//! roll it back.
 
 mod budget;
 mod latency;

@@ -1,4 +1,4 @@
-//! One side of a comparison, as it is read.
+//! Reads the report of one side of a comparison.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! A comparison for the terminal.
+//! Describes a comparison for the terminal.
 
 use super::{CanaryResult, CheckKind, Comparison};
 use crate::units::display::{figure, or_none, share, single_line, time};

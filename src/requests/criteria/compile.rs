@@ -1,4 +1,5 @@
-//! From an SLO and a file's columns to its criterion, or to why the file cannot measure it.
+//! Turns an SLO into a test of one request, given a file's columns. If the file cannot measure the
+//! SLO, it says why.
 
 use super::{Condition, Criteria, Criterion, LEFT_OUT, Success, outcome};
 use crate::diagnostic::{Problem, quoted};

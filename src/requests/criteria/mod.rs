@@ -1,4 +1,5 @@
-//! What each SLO says about one request. Labels are matched once for each distinct set of them.
+//! Decides for each SLO whether a request is good, bad or left out. Each distinct set of labels is
+//! matched only once.
 
 mod compile;
 

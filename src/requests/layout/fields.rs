@@ -1,4 +1,4 @@
-//! The names that times and counts go by in a log.
+//! Lists the names that logs use for a request's times and token counts.
 
 use crate::model::{Latency, Spec};
 use crate::requests::read::{Unit, same_name};

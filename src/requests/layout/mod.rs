@@ -1,4 +1,4 @@
-//! Which of a file's columns hold the times and amounts of a request.
+//! Works out which of a file's columns hold the times and amounts of a request.
 
 mod fields;
 mod request;

@@ -1,4 +1,4 @@
-//! One row as one request.
+//! Reads one row as one request.
 
 use super::Layout;
 use super::fields::{ITL, LATENCY, TPOT, TTFT};

@@ -1,4 +1,4 @@
-//! The results of `vllm bench serve --save-result`, with or without `--save-detailed`.
+//! Reads the results of `vllm bench serve --save-result`, with or without `--save-detailed`.
 
 use std::io::{BufReader, Read};
 

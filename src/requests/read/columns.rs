@@ -1,4 +1,4 @@
-//! Finding a column however its name is spelled, and reading its cells.
+//! Finds a column however its name is spelled, and reads its cells.
 
 use super::dates::{self, DateOrder};
 use super::numbers::{self, Marks};

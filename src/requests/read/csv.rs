@@ -1,4 +1,4 @@
-//! CSV with any usual delimiter, and with titles or notes above its header.
+//! Reads CSV with any usual delimiter, skipping titles or notes above its header.
 
 use std::io::BufRead;
 

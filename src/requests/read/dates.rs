@@ -1,7 +1,14 @@
-//! Dates and times in the spellings of logs and spreadsheets. Without an offset they are UTC.
+//! Reads dates and times as logs and spreadsheets spell them. A time without an offset is UTC.
+//!
+//! A cell is a date, a time of day and a zone. Each part has its own table of `strptime` formats,
+//! so that any spelling of one part can be combined with any spelling of the others.
+
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::fmt::strtime::BrokenDownTime;
+use regex::Regex;
 
 use super::{Nanos, SECOND};
 use crate::diagnostic::{Problem, quoted};
@@ -17,56 +24,57 @@ keywords! {
     }
 }
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
+/// Dates that can be read in only one way. Dates with dots never have the month first.
+#[rustfmt::skip]
+const UNAMBIGUOUS: &[&str] = &[
+    "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%Y.%m.%d", "%Y年%m月%d日", "%Y년%m월%d일",
+    "%d/%b/%Y:", "%d/%b/%Y", "%d/%b/%y", "%d-%b-%Y", "%d-%b-%y", "%Y-%b-%d", "%b-%d-%Y",
+    "%d %b %Y", "%b %d, %Y", "%b %d %Y", "%d %b, %Y", "%d %b %y", "%Y %b %d",
+    "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d %B, %Y", "%d. %B %Y", "%d. %b. %Y", "%b. %d, %Y",
+    // The `date` command puts the year after the time.
+    "%b %d %T%.f %Y", "%b %d %T%.f UTC %Y", "%b %d %T%.f GMT %Y", "%b %d %I:%M:%S %p UTC %Y",
 ];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const TIMES: &[&str] = &["%T%.f", "%I:%M:%S%.f %p", "%T,%f", "%R", "%I:%M %p", ""];
 
-/// The order that some of these cells prove, by a day past the 12th.
+/// The order that these cells prove, which takes a day past the 12th.
 pub fn order_of<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<DateOrder> {
-    cells.into_iter().filter(|cell| cell.len() < 64 && cell.contains(['/', '-'])).find_map(|cell| {
-        match [DateOrder::Dmy, DateOrder::Mdy].map(|order| spelled(cell, order).is_some()) {
-            [true, false] => Some(DateOrder::Dmy),
-            [false, true] => Some(DateOrder::Mdy),
-            _ => None,
-        }
+    let mut cells = cells.into_iter().filter(|cell| cell.len() < 64 && cell.contains(['/', '-']));
+    cells.find_map(|cell| match in_both_orders(&simplified(cell)) {
+        [Some(_), None] => Some(DateOrder::Dmy),
+        [None, Some(_)] => Some(DateOrder::Mdy),
+        _ => None,
     })
 }
 
 pub fn is_ambiguous(cell: &str) -> bool {
-    let readings = (spelled(cell, DateOrder::Dmy), spelled(cell, DateOrder::Mdy));
-    matches!(readings, (Some(one), Some(other)) if one != other)
+    matches!(in_both_orders(&simplified(cell)), [Some(one), Some(other)] if one != other)
 }
 
-/// Whether it is a date that stops at the day or the minute.
+/// Whether the cell is a date that stops at the day or the minute.
 pub fn lacks_seconds(cell: &str) -> bool {
-    Parts::of(cell).is_some_and(|parts| parts.date.len() >= 2 && parts.clock.len() < 3)
+    let text = simplified(cell);
+    let reading = [UNAMBIGUOUS, DAY_FIRST, MONTH_FIRST].iter().find_map(|dates| read(&text, dates));
+    reading.is_some_and(|reading| !reading.has_seconds)
 }
 
 pub fn parse(cell: &str, order: Option<DateOrder>) -> Result<Nanos, Problem> {
+    let text = simplified(cell);
     let found = match order {
-        Some(order) => spelled(cell, order),
-        None if is_ambiguous(cell) => {
-            return Err(Problem::new(
-                format!("{} could have the day or the month first", quoted(cell)),
-                "save dates with the year first, as in `2027-01-09 02:00:00`",
-            ));
-        }
-        None => spelled(cell, DateOrder::Dmy).or_else(|| spelled(cell, DateOrder::Mdy)),
+        Some(DateOrder::Dmy) => read(&text, DAY_FIRST).or_else(|| read(&text, UNAMBIGUOUS)),
+        Some(DateOrder::Mdy) => read(&text, MONTH_FIRST).or_else(|| read(&text, UNAMBIGUOUS)),
+        None => match read(&text, UNAMBIGUOUS) {
+            None if is_ambiguous(cell) => {
+                return Err(Problem::new(
+                    format!("{} could have the day or the month first", quoted(cell)),
+                    "save dates with the year first, as in `2027-01-09 02:00:00`",
+                ));
+            }
+            found => found.or_else(|| read(&text, DAY_FIRST)).or_else(|| read(&text, MONTH_FIRST)),
+        },
     };
-    found.ok_or_else(|| {
+    found.map(|reading| reading.instant).ok_or_else(|| {
         Problem::new(
             format!("{} is not a date and time", quoted(cell)),
             "write it like `2027-01-09T02:00:00.250Z`, or as seconds since 1970",
@@ -74,7 +82,7 @@ pub fn parse(cell: &str, order: Option<DateOrder>) -> Result<Nanos, Problem> {
     })
 }
 
-/// ISO 8601, which is nearly every row of nearly every log.
+/// The fast path for ISO 8601, which nearly every log uses.
 #[inline]
 pub fn iso(cell: &[u8]) -> Option<Nanos> {
     static PARSER: jiff::fmt::temporal::DateTimeParser = jiff::fmt::temporal::DateTimeParser::new();
@@ -91,101 +99,68 @@ fn in_utc(time: DateTime) -> Option<Nanos> {
     time.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_nanos().try_into().ok()
 }
 
-fn spelled(cell: &str, order: DateOrder) -> Option<Nanos> {
-    let parts = Parts::of(cell)?;
-    let (year, month, day) = match (parts.month, &parts.date[..]) {
-        (Some(month), &[year, day]) if year > 31 => (year, month, day),
-        (Some(month), &[day, year]) => (year, month, day),
-        (None, &[year, month, day]) if year > 999 => (year, month, day),
-        (None, &[day, month, year]) if parts.is_dotted || order == DateOrder::Dmy => {
-            (year, month, day)
-        }
-        (None, &[month, day, year]) => (year, month, day),
-        _ => return None,
-    };
-    let clock = |index: usize| parts.clock.get(index).copied().unwrap_or(0);
-    let hour = match parts.is_afternoon {
-        Some(_) if clock(0) > 12 => return None,
-        Some(is_afternoon) => clock(0) % 12 + if is_afternoon { 12 } else { 0 },
-        None => clock(0),
-    };
-    let [month, day, hour, minute, second] =
-        [month, day, hour, clock(1), clock(2)].map(|part| i8::try_from(part).unwrap_or(-1));
-    let year = if year < 100 { year + 2000 } else { year };
-    let time = DateTime::new(year, month, day, hour, minute, second, parts.nanos).ok()?;
-    in_utc(time)?.checked_sub(parts.offset * SECOND)
+#[derive(PartialEq)]
+struct Reading {
+    instant: Nanos,
+    has_seconds: bool,
 }
 
-#[derive(Default)]
-struct Parts {
-    date: Vec<i16>,
-    month: Option<i16>,
-    /// Dates with dots have the day first wherever they are used.
-    is_dotted: bool,
-    clock: Vec<i16>,
-    nanos: i32,
-    is_afternoon: Option<bool>,
-    offset: i64,
+fn in_both_orders(text: &str) -> [Option<Reading>; 2] {
+    [read(text, DAY_FIRST), read(text, MONTH_FIRST)]
 }
 
-impl Parts {
-    fn of(cell: &str) -> Option<Self> {
-        let (mut parts, mut rest) = (Self::default(), cell);
-        while let Some(start) = rest.find(|c: char| c.is_ascii_alphanumeric()) {
-            let (gap, tail) = rest.split_at(start);
-            let is_number = tail.starts_with(|c: char| c.is_ascii_digit());
-            let is_other = |c: char| !c.is_ascii_alphanumeric() || c.is_ascii_digit() != is_number;
-            let (token, after) = tail.split_at(tail.find(is_other).unwrap_or(tail.len()));
-            rest = after;
-            if !is_number {
-                parts.word(&token.to_ascii_lowercase())?;
-            } else if !parts.clock.is_empty() && gap.ends_with(['+', '-']) {
-                let zone = tail.replace(':', "");
-                let number: i64 = zone.parse().ok().filter(|_| zone.len() <= 4)?;
-                let minutes =
-                    if zone.len() > 2 { number / 100 * 60 + number % 100 } else { number * 60 };
-                parts.offset = if gap.ends_with('-') { -60 * minutes } else { 60 * minutes };
-                break;
-            } else {
-                parts.number(gap, token, after)?;
-            }
-        }
-        Some(parts)
+/// Removes what `strptime` has no directive for, and the weekday, which adds nothing.
+fn simplified(cell: &str) -> String {
+    static EXTRA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(\d)(?:st|nd|rd|th)\b|(sep)t\b|\bat\b").expect("the pattern is valid")
+    });
+    let mut text = cell.trim_matches(['[', ']', '\'', ' ']);
+    if text.starts_with(char::is_alphabetic) {
+        let weekday = ["%A", "%a"].iter().find_map(|format| prefix(text, format));
+        text = weekday.map_or(text, |(_, rest)| rest.trim_start_matches([',', '.', ' ']));
     }
+    EXTRA.replace_all(text, "$1$2").replace(['\u{a0}', '\u{202f}'], " ")
+}
 
-    fn word(&mut self, word: &str) -> Option<()> {
-        let among = |names: &[&str]| {
-            names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
+/// Reads the whole of `text`, whose date is in one of the formats of `dates`.
+fn read(text: &str, dates: &[&str]) -> Option<Reading> {
+    dates.iter().find_map(|format| {
+        let (date, rest) = prefix(text, format)?;
+        // `%Y` also takes two digits. Such a year is left to a format with `%y`.
+        let day = date.to_date().ok().filter(|day| day.year() > 999)?;
+        let rest = rest.trim_start_matches([' ', ',', '.', '-', '_', '@', 'T', 't']);
+        let with_zone = |(time, zone)| Some((time, offset(zone)?));
+        let (time, offset) = match date.hour() {
+            Some(_) => with_zone((date, rest))?,
+            None => TIMES.iter().find_map(|format| with_zone(prefix(rest, format)?))?,
         };
-        match word {
-            "am" | "pm" => self.is_afternoon = Some(word == "pm"),
-            "t" | "z" | "utc" | "gmt" | "at" | "st" | "nd" | "rd" | "th" => {}
-            _ if among(&WEEKDAYS).is_some() => {}
-            _ => self.month = Some(among(&MONTHS)? as i16 + 1),
-        }
-        Some(())
-    }
+        let local = in_utc(day.to_datetime(time.to_time().ok()?))?;
+        Some(Reading { instant: local.checked_sub(offset)?, has_seconds: time.second().is_some() })
+    })
+}
 
-    fn number(&mut self, gap: &str, digits: &str, after: &str) -> Option<()> {
-        let has_date = self.date.len() + usize::from(self.month.is_some()) == 3;
-        match self.clock.len() {
-            3 if gap == "." || gap == "," => {
-                let digits = &digits[..digits.len().min(9)];
-                self.nanos = digits.parse::<i32>().ok()? * 10_i32.pow(9 - digits.len() as u32);
-            }
-            1 | 2 if gap == ":" => self.clock.push(digits.parse().ok()?),
-            // In Apache's `09/Jan/2027:02:00:00` a colon follows the year too.
-            0 if after.starts_with(':') && digits.len() <= 2 => {
-                self.clock.push(digits.parse().ok()?);
-            }
-            _ if has_date => return None,
-            _ => {
-                self.is_dotted |= gap.starts_with('.');
-                self.date.push(digits.parse().ok()?);
-            }
-        }
-        Some(())
+/// Reads the start of `text`, and returns the rest too. A match may not end inside a number.
+fn prefix<'a>(text: &'a str, format: &str) -> Option<(BrokenDownTime, &'a str)> {
+    let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    let (taken, rest) = text.split_at_checked(length)?;
+    let is_digit = |character: char| character.is_ascii_digit();
+    (!(taken.ends_with(is_digit) && rest.starts_with(is_digit))).then_some((parsed, rest))
+}
+
+/// Reads `UTC`, `+01:00`, `GMT+1` or nothing. A name such as `CST` stands for several zones.
+fn offset(zone: &str) -> Option<Nanos> {
+    let zone = zone.trim_matches([' ', '(', ')']).to_ascii_uppercase();
+    let zone = ["UTC", "GMT", "Z"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(&zone);
+    if zone.is_empty() {
+        return Some(0);
     }
+    let zone = Some(zone.trim_start()).filter(|zone| zone.starts_with(['+', '-']))?;
+    let parse = |zone: &str| {
+        ["%z", "%:::z"].iter().find_map(|format| BrokenDownTime::parse(format, zone).ok()?.offset())
+    };
+    // `%z` needs two digits for the hours.
+    let offset = parse(zone).or_else(|| parse(&format!("{}0{}", &zone[..1], &zone[1..])))?;
+    Some(Nanos::from(offset.seconds()) * SECOND)
 }
 
 #[cfg(test)]

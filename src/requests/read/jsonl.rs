@@ -1,4 +1,5 @@
-//! One JSON object a line. Nested keys are joined with dots, and a list's items with spaces.
+//! Reads files with one JSON object on each line. Nested keys are joined with dots, and a list's
+//! items with spaces.
 
 use std::collections::HashMap;
 use std::fmt;

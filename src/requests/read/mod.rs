@@ -1,5 +1,5 @@
-//! Tables as people and programs really save them: CSV, JSON Lines and benchmark results.
-//! Each is a stream of rows of text, so that what a cell means is decided in one place.
+//! Reads CSV, JSON Lines and benchmark results as people and programs really save them. Each
+//! becomes a stream of rows of text, so that what a cell means is decided in one place.
 
 pub mod bench;
 mod columns;

@@ -1,4 +1,4 @@
-//! Numbers with either decimal mark, and with or without separators between thousands.
+//! Reads numbers with either decimal mark, and with or without separators between thousands.
 
 use super::Nanos;
 use crate::diagnostic::{Problem, quoted};

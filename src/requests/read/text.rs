@@ -1,12 +1,12 @@
-//! Bytes to a stream of UTF-8 in which every line ends in one line feed.
+//! Turns a file into a stream of UTF-8 in which every line ends in one line feed.
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use encoding_rs::{Decoder, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::diagnostic::Problem;
-use crate::yaml::encoding;
+
 
 /// How much is read ahead to learn a file's layout.
 const HEAD_BYTES: usize = 2 << 20;
@@ -16,7 +16,7 @@ pub const MAX_ROW_BYTES: usize = 16 << 20;
 
 pub struct Text<'a> {
     source: Box<dyn Read + 'a>,
-    utf16: Option<Decoder>,
+    
     buffer: Vec<u8>,
     position: usize,
     follows_return: bool,
@@ -29,18 +29,16 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// Undoes gzip, UTF-16 and a byte order mark.
+    /// Reads UTF-8, or UTF-16 with a byte order mark. Either may be gzipped.
     pub fn open(reader: impl Read + 'a) -> Result<Self, Problem> {
         let (mut magic, mut source) = peek(Box::new(reader))?;
         if magic.starts_with(b"\x1f\x8b") {
             (magic, source) = peek(Box::new(MultiGzDecoder::new(source)))?;
         }
         refuse_binary(&magic)?;
-        let (encoding, mark) = encoding::detect(&magic);
-        source.read_exact(&mut magic[..mark]).map_err(broken)?;
-        let mut text = Self {
-            source,
-            utf16: (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling()),
+        let source =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        let mut text = Self { source: Box::new(source),
             buffer: Vec::new(),
             position: 0,
             follows_return: false,
@@ -55,8 +53,11 @@ impl<'a> Text<'a> {
         if text.is_exhausted && text.buffer.trim_ascii().is_empty() {
             return Err(Problem::new("it is empty", "check the export or the run that wrote it"));
         }
-        Ok(text)
-    }
+        // A log that was truncated in place may start with zeros, but no text has them inside a word.
+        if text.buffer.iter().skip_while(|byte| **byte == 0).take(4).any(|byte| *byte == 0) {
+            return Err(Problem::new("it is not UTF-8 text", "save it as UTF-8"));
+        }
+        Ok(text) }
 
     /// The start of the text, until any is consumed.
     pub fn head(&self) -> &[u8] {
@@ -77,13 +78,7 @@ impl<'a> Text<'a> {
         let start = self.buffer.len();
         let count = (&mut self.source).take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer)?;
         self.is_exhausted = count < CHUNK_BYTES;
-        if let Some(decoder) = &mut self.utf16 {
-            let mut decoded = String::with_capacity(2 * CHUNK_BYTES);
-            let _ =
-                decoder.decode_to_string(&self.buffer[start..], &mut decoded, self.is_exhausted);
-            self.buffer.truncate(start);
-            self.buffer.extend(decoded.as_bytes());
-        }
+        
         if self.follows_return || self.buffer[start..].contains(&b'\r') {
             self.unify_line_ends(start);
         }
@@ -150,7 +145,7 @@ fn refuse_binary(magic: &[u8]) -> Result<(), Problem> {
         | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
             ("compressed, but not with gzip", "decompress it first")
         }
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => ("UTF-32 text", "save it as UTF-8"),
+        
         _ => return Ok(()),
     };
     Err(Problem::new(format!("it is {kind}"), help))

@@ -1,4 +1,4 @@
-//! The cost, the score and the gate.
+//! Works out a report's cost and score, and whether it passes the gate.
 
 use std::collections::BTreeMap;
 

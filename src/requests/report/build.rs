@@ -1,4 +1,4 @@
-//! From the tally to the figures of the reports.
+//! Turns the tally into the figures of the reports.
 
 use std::collections::BTreeMap;
 

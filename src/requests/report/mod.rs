@@ -1,4 +1,5 @@
-//! The three reports as file formats. Their doc comments are the descriptions in their schemas.
+//! Defines the file formats of the three reports. Their doc comments are the descriptions in their
+//! schemas.
 
 mod assess;
 mod build;

@@ -1,4 +1,4 @@
-//! A report as one HTML page.
+//! Shows a report as one HTML page.
 
 use super::{Distribution, Report, Window};
 use crate::html::{Mark, Page, Plot, Scale, Tone};

@@ -1,4 +1,4 @@
-//! The content of ScoreReport.json.
+//! Defines the content of ScoreReport.json.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,4 +1,4 @@
-//! The content of SLIReport.json.
+//! Defines the content of SLIReport.json.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The entries of SLOReport.json.
+//! Defines the entries of SLOReport.json.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! A report as tables and sentences, for the terminal and for the page.
+//! Turns a report into tables and sentences, for the terminal and for the HTML page.
 
 use std::fmt::Write;
 
