@@ -8,3 +8,37 @@ pub fn to_yaml(value: &impl Serialize) -> String {
     serde_saphyr::to_string_with_options(value, options)
         .expect("maps, lists and strings always serialise")
 }
+
+/// Adds one line of text as [`to_yaml`] would write it, and ends the line. A build writes millions
+/// of selectors, so the plainly safe ones and the plainly unsafe ones do not go through serde.
+pub fn push_line(out: &mut String, text: &str) {
+    let is_simple =
+        text.bytes().fold(true, |all, it| all & matches!(it, b' '..=b'~') & (it != b'#'));
+    if is_simple && (text.starts_with('{') || text.contains(": ")) {
+        *out += &serde_json::to_string(text).expect("a string always serialises");
+    } else if is_simple && text.starts_with(char::is_alphabetic) && text.ends_with([')', '}']) {
+        *out += text;
+    } else {
+        return *out += &to_yaml(&text);
+    }
+    out.push('\n');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_written_as_serde_writes_it() {
+        let pieces =
+            Vec::from_iter("a|no|1|.| |:|: |#| #|-|'|\"|\\|{|}|(|)|é|\t|\u{2028}".split('|'));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text =
+                String::from_iter((0..rng.usize(..6)).map(|_| *rng.choice(&pieces).unwrap()));
+            let mut line = String::from("key: ");
+            push_line(&mut line, &text);
+            assert_eq!(line, to_yaml(&serde_json::json!({"key": text})));
+        }
+    }
+}

@@ -51,8 +51,6 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
-
-
 keywords! {
     pub enum Bump {
         Patch = "patch",

@@ -30,7 +30,8 @@ pub fn source_from_bytes(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Box<Di
 /// encoding stays as it is. Gives nothing if the bytes hold another text.
 pub fn edited(bytes: &[u8], source: &Source, mut edits: Vec<(Span, String)>) -> Option<Vec<u8>> {
     let decoded = decode(bytes);
-    let mark = decoded.text().strip_suffix(&source.text).filter(|rest| ["", MARK].contains(rest))?;
+    let mark =
+        decoded.text().strip_suffix(&source.text).filter(|rest| ["", MARK].contains(rest))?;
     let mut text = source.text.clone();
     edits.sort_by_key(|(span, _)| std::cmp::Reverse(*span));
     for (span, replacement) in edits {

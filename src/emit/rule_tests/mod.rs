@@ -2,15 +2,16 @@
 //! never from the rules' expressions, so a rule that strays from the spec fails them.
 
 mod base;
+mod file;
 mod labels;
 mod scenario;
 mod thresholds;
 mod traffic;
 
-use serde::Serialize;
+use file::{Check, Sample, Series, Test, TestFile};
 
 use super::header::Header;
-use super::yaml::to_yaml;
+
 use crate::model::{Labels, Severity, TimeSpan, names};
 use crate::promql::{Matcher, Selector};
 use crate::rules::{ServiceRules, SloContext};
@@ -30,52 +31,17 @@ const CASE: &str = "slo_case";
 /// More events than any floor can ask for.
 const PLENTY: u64 = 6_000_000_000;
 
-#[derive(Serialize)]
-struct TestFile {
-    rule_files: [String; 1],
-    evaluation_interval: &'static str,
-    group_eval_order: Vec<String>,
-    tests: Vec<Test>,
-}
-
-#[derive(Serialize)]
-struct Test {
-    name: String,
-    interval: &'static str,
-    input_series: Vec<Series>,
-    promql_expr_test: Vec<Check>,
-}
-
-#[derive(Serialize)]
-struct Series {
-    series: String,
-    values: String,
-}
-
-#[derive(Serialize)]
-struct Check {
-    expr: String,
-    eval_time: String,
-    exp_samples: Vec<Sample>,
-}
-
-#[derive(Serialize)]
-struct Sample {
-    labels: String,
-    value: f64,
-}
-
 impl Test {
     fn new(name: String) -> Self {
-        Self { name, interval: "1m", input_series: Vec::new(), promql_expr_test: Vec::new() }
+        Self { name, inputs: Vec::new(), checks: Vec::new() }
     }
 
     fn input(&mut self, series: &Selector, values: String) {
-        self.input_series.push(Series { series: series.to_string(), values });
+        self.inputs.push(Series { selector: series.to_string(), values });
     }
 
-    fn expect(&mut self, expr: String, minute: u64, exp_samples: Vec<Sample>) {
-        self.promql_expr_test.push(Check { expr, eval_time: format!("{minute}m"), exp_samples });
+    fn expect(&mut self, query: String, minute: u64, expected: Vec<Sample>) {
+        self.checks.push(Check { query, minute, expected });
     }
 
     /// promtool compares floats exactly, so a computed figure is rounded to a whole number first.
@@ -174,11 +140,12 @@ pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
     tests.extend(scenario::silence(&contexts));
     let groups = contexts.iter().flat_map(|slo| slo.groups());
     let file = TestFile {
-        rule_files: [service.ruler.deployment.tested_rules(&service.spec.service)],
-        evaluation_interval: "1m",
-        group_eval_order: groups.map(|group| group.name.clone()).collect(),
+        rule_file: service.ruler.deployment.tested_rules(&service.spec.service),
+        groups: groups.map(|group| group.name.as_str()).collect(),
         tests,
     };
     let usage = "# Run it with `promtool test rules FILE`, using the promtool of your Prometheus.";
-    format!("# {header}\n{usage}\n{}{}", notes.concat(), to_yaml(&file))
+    let mut text = format!("# {header}\n{usage}\n{}", notes.concat());
+    file.push_yaml(&mut text);
+    text
 }

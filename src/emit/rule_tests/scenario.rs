@@ -171,5 +171,5 @@ pub fn silence(contexts: &[&SloRules<'_>]) -> Option<Test> {
             test.expect_firing(&alerts, wait);
         }
     }
-    (!test.promql_expr_test.is_empty()).then_some(test)
+    (!test.checks.is_empty()).then_some(test)
 }

@@ -75,7 +75,7 @@ pub fn tests(context: &SloContext<'_>, remarks: &mut Vec<String>) -> Vec<Test> {
     main.policy_cases();
     let mut tests =
         vec![bench("half the allowed failures spend half the budget").arithmetic(), main.test];
-    tests.retain(|test| !test.promql_expr_test.is_empty());
+    tests.retain(|test| !test.checks.is_empty());
     let floors = alerts().filter(|_| !base::has_stray_slices(context));
     for counts in floors.flat_map(|(_, alert)| around_floors(alert)).collect::<BTreeSet<_>>() {
         let mut floor =

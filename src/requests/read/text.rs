@@ -7,7 +7,6 @@ use flate2::read::MultiGzDecoder;
 
 use crate::diagnostic::Problem;
 
-
 /// How much is read ahead to learn a file's layout.
 const HEAD_BYTES: usize = 2 << 20;
 const CHUNK_BYTES: usize = 64 << 10;
@@ -16,7 +15,7 @@ pub const MAX_ROW_BYTES: usize = 16 << 20;
 
 pub struct Text<'a> {
     source: Box<dyn Read + 'a>,
-    
+
     buffer: Vec<u8>,
     position: usize,
     follows_return: bool,
@@ -38,7 +37,8 @@ impl<'a> Text<'a> {
         refuse_binary(&magic)?;
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        let mut text = Self { source: Box::new(source),
+        let mut text = Self {
+            source: Box::new(source),
             buffer: Vec::new(),
             position: 0,
             follows_return: false,
@@ -57,7 +57,8 @@ impl<'a> Text<'a> {
         if text.buffer.iter().skip_while(|byte| **byte == 0).take(4).any(|byte| *byte == 0) {
             return Err(Problem::new("it is not UTF-8 text", "save it as UTF-8"));
         }
-        Ok(text) }
+        Ok(text)
+    }
 
     /// The start of the text, until any is consumed.
     pub fn head(&self) -> &[u8] {
@@ -78,7 +79,7 @@ impl<'a> Text<'a> {
         let start = self.buffer.len();
         let count = (&mut self.source).take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer)?;
         self.is_exhausted = count < CHUNK_BYTES;
-        
+
         if self.follows_return || self.buffer[start..].contains(&b'\r') {
             self.unify_line_ends(start);
         }
@@ -145,7 +146,7 @@ fn refuse_binary(magic: &[u8]) -> Result<(), Problem> {
         | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
             ("compressed, but not with gzip", "decompress it first")
         }
-        
+
         _ => return Ok(()),
     };
     Err(Problem::new(format!("it is {kind}"), help))
