@@ -59,8 +59,11 @@ mod host;
 // Arguments and the terminal.
 mod cli;
 
-#[cfg(test)]
+#[cfg(all(test, feature = "full-suite"))]
 #[path = "../tests/fuzz/mod.rs"]
 mod fuzz;
+#[cfg(test)]
+#[path = "../tests/unit/mod.rs"]
+mod unit;
 
 pub use cli::run;

@@ -20,6 +20,7 @@ fn outage(test: &mut RuleTest) -> &mut RuleTest {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_documents_detection_and_reset_times_are_what_the_rules_do() {
     for target in ["99.9%", "99%", "90%"] {
         let mut test = RuleTest::new(&one_slo(&format!(
@@ -48,6 +49,7 @@ fn the_documents_detection_and_reset_times_are_what_the_rules_do() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn for_and_floors_hold_a_page_back() {
     outage(&mut success("alerts: {page: {for: 30m}}"))
         .never_fires(PAGE, 455)
@@ -65,6 +67,7 @@ fn for_and_floors_hold_a_page_back() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_fifth_bad_event_pages_and_the_fourth_does_not() {
     success("")
         .series(OK, "0x90")
@@ -75,6 +78,7 @@ fn the_fifth_bad_event_pages_and_the_fourth_does_not() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_first_burst_on_a_counter_at_zero_counts_in_full() {
     success("")
         .series(OK, "0x40")
@@ -85,6 +89,7 @@ fn the_first_burst_on_a_counter_at_zero_counts_in_full() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn quality_never_pages_and_may_be_silent_for_hours() {
     let sli = "sli: {quality: {metric: requests_total, good: status=\"ok\", evaluation_set: s, sampling: all, grader: g, model: m}}";
     RuleTest::new(&one_slo(&format!("target: 97%\nwindow: 7d\n{sli}")))
@@ -96,6 +101,7 @@ fn quality_never_pages_and_may_be_silent_for_hours() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn policy_steps_wait_for_coverage_and_forget_a_retired_group() {
     success("window: 1d\nby: [model]\nbudget: {policy: [{below: 25%, action: Slow down.}, {below: -500%, action: Stop.}]}")
         .series(OK, "0+98x200 stale")
@@ -111,6 +117,7 @@ fn policy_steps_wait_for_coverage_and_forget_a_retired_group() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_silent_group_is_reported_only_when_asked() {
     for (setting, is_reported) in [("{per_group: true}", true), ("on", false)] {
         let mut test = success(&format!("by: [model]\nalerts: {{absent: {setting}}}"));
@@ -123,6 +130,7 @@ fn a_silent_group_is_reported_only_when_asked() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_page_tells_the_burn_and_the_budget_and_keeps_users_text() {
     let text = r#"{{{ .x }} "q" \n %d `b` $v: #c {"#;
     let mut test = RuleTest::new(&spec(&format!(

@@ -3,11 +3,13 @@
 use crate::support::{Ruler, Scenario};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn on_prometheus_2() {
     Ruler::Prometheus2.assert_all_hold(&Scenario::cases());
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn on_prometheus_3() {
     Ruler::Prometheus3.assert_all_hold(&Scenario::cases());
 }

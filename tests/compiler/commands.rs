@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::support::{Engine, Sandbox, assert_committed, parse_yaml, repository};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn init_writes_a_spec_that_builds_and_never_overwrites() {
     let sandbox = Sandbox::default();
     sandbox.slocc(&["init", "1.10", "--owner", "no: #team"]).succeeds();

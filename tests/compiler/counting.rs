@@ -17,6 +17,7 @@ fn latency(keys: &str) -> RuleTest {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_event_is_bad_once_however_many_good_matchers_it_fails() {
     RuleTest::new(&one_slo("target: 99%\nsli:\n  events:\n    metric: r_total\n    good: status=\"ok\", cached!=\"stale\""))
         .series(r#"r_total{status="ok"}"#, &hour_of(100))
@@ -28,6 +29,7 @@ fn an_event_is_bad_once_however_many_good_matchers_it_fails() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn alternative_names_add_up_across_targets_and_count_once_on_one() {
     RuleTest::new(&one_slo(
         "target: 99%\nsli: {events: {metric: [old_total, new_total], bad: status=\"error\"}}",
@@ -40,6 +42,7 @@ fn alternative_names_add_up_across_targets_and_count_once_on_one() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn separate_success_and_failure_counters_with_the_same_labels_both_count() {
     RuleTest::new(&one_slo(
         "target: 99%\nsli: {events: {metric: done_total, also_bad: [failed_total, shed_total]}}",
@@ -52,6 +55,7 @@ fn separate_success_and_failure_counters_with_the_same_labels_both_count() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn scope_and_exclusions_apply_to_also_bad_only_where_it_has_the_label() {
     let spec = r#"
 target: 99%
@@ -72,6 +76,7 @@ sli: {events: {metric: r_total, good: status="ok", also_bad: [shed_total]}}"#;
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_join_keeps_only_its_members() {
     let spec = "target: 99%\nscope: {join: {on: [model], query: min_replicas == 0}}\nsli: {events: {metric: r_total, good: status=\"ok\", also_bad: [shed_total]}}";
     RuleTest::new(&one_slo(spec))
@@ -88,6 +93,7 @@ fn a_join_keeps_only_its_members() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_relabelling_brings_no_lifetime_counts_even_while_the_old_series_linger() {
     for end in ["", " stale"] {
         success("")
@@ -107,6 +113,7 @@ fn a_relabelling_brings_no_lifetime_counts_even_while_the_old_series_linger() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_series_that_returns_after_a_gap_is_not_new() {
     success("")
         .series(OK, &hour_of(100))
@@ -116,6 +123,7 @@ fn a_series_that_returns_after_a_gap_is_not_new() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_series_that_is_born_again_after_a_restart_is_new() {
     success("")
         .series(OK, &hour_of(100))
@@ -125,6 +133,7 @@ fn a_series_that_is_born_again_after_a_restart_is_new() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_scope_on_the_applications_own_service_label_still_finds_start_times() {
     success("scope: service=\"cart\"")
         .series(r#"process_start_time_seconds{instance="a"}"#, "_x20 1190x20")
@@ -134,6 +143,7 @@ fn a_scope_on_the_applications_own_service_label_still_finds_start_times() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn first_values_can_be_tied_to_other_labels_or_turned_off() {
     for (setting, bad) in [("{target_labels: [pod]}", 7.0), ("off", 0.0)] {
         RuleTest::new(&one_slo(&format!("target: 99%\nsli: {{events: {{metric: r_total, good: status=\"ok\", first_values: {setting}}}}}")))
@@ -146,6 +156,7 @@ fn first_values_can_be_tied_to_other_labels_or_turned_off() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn counts_stay_exact_on_a_ruler_that_evaluates_more_often_than_asked() {
     for interval in ["15s", "30s"] {
         success("")
@@ -159,6 +170,7 @@ fn counts_stay_exact_on_a_ruler_that_evaluates_more_often_than_asked() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_threshold_is_converted_to_the_histograms_unit() {
     RuleTest::new(&one_slo(
         "target: 99%\nsli: {latency: {histogram: wait_milliseconds, threshold: 30m}}",
@@ -171,6 +183,7 @@ fn a_threshold_is_converted_to_the_histograms_unit() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn adding_the_missing_bucket_makes_no_event_late() {
     latency("")
         .series("wait_seconds_count", "0+100x40 100+100x49")
@@ -183,6 +196,7 @@ fn adding_the_missing_bucket_makes_no_event_late() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn rejections_alone_do_not_fail_an_unmeasured_histogram_but_do_fail_an_idle_one() {
     latency("also_bad: [shed_total]")
         .series("wait_seconds_count", &hour_of(1000))
@@ -198,6 +212,7 @@ fn rejections_alone_do_not_fail_an_unmeasured_histogram_but_do_fail_an_idle_one(
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn native_histograms() {
     // At schema 0 the buckets end at 1, 2 and 4.
     let histogram = |fast: u32, slow: u32| {
@@ -228,6 +243,7 @@ fn native_histograms() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn history_survives_removing_a_by_label() {
     let recorded = |name: &str, model: &str| {
         format!(r#"slo:{name}:increase5m{{slo_service="api",slo_name="slo",model="{model}"}}"#)

@@ -130,6 +130,7 @@ fn check_queries(server: &Prometheus, file: &Value) -> usize {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_query_gets_data() {
     for engine in Engine::BOTH {
         let sandbox = Sandbox::default();

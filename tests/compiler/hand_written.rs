@@ -33,6 +33,7 @@ fn bad_of(model: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_missing_side_is_zero_and_bad_events_stay_within_the_total() {
     let mut test = ratio("bad", PART);
     for (model, bad) in [("some", 60.0), ("none", 0.0), ("more", 600.0)] {
@@ -45,6 +46,7 @@ fn a_missing_side_is_zero_and_bad_events_stay_within_the_total() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_late_scrape_of_either_side_makes_no_errors() {
     // Bursts of 600 requests, of which 3 fail, every eight minutes.
     let counter = |burst: u32, is_late: bool| {
@@ -64,6 +66,7 @@ fn a_late_scrape_of_either_side_makes_no_errors() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn sides_that_keep_disagreeing_raise_an_alert_and_hide_no_failure() {
     let negated = format!("-1 * {PART}");
     // For an hour the side is wrong. Then, of 1,000 events a minute, 100 fail or none does.
@@ -85,6 +88,7 @@ fn sides_that_keep_disagreeing_raise_an_alert_and_hide_no_failure() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_delay_moves_hand_written_queries_back() {
     slices("", "5m", "min_over_time(up[{{window}}]) == 1", "skip")
         .settings("deploy: {delay: 10m}")
@@ -96,6 +100,7 @@ fn a_delay_moves_hand_written_queries_back() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_query_that_is_nan_while_idle_spoils_nothing() {
     let rate = |name: &str| format!("rate({name}{{{{{{scope}}}}}}[{{{{window}}}}])");
     let mut test = ratio("bad", &format!("{} / {1} * {1}", rate("part_total"), rate("all_total")));
@@ -103,6 +108,7 @@ fn a_query_that_is_nan_while_idle_spoils_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn slices_of_any_length_count_once() {
     // Down from 01:01 to 02:00.
     for (slice, bad) in [("1m", 60.0), ("2m", 30.0), ("5m", 12.0), ("15m", 4.0), ("1h", 1.0)] {
@@ -119,6 +125,7 @@ fn slices_of_any_length_count_once() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn slices_without_data_are_skipped_bad_or_good() {
     for by in ["", "by: [job]"] {
         for (missing, events, bad) in [("skip", 18.2, 0.0), ("good", 24.2, 0.0), ("bad", 24.2, 6.0)]
@@ -134,6 +141,7 @@ fn slices_without_data_are_skipped_bad_or_good() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_slice_is_bad_when_any_series_or_any_part_of_the_condition_fails() {
     slices(
         "",
@@ -150,6 +158,7 @@ fn a_slice_is_bad_when_any_series_or_any_part_of_the_condition_fails() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn joined_conditions_need_not_share_labels() {
     let up = |selector: &str| format!("min_over_time({selector}[{{{{window}}}}]) == 1");
     let (primary, standby) = (up(r#"up{job="primary"}"#), up(r#"up{job="standby"}"#));
@@ -176,6 +185,7 @@ fn joined_conditions_need_not_share_labels() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_idle_slice_is_no_data_and_not_a_failure() {
     slices("", "5m", "rate(errors_total[{{window}}]) / rate(all_total[{{window}}]) < 0.5", "skip")
         .series("errors_total", &hour_of(1))

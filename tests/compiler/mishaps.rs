@@ -42,7 +42,10 @@ fn old_and_new() -> (Files, Files) {
     let sandbox = outdated();
     let old = sandbox.files("");
     sandbox.slocc(&["build"]).succeeds();
-    (old, sandbox.files(""))
+    let new = sandbox.files("");
+    // A file that did not change would pass for both old and new.
+    assert!(old.iter().all(|(name, text)| name.ends_with(".slo.yaml") || *text != new[name]));
+    (old, new)
 }
 
 #[track_caller]
@@ -51,6 +54,10 @@ fn assert_whole_and_recovers(sandbox: &Sandbox, old: &Files, new: &Files) {
     for (name, text) in old {
         assert!([text, &new[name]].contains(&&now[name]), "{name} is neither old nor new");
     }
+    // Whatever else is left must be hidden, or a ruler's glob would load it.
+    let strays =
+        now.keys().filter(|name| !old.contains_key(*name) && !name.contains(".slocc-staged-"));
+    assert_eq!(Vec::from_iter(strays), [""; 0]);
     sandbox.slocc(&["build"]).succeeds();
     let now = sandbox.files("");
     assert_eq!(Vec::from_iter(now.keys()), Vec::from_iter(new.keys()));
@@ -172,7 +179,11 @@ fn a_looping_link_in_place_of_a_file_or_folder_is_named() {
         fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).unwrap();
         symlink(path.file_name().unwrap(), &path).unwrap();
         let before = sandbox.files("");
-        sandbox.slocc(&["build"]).exits(2).says(name);
+        let error = sandbox.slocc(&["build"]).exits(2).stderr;
+        let heading = error.lines().next().unwrap();
+        let has_cause =
+            heading.contains("symbolic link") || heading.contains("not written by slocc");
+        assert!(heading.contains(name) && has_cause, "{error}");
         assert!(sandbox.files("") == before, "{name}");
     }
 }
@@ -190,6 +201,12 @@ fn the_outputs_of_a_misnamed_spec_are_named_as_they_go() {
     let sandbox = outdated();
     fs::rename(sandbox.path("s0.slo.yaml"), sandbox.path("s0.yaml")).unwrap();
     sandbox.run("build").succeeds().says("Removed generated/rules/s0.yaml.");
+    let left = sandbox.files("generated");
+    assert!(
+        left.len() == 5 * 6 && !left.keys().any(|name| name.contains("s0")),
+        "{:?}",
+        left.keys()
+    );
 }
 
 #[test]

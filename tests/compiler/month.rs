@@ -70,11 +70,13 @@ fn figures_are_right_on(engine: Engine) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn on_prometheus_2() {
     figures_are_right_on(Engine::Prometheus2);
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn on_prometheus_3() {
     figures_are_right_on(Engine::Prometheus3);
 }

@@ -32,6 +32,7 @@ fn assert_same_verdict(queries: impl IntoIterator<Item = String>) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn regexes_are_judged_as_prometheus_judges_them() {
     let patterns = r"[\w-.]+ a** a*? a+?? /api/{id} a{2,3} a{,3} a{3,2} a{1001} (a{100}){100} [[] [a&&b] [a--b] []a] [^]a] [a-] [z-a] [[:alpha:]] [[:word]] [[:nope:]]
         \Qa.b\E \d\S\pL \p{Greek} \p{Letter} \< \_ \e \1 \0 \x41 \x{1F600} \u0041 (?i)a (?x)a (?P<n>a) (?<n>a) (?=a) (?:a|) (a a) *a a|* \b\A\z \Z 5.. é";
@@ -39,6 +40,7 @@ fn regexes_are_judged_as_prometheus_judges_them() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn queries_are_judged_as_prometheus_judges_them() {
     let queries = r#"
         x{a='it\'s'} + y{b=`\d`} # why
@@ -77,6 +79,7 @@ fn queries_are_judged_as_prometheus_judges_them() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn printing_keeps_the_meaning() {
     for query in [
         "x - (y - x) * 2 / (y / 2)",

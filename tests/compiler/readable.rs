@@ -1,6 +1,6 @@
 //! Generated files that an engineer on call can follow.
 
-use crate::support::{Sandbox, parse_yaml};
+use crate::support::{Sandbox, assert_committed, parse_yaml, repository};
 use crate::{SUCCESS, one_slo};
 
 fn starter() -> Sandbox {
@@ -51,5 +51,19 @@ fn every_recording_rule_has_a_comment_and_every_mask_its_reason() {
             previous = line;
         }
         assert!(masks > 10, "{file}");
+    }
+}
+
+/// These show a reviewer what a change does to the rules. Other tests prove that they count rightly.
+#[test]
+fn the_rules_of_the_examples() {
+    let (sandbox, examples) = (Sandbox::default(), repository("examples"));
+    for service in ["chat-api", "flexinfer", "http-api"] {
+        let name = format!("{service}.slo.yaml");
+        sandbox.write(&name, std::fs::read(examples.join(&name)).unwrap());
+    }
+    sandbox.run("build --only rules").succeeds();
+    for (name, rules) in sandbox.files("generated/rules") {
+        assert_committed(&format!("tests/compiler/snapshots/rules/{name}"), &rules);
     }
 }

@@ -16,6 +16,7 @@ fn outage_from_one_to_two(test: &mut RuleTest) -> &mut RuleTest {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_weekly_slot_masks_its_own_day_only() {
     for slot in [
         "days: [thu], from: '01:00', to: '02:00'",
@@ -34,6 +35,7 @@ fn a_weekly_slot_masks_its_own_day_only() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_weekly_slot_may_pass_midnight() {
     outage_from_one_to_two(&mut excluding("weekly: {days: wed, from: '23:00', to: '02:00'}"))
         .counts(190, 2000.0, 0.0)
@@ -41,6 +43,7 @@ fn a_weekly_slot_may_pass_midnight() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn history_from_before_the_exclusion_was_declared_is_masked() {
     let recorded =
         |name: &str| format!(r#"slo:{name}:increase5m{{slo_service="api",slo_name="slo"}}"#);
@@ -58,6 +61,7 @@ fn history_from_before_the_exclusion_was_declared_is_masked() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_metric_may_vanish_during_maintenance_but_not_after_it() {
     excluding("during: {from: 1970-01-01T01:00:00Z, to: 1970-01-01T02:00:00Z}")
         .series(r#"requests_total{status="ok"}"#, "0+10x60 stale")
@@ -67,6 +71,7 @@ fn a_metric_may_vanish_during_maintenance_but_not_after_it() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn excluded_slices_are_not_bad() {
     let spec = "target: 99%\nexclusions: [{during: {from: 1970-01-01T01:02:00Z, to: 1970-01-01T01:58:00Z}, reason: Announced.}]\nsli:\n  timeslice:\n    slice: 5m\n    good: min_over_time(up[{{window}}]) == 1";
     RuleTest::new(&one_slo(spec))

@@ -45,6 +45,7 @@ fn what_would_spoil_the_numbers_is_refused_or_warned_of() {
 
 /// promtool ignores a group's interval, so the test's own stands in for it.
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_burst_counts_in_full_at_every_interval() {
     for interval in ["20s", "30s", "2m"] {
         for minute in [10, 15] {
@@ -77,6 +78,7 @@ fn a_delay_is_whole_minutes_up_to_an_hour() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_generated_tests_pass_at_any_interval_and_delay() {
     for (settings, engine) in [
         ("deploy: {intervals: {fast: 15s}, delay: 10m}", Engine::Prometheus2),

@@ -14,6 +14,7 @@ fn ratio(bad: &str, total: &str) -> RuleTest {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn padding_and_errors_without_a_total_give_no_infinity() {
     let padded = |name| format!("sum(rate({name}[{{{{window}}}}])) or vector(0)");
     let mut test = ratio(&padded("errors_total"), &padded("all_total"));
@@ -24,6 +25,7 @@ fn padding_and_errors_without_a_total_give_no_infinity() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_error_rate_may_be_multiplied_by_the_requests() {
     let total = "rate(all_total[{{window}}])";
     ratio(&format!("sum(error_ratio * {total})"), &format!("sum({total})"))
@@ -34,6 +36,7 @@ fn an_error_rate_may_be_multiplied_by_the_requests() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_gauge_is_judged_against_a_threshold() {
     let good = "'max_over_time(probe_duration_seconds[{{window}}]) < 0.02'";
     RuleTest::new(&one_slo(&format!(
@@ -45,6 +48,7 @@ fn a_gauge_is_judged_against_a_threshold() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn groups_keep_their_volume_and_need_no_error_series() {
     let mut test = RuleTest::new(&one_slo(&format!("target: 99%\nby: [handler]\n{SUCCESS}")));
     let mut add = |handler: &str, status: &str, step: u32| {
@@ -68,6 +72,7 @@ fn groups_keep_their_volume_and_need_no_error_series() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn after_a_restart_only_a_long_silence_is_absence() {
     // The first request after the restart comes 20 minutes later, and no error ever does.
     for (policy, is_reported) in [("on", true), ("{for: 1h}", false), ("off", false)] {
@@ -87,6 +92,7 @@ fn after_a_restart_only_a_long_silence_is_absence() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn each_slo_has_its_own_window() {
     let slo =
         |name: &str| format!("  - {{name: {name}, window: {name}, target: 99%, {SUCCESS}}}\n");
@@ -100,6 +106,7 @@ fn each_slo_has_its_own_window() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn one_tier_may_stand_alone() {
     let tiers = "alerts: {tiers: [{severity: page, budget: 2%, long: 1h}]}";
     RuleTest::new(&one_slo(&format!("target: 99%\n{SUCCESS}\n{tiers}")))
@@ -113,6 +120,7 @@ fn one_tier_may_stand_alone() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_target_of_ten_percent_still_pages() {
     let mut test = RuleTest::new(&one_slo(&format!("target: 10%\n{SUCCESS}")));
     test.sandbox.slocc(&["build", "--only", "docs"]).succeeds();

@@ -16,6 +16,7 @@ fn with_wait(wait: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_tier_waits_as_prometheus_does_and_a_gap_starts_it_anew() {
     let rest = with_alerts(&format!("page: {{for: 8m}}, tiers: [{{{QUICK}}}]"));
     let both = with_alerts(&format!("page: {{for: 3m}}, tiers: [{{{QUICK}, for: 5m}}]"));
@@ -34,6 +35,7 @@ fn a_tier_waits_as_prometheus_does_and_a_gap_starts_it_anew() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn one_tiers_wait_does_not_hold_back_another() {
     let tiers =
         format!("tiers: [{{{QUICK}, for: 20m}}, {{{}}}]", QUICK.replace("rate: 10", "rate: 500"));
@@ -86,6 +88,7 @@ fn a_wait_is_a_change_and_none_is_not() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_generated_tests_pin_the_wait() {
     let ticket = "{severity: ticket, burn_rate: 2, long: 1d, for: 3h}";
     let keys = format!("page: {{for: 2m}}, tiers: [{{{QUICK}, for: 8m}}, {ticket}]");

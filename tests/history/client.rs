@@ -188,6 +188,7 @@ fn credentials_are_sent_and_never_shown() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_private_authority_is_trusted_only_when_it_is_given() {
     let sandbox = sandbox();
     let certify = |more: &str| {

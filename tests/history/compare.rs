@@ -8,6 +8,7 @@ use crate::{AVAILABILITY, HOUR, assert_near, counter, over, serve};
 const LAST: i64 = 3 * HOUR;
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn production_is_held_against_its_load_test() {
     let text = spec(&format!(
         "{AVAILABILITY}

@@ -102,6 +102,7 @@ fn lose_and_repair(engine: Engine, second: i64, holes: &[Range<i64>], bursts: &[
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_outage_of_the_ruler_is_listed_and_repaired() {
     // The second hole is longer than the rules remember a counter's value.
     let holes = [52..73, 110..150];
@@ -112,6 +113,7 @@ fn an_outage_of_the_ruler_is_listed_and_repaired() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_missed_evaluation_counts_no_burst_twice() {
     // One is at each minute of the five-minute grid.
     let missed = [40, 61, 82, 103, 124];
@@ -123,6 +125,7 @@ fn a_missed_evaluation_counts_no_burst_twice() {
 
 /// vmalert does so by default. Its samples then have the times that a backfill's would.
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_ruler_that_evaluates_on_the_minute_is_repaired_too() {
     for engine in Engine::BOTH {
         lose_and_repair(engine, 0, &[40..41, 61..73], &[37, 38, 39, 40, 58, 60, 71, 72]);
@@ -164,6 +167,7 @@ fn outside(hole: Range<i64>) -> impl Fn(i64) -> bool {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_gap_is_time_that_no_replica_and_no_backfill_covers() {
     const NOW: i64 = 2 * DAY - 20;
     let data = [
@@ -209,6 +213,7 @@ fn a_gap_is_time_that_no_replica_and_no_backfill_covers() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_longest_gaps_are_listed_once_and_leave_the_gate_alone() {
     let sandbox = project(&["fast", "up"]);
     let is_up = |at: i64| !(2000..2040).contains(&at) && at % 200 > at / 1000;

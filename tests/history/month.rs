@@ -134,16 +134,19 @@ fn backtest_agrees_with_the_rules(engine: Engine) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn backtest_agrees_with_the_rules_on_prometheus_2() {
     backtest_agrees_with_the_rules(Engine::Prometheus2);
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn backtest_agrees_with_the_rules_on_prometheus_3() {
     backtest_agrees_with_the_rules(Engine::Prometheus3);
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_backfill_gives_the_rules_the_backtests_window() {
     let source = project();
     let server = serve(Engine::Prometheus3, &source, &traffic());
@@ -173,6 +176,7 @@ fn a_backfill_gives_the_rules_the_backtests_window() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_pages_show_the_month() {
     let sandbox = project();
     let server = serve(Engine::Prometheus3, &sandbox, &traffic());

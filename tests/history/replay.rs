@@ -24,6 +24,7 @@ fn backtest(sandbox: &Sandbox, samples: &str, last: i64) -> Value {
 /// Sparse failures, restarts and a series that is born late, so that floors, `for` and first
 /// values all decide something.
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn random_traffic_fires_as_in_promtool() {
     const LAST: i64 = 7 * HOUR;
     let text = spec(&format!(
@@ -74,6 +75,7 @@ fn random_traffic_fires_as_in_promtool() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_kind_of_sli_is_counted_or_shown_as_a_gap() {
     const LAST: i64 = 10 * HOUR;
     let sandbox = Sandbox::with_spec(spec(
@@ -138,6 +140,7 @@ slos:
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_long_period_reports_its_last_window_and_the_target_that_all_of_them_met() {
     const LAST: i64 = 3 * DAY;
     let sandbox = Sandbox::with_spec(spec(&format!("window: 1d{AVAILABILITY}")));
@@ -163,6 +166,7 @@ fn a_long_period_reports_its_last_window_and_the_target_that_all_of_them_met() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn label_values_stay_text_in_a_backfill_and_on_a_page() {
     const MODEL: &str = "<img src=x onerror=alert(1)>\"\\\n{{ 1 }}é";
     let sandbox = Sandbox::with_spec(spec(&format!("window: 1d{AVAILABILITY}\n    by: [model]")));
@@ -192,6 +196,7 @@ fn label_values_stay_text_in_a_backfill_and_on_a_page() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_old_spec_is_replayed_beside_the_new() {
     const LAST: i64 = 2 * DAY;
     let sandbox = Sandbox::with_spec(spec(AVAILABILITY));

@@ -34,6 +34,7 @@ fn assert_timing(test: &mut RuleTest, simulated: &Value, before: u64) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_outage_fires_and_clears_as_the_rules_do() {
     let text = spec(&format!("window: 1d{AVAILABILITY}\n    alerts:\n      page: {{for: 3m}}"));
     let simulated = simulate(&text, "1000/m", "2%", "40m");
@@ -46,6 +47,7 @@ fn an_outage_fires_and_clears_as_the_rules_do() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn slices_are_spoilt_whole() {
     let text = spec(
         "

@@ -46,6 +46,7 @@ fn status(sandbox: &Sandbox, server: &Prometheus, at: i64, more: &[&str]) -> Run
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_group_whose_ratio_is_invalid_fails_the_gate() {
     let side = |name| format!("'sum by (model) (rate({name}_total[{{{{window}}}}]))'");
     let sli = format!("{{ratio: {{good: {}, total: {}}}}}", side("good"), side("all"));
@@ -74,6 +75,7 @@ fn a_group_whose_ratio_is_invalid_fails_the_gate() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_gate_fails_at_a_blocking_step_or_without_data() {
     let sandbox =
         project(&["low", "exact", "spent", "young", "retiring", "stale", "absent", "nan"]);
@@ -130,6 +132,7 @@ fn the_gate_fails_at_a_blocking_step_or_without_data() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn replicas_count_once_and_the_parts_of_an_old_grouping_add_up() {
     let sandbox = project(&["copied", "regrouped"]);
     let fingerprint = sandbox.slocc(&["fingerprint"]).succeeds().stdout;
@@ -171,6 +174,7 @@ fn replicas_count_once_and_the_parts_of_an_old_grouping_add_up() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_month_gives_the_credit_of_the_worked_example() {
     let sandbox = Sandbox::with_spec(spec(
         "

@@ -75,6 +75,7 @@ fn project() -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_result_fits_its_schema_and_loses_no_key() {
     let sandbox = project();
     let prometheus = serve(&sandbox);

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox, parse_yaml, repository, spec, tool};
+use crate::support::{Run, Sandbox, items, parse_yaml, repository, spec, tool};
 use crate::{Import, error_ratio, notes};
 
 const SLOS: &str = r#"
@@ -49,6 +49,7 @@ fn exported(slos: &str) -> (Sandbox, Run) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn what_is_exported_imports_to_the_same_figures() {
     let (sandbox, run) = exported(&format!("{SLOS}{HARDER}"));
     assert!(notes(&run, "success", "dropped").contains("budget.policy"));
@@ -84,11 +85,27 @@ fn what_is_exported_imports_to_the_same_figures() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn another_tool_reads_the_export() {
     let (sandbox, _) = exported(SLOS);
     let mut slokit = sandbox.command(tool("slokit"));
     slokit.args(["generate", "--input-format", "openslo", "--input", "open/api.openslo.yaml"]);
-    Run::of(&mut slokit).succeeds().says(r#"rate(requests_total{job="api", code=~"5.."}[56m])"#);
+    let rules = parse_yaml(&Run::of(&mut slokit).succeeds().stdout);
+    let groups = items(&rules["groups"]).iter();
+    let rules = Vec::from_iter(groups.flat_map(|group| items(&group["rules"])));
+    let queries = |name: &str| {
+        let named = rules.iter().filter(|rule| rule["record"] == name);
+        Vec::from_iter(named.map(|rule| rule["expr"].as_str().unwrap().trim()))
+    };
+    assert_eq!(queries("slo:objective:ratio"), ["vector(0.99)", "vector(0.999)"]);
+    assert_eq!(queries("slo:time_period:days"), ["vector(30)", "vector(28)"]);
+    let ratios = queries("slo:sli_error:ratio_rate5m");
+    assert!(ratios[0].contains(r#"wait_seconds_bucket{le=~"#), "{}", ratios[0]);
+    assert!(
+        ratios[1].contains(r#"rate(requests_total{job="api", code=~"5.."}[5m])"#),
+        "{}",
+        ratios[1]
+    );
 }
 
 #[test]
@@ -96,7 +113,11 @@ fn without_a_folder_only_documents_go_to_stdout() {
     let sandbox = Sandbox::with_spec(spec(SLOS));
     sandbox.write("web.slo.yaml", spec(SLOS).replace("service: api", "service: web"));
     let run = sandbox.slocc(&["export"]).succeeds();
-    assert!(run.stderr.contains("api/success"));
+    assert!(
+        run.stderr.contains("api/success") && run.stderr.contains("budget.policy"),
+        "{}",
+        run.stderr
+    );
     let documents: Vec<Value> = run.stdout.split("\n---\n").map(parse_yaml).collect();
     assert!(documents.iter().all(|document| document["apiVersion"] == "openslo/v1"));
     let slos = documents.iter().filter(|document| document["kind"] == "SLO");
@@ -107,7 +128,9 @@ fn without_a_folder_only_documents_go_to_stdout() {
 #[test]
 fn only_an_earlier_export_is_replaced() {
     let (sandbox, _) = exported(SLOS);
+    sandbox.write("api.slo.yaml", spec(SLOS).replace("99.9%", "99.7%"));
     sandbox.slocc(&["export", "--out", "open"]).succeeds();
+    assert!(sandbox.read("open/api.openslo.yaml").contains("target: 0.997"));
     sandbox.write("open/api.openslo.yaml", "mine");
     sandbox.slocc(&["export", "--out", "open"]).exits(2).says("is not an export");
     assert_eq!(sandbox.read("open/api.openslo.yaml"), "mine");
@@ -121,6 +144,20 @@ fn the_examples_export_and_import_again() {
         .succeeds();
     let back = Import::in_sandbox(sandbox, &["open"], 0);
     back.sandbox.slocc(&["build", "specs", "--only", "rules"]).succeeds();
+    for service in ["chat-api", "flexinfer", "http-api"] {
+        let promises = |lock: String| {
+            let lock: Value = serde_json::from_str(&lock).unwrap();
+            let has_query =
+                |slo: &&Value| slo["sli"]["unmeasured"].is_null() && slo["sli"]["all_of"].is_null();
+            let slos = items(&lock["spec"]["slos"]).iter().filter(has_query);
+            Vec::from_iter(
+                slos.map(|slo| json!([slo["name"], slo["target"], slo["window"], slo["by"]])),
+            )
+        };
+        let written = std::fs::read_to_string(repository(&format!("examples/{service}.slo.lock")));
+        let imported = back.sandbox.read(&format!("specs/{service}.slo.lock"));
+        assert_eq!(promises(imported), promises(written.unwrap()), "{service}");
+    }
 }
 
 #[test]

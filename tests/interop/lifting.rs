@@ -82,6 +82,7 @@ fn exact_equivalents_are_lifted() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn near_misses_stay_ratios() {
     let cases = [
         events(r#"R(x{c="5"})"#, r#"R(x{a="1"})"#),
@@ -136,6 +137,7 @@ fn grouping_is_inferred_or_reported() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn kept_queries_give_the_original_ratio() {
     let cases = [
         events("R(x) - R(never_succeeded)", "R(x)"),
@@ -157,6 +159,7 @@ fn kept_queries_give_the_original_ratio() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn series_named_by_window_and_constant_totals_give_their_ratio() {
     let cases = [
         events("sum(job:failed:rate{{.window}})", "sum(job:all:rate{{ .window }})"),

@@ -4,6 +4,7 @@ use crate::support::RuleTest;
 use crate::{Import, error_ratio, fixture};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_budgeting_method_gives_its_figure() {
     let import = Import::of(&[&fixture("openslo")]);
     let spec = import.spec();
@@ -97,6 +98,7 @@ fn sloths_names_are_kept_with_its_series() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn queries_with_no_range_are_judged_together() {
     let declared =
         |text: String| text.replace(r#""ratioMetric":{"#, r#""ratioMetric":{"counter":true,"#);

@@ -8,6 +8,7 @@ fn import() -> Import {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn indicators_give_their_ratios_and_alerts_keep_their_labels() {
     let labels = r#"alertname="ApiBurn", slo="success", job="api", team="payments", role="""#;
     import()
@@ -25,6 +26,7 @@ fn indicators_give_their_ratios_and_alerts_keep_their_labels() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_native_histogram_and_the_absent_alert() {
     let mut test = RuleTest::new(&import().text());
     // Buckets up to 0.5 and up to 1.

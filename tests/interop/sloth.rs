@@ -52,6 +52,7 @@ fn same_alerts(test: &mut RuleTest, pages: u32, tickets: u32) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn steady_traffic_gives_the_ratios_and_alerts_of_slokit() {
     let mut test = beside_slokit(&Import::of(&[&fixture("sloth.yaml")]), &[]);
     for (slo, group, budget, truth) in truths() {
@@ -75,6 +76,7 @@ fn steady_traffic_gives_the_ratios_and_alerts_of_slokit() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn alert_windows_give_the_alerts_of_slokit() {
     let windows = fixture("windows.yaml");
     let import = Import::of(&[&fixture("sloth.yaml"), &windows]);
@@ -95,6 +97,7 @@ fn alert_windows_for_another_period_are_reported() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn sloth_series_have_sloths_names_labels_and_values() {
     let import = Import::of(&[&fixture("sloth.yaml"), "--sloth-series", "--default-window", "28d"]);
     let mut test = import.on_steady_traffic();
@@ -122,6 +125,7 @@ fn sloth_series_have_sloths_names_labels_and_values() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn counts_stay_counts_and_a_bare_ratio_is_marked() {
     let import = Import::of(&[&fixture("sloth.yaml")]);
     assert!(import.slo("fresh")["limitations"].as_str().unwrap().contains("Weighted by time"));
@@ -154,6 +158,7 @@ spec:
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn annotations_keep_their_meaning() {
     let import = Import::of_text(
         &object(

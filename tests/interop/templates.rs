@@ -95,6 +95,7 @@ const KEPT_AS_TEXT: &[&str] = &[
 ];
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn valid_templates_expand_and_the_rest_stay_text() {
     let cases = EXPANDED.iter().copied().chain(KEPT_AS_TEXT.iter().map(|text| (*text, *text)));
     let (written, shown): (Vec<&str>, Vec<&str>) = cases.unzip();
@@ -128,6 +129,7 @@ fn a_label_never_changes_with_the_value() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn random_templates_never_fail() {
     let mut random = fastrand::Rng::with_seed(11);
     let words: Vec<&str> = r#"if with range else end eq lt and or not len index printf print title match

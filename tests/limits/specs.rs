@@ -53,6 +53,7 @@ fn yaml() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn values() {
     let [bytes, items, name] = figures("A value");
     ends_at(bytes, &format!("longer than {} KiB", bytes >> 10), |count| {
@@ -92,6 +93,7 @@ fn spec_files() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn lists_of_an_slo() {
     let [by, exclusions, joins, tiers, steps, _] = figures("An SLO");
     let during = "{reason: r#, during: {from: 2027-01-01, to: 2027-01-02}}";
@@ -135,6 +137,7 @@ fn parts_that_multiply() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn slis() {
     let [metrics, comparisons] = figures("An SLI");
     ends_at(metrics, &format!("more than {metrics} metrics"), |count| {
@@ -148,6 +151,7 @@ fn slis() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn matchers() {
     let [in_list, in_slo] = figures("Matchers");
     let matchers = |count, label: &str| list(count, &format!("{label}#=\"v\""), ", ");
@@ -167,6 +171,7 @@ fn matchers() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn queries() {
     let [brackets, operators] = figures("A query");
     ends_at(brackets, &format!("more than {brackets} nested brackets"), |count| {
@@ -183,6 +188,7 @@ fn queries() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn regexes() {
     let [repetitions, size, classes] = figures("A regex");
     let scope = |pattern: String| built(&format!("scope: 'l=~`{pattern}`', {SLI}"));
@@ -196,6 +202,7 @@ fn regexes() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn quantities() {
     let [years, number] = figures("A duration, a number");
     ends_at(years, "the limit is ten years", |count| {

@@ -10,6 +10,7 @@ use crate::support::{parse_yaml, repository};
 use crate::{Outcome, assert_all};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_block_does_what_its_page_says() {
     let servers = Servers::start();
     let mut pages = pages();

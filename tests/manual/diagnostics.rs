@@ -26,6 +26,7 @@ const NOT_REPRODUCED: [(&str, &str); 1] = [(
 )];
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn each_example_causes_its_code_and_each_cure_ends_it() {
     let servers = Servers::start();
     let page = pages().into_iter().find(|page| page.name() == "diagnostics").unwrap();

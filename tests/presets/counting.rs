@@ -74,11 +74,13 @@ fn every_preset_gives_the_truth_on(engine: Engine) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_preset_gives_the_truth_on_prometheus_2() {
     every_preset_gives_the_truth_on(Engine::Prometheus2);
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_preset_gives_the_truth_on_prometheus_3() {
     every_preset_gives_the_truth_on(Engine::Prometheus3);
 }
@@ -106,6 +108,7 @@ fn every_preset_has_a_truth() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_triage_row_is_in_order_and_tells_errors_from_late_successes() {
     let mut test = rule_test(&servers::vllm());
     let lines = triage_lines(&test.sandbox);

@@ -31,6 +31,7 @@ fn ask(url: &str, keys: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_server_gives_the_same_findings_as_the_scrape() {
     for engine in Engine::BOTH {
         let sandbox = Sandbox::default();
@@ -79,6 +80,7 @@ fn history() -> String {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn traffic_series_scrape_interval_and_retention() {
     for engine in Engine::BOTH {
         let sandbox = Sandbox::default();

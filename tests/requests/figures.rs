@@ -14,6 +14,7 @@ const SCORE: &str = "score:
 ";
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn of_four_million_requests_twenty_thousand_may_be_bad() {
     let sandbox = project(&SUCCESS.replace("90%", "99.5%"));
     let log = repeated("status", &[(3_980_000, "success"), (20_000, "error")]);

@@ -15,6 +15,7 @@ slos:
 const MINUTES: usize = 60;
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_log_and_the_rules_give_the_same_figures() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut log = String::from("ts_start,ts_end,ttft_ms,env,route,status,model\n");

@@ -16,6 +16,7 @@ fn action() -> Value {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn actionlint_accepts_them() {
     let repo = Repo::empty();
     for path in ["action.yml", ".github/workflows/ci.yml", ".github/workflows/release.yml"] {

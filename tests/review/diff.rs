@@ -167,6 +167,7 @@ slis:
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn with_a_server_it_tells_how_the_pages_would_differ() {
     const START: u64 = 1_767_571_200;
     // Half an hour in which a tenth fails: 50 times the old budget over an hour, and 5 times the new.

@@ -190,6 +190,7 @@ fn without_git_installed_the_lock_on_disk_serves() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn one_git_process_reads_all_locks() {
     let calls = |services: usize, line_end: &str| {
         let repo = Repo::empty();

@@ -34,6 +34,7 @@ fn passes(keys: &str, settings: &str, reason: Option<&str>) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn counters_are_tested_from_raw_series() {
     let keys = r#"
 target: 99.95%
@@ -54,6 +55,7 @@ sli: {events: {metric: [requests_total, old_total], bad: code=~"5..", also_bad: 
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn histograms_are_tested_from_raw_series() {
     let keys = r#"
 target: 99%
@@ -65,6 +67,7 @@ sli: {latency: {histogram: wait_milliseconds, threshold: 30m, good: code!~"5.."}
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn hand_written_queries_are_tested_from_the_base_series() {
     let reason = Some("its query is hand-written.");
     let ratio = |side: &str| {
@@ -85,6 +88,7 @@ fn hand_written_queries_are_tested_from_the_base_series() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn every_tampered_number_fails_them() {
     let keys = "
 target: 99.9%

@@ -55,6 +55,7 @@ fn each_environment_may_have_its_own() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn two_environments_share_a_store_without_mixing() {
     let mut test = RuleTest::new(SPEC);
     test.sandbox.write("slocc.yaml", "series_labels: {env: staging}\nselector: cluster=\"test\"");

@@ -24,6 +24,9 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// Where `tests/run` puts the tools that it fetches.
 pub fn tools_folder() -> PathBuf {
+    if !cfg!(feature = "full-suite") {
+        panic!("this test needs an outside tool, so mark it as part of the full suite");
+    }
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     let cache = || {
         variable("XDG_CACHE_HOME")

@@ -28,6 +28,7 @@ fn is_inhibited(alert: &Value) -> bool {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_page_inhibits_its_own_ticket_and_nothing_else() {
     let slos = [
         ("plain", "{}"),
@@ -82,6 +83,7 @@ fn a_page_inhibits_its_own_ticket_and_nothing_else() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_outage_goes_through_vmalert_to_one_page() {
     let slo = format!("slos:\n  - {{name: up, target: 99%, by: [model], {SLI}}}");
     let sandbox = Sandbox::with_spec(spec(&slo));

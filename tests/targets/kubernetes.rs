@@ -45,6 +45,7 @@ fn an_object_holds_the_plain_file_of_its_engine() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_generated_tests_pass_under_every_engine() {
     for target in ["prometheus-operator", "mimir", "thanos", "vmrule"] {
         let sandbox = Sandbox::with_spec(many_slos(1));

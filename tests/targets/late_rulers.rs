@@ -7,6 +7,7 @@ use crate::support::ruler::evaluate_late;
 use crate::support::{Ruler, Sandbox, Scenario};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_cases_hold_when_results_are_stored_late() {
     let mut cases = Scenario::cases();
     // It asks for a page within five minutes, and these rulers' rules wait two more for results.
@@ -15,6 +16,7 @@ fn the_cases_hold_when_results_are_stored_late() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_change_in_traffic_does_not_move_a_ratio() {
     let rate = |selector| format!("'sum(rate({selector}[{{{{window}}}}]))'");
     let series = [(r#"requests_total{code="200"}"#, "9000+0x10 9100+100x19 11000+0x30")];

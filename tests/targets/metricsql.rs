@@ -11,6 +11,7 @@ fn with_total(query: &serde_json::Value) -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn it_counts_on_victoriametrics_within_the_scope() {
     let growth = "increase_pure(wait_seconds_bucket{ {{scope}} }[{{window}}])";
     let total = format!("sum({growth}) / 300 default 0");
@@ -26,6 +27,7 @@ fn it_counts_on_victoriametrics_within_the_scope() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn it_keeps_its_meaning_when_printed() {
     for (written, printed) in [
         ("vector(1)[{{window}}]", "default_rollup(vector(1)[5m:])"),

@@ -26,6 +26,7 @@ fn rules(groups: &[Value]) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn packing_keeps_every_rule_behind_those_it_reads() {
     let spec = many_slos(10)
         + "budget: {policy: [{below: 25%, action: Slow.}, {below: 0%, action: Stop.}]}\n";

@@ -3,12 +3,14 @@
 use crate::support::{Ruler, Run, Sandbox, Scenario, repository, spec, tool};
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_cases_give_their_figures_and_alerts() {
     Ruler::Vmalert.assert_all_hold(&Scenario::cases());
 }
 
 /// Each of these is miscounted by VictoriaMetrics's own `rate` or `increase`.
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn series_that_begin_and_end_are_counted_once() {
     let events = "sli: {events: {metric: requests_total, bad: 'code=\"500\"'}}";
     let latency = "sli: {latency: {histogram: wait_seconds, threshold: 1s}}";
@@ -62,6 +64,7 @@ fn series_that_begin_and_end_are_counted_once() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn vmalert_loads_the_examples() {
     let sandbox = Sandbox::default();
     for entry in std::fs::read_dir(repository("examples")).unwrap().flatten() {
