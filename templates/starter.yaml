@@ -1,6 +1,3 @@
-# Matchers that every event must meet. Narrow this to your service, as in job="api".
-scope: job!=""
-
 slos:
   - name: availability
     description: A request ends without a server error.

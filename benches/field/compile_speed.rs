@@ -22,6 +22,30 @@ fn project(files: usize, slos_per_file: usize) -> Sandbox {
         sandbox.write(&format!("slocc/{service}.slo.yaml"), slocc_spec(&service, &slos(slocc_slo)));
         sandbox.write(&format!("sloth/{service}.yaml"), sloth_spec(&service, &slos(sloth_slo)));
     }
+    committed(sandbox)
+}
+
+/// A thousand four-line specs that share a base of ten SLOs.
+fn company() -> Sandbox {
+    let sandbox = Sandbox::default();
+    let slos =
+        (0..10).map(|slo| slocc_slo(&format!("slo-{slo}"), &format!("requests_{slo}_total"), ""));
+    let slos = String::from_iter(slos).replace("job=\"api\"", "job=\"{{service}}\"");
+    let staging = "environments: {staging: {alerts: {page: off}}}";
+    sandbox.write(
+        "slocc/base.yaml",
+        format!("owner: platform\nrunbook: https://example.com\n{staging}\nslos:\n{slos}"),
+    );
+    for service in (0..1000).map(|file| format!("service-{file}")) {
+        let spec = format!(
+            "apiVersion: slocc/v1\nextends: base.yaml\nservice: {service}\nversion: 1.0.0\n"
+        );
+        sandbox.write(&format!("slocc/{service}.slo.yaml"), spec);
+    }
+    committed(sandbox)
+}
+
+fn committed(sandbox: Sandbox) -> Sandbox {
     // The lock files, committed, as in a real repository.
     Run::of(sandbox.command(slocc()).args([
         "build",
@@ -76,7 +100,7 @@ pub fn measure() {
         arguments,
         keeps_output: false,
     };
-    let large = project(1000, 10);
+    let (large, company) = (project(1000, 10), company());
     let one_file = "validate --locked slocc/service-500.slo.yaml";
     let mut cases = vec![
         case("Sloth, 1000 x 10 SLOs", &large, peer("sloth"), "generate --no-log -i sloth -o out"),
@@ -85,6 +109,10 @@ pub fn measure() {
         case("slocc build", &large, slocc(), all),
         Case { keeps_output: true, ..case("slocc build, unchanged", &large, slocc(), all) },
         Case { keeps_output: true, ..case("slocc validate, one file", &large, slocc(), one_file) },
+        Case {
+            keeps_output: true,
+            ..case("slocc validate, one file on a base", &company, slocc(), one_file)
+        },
     ];
     let others = [(100, 10), (1, 1000), (1, 10_000)]
         .map(|(files, slos)| (format!("{files} x {slos} SLOs"), project(files, slos)));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::version::sha256_hex;
+use crate::units::sha256_hex;
 
 pub const FORMAT_VERSION: u64 = 1;
 

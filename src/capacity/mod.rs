@@ -5,7 +5,7 @@
 
 mod arithmetic;
 mod benchmark;
-mod capacity;
+mod configuration;
 mod caveats;
 mod document;
 mod names;
@@ -19,7 +19,7 @@ mod text;
 
 pub use arithmetic::Reserve;
 pub use benchmark::from_benchmark;
-use capacity::Capacity;
+use configuration::Capacity;
 pub use document::{Plan, json_schema};
 pub use record::header_names;
 use run::{Check, Footprint, RunResult};
@@ -50,7 +50,7 @@ pub fn plan(
 ) -> Result<(Plan, Vec<Diagnostic>), Box<Diagnostic>> {
     let refuse =
         |message: String, help| Err(Box::new(Diagnostic::error(&INCOMPLETE_SWEEP, message, help)));
-    let judged = capacity::judged(&spec.slos, &sweep.runs);
+    let judged = configuration::judged(&spec.slos, &sweep.runs);
     let not_judged = spec
         .slos
         .iter()
@@ -65,7 +65,7 @@ pub fn plan(
         );
     }
 
-    let mut capacities = capacity::capacities(&spec.slos, &sweep.runs);
+    let mut capacities = configuration::capacities(&spec.slos, &sweep.runs);
     capacities.extend(sweep.workers.iter().map(|(pool, rate)| split::worker(*pool, *rate)));
     let has = |pool| capacities.iter().any(|capacity| capacity.pool == Some(pool));
     if has(Pool::Prefill) != has(Pool::Decode) {

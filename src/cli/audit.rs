@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(Command::Verify(args)) = args.command {
         return verify(&args);
     }
-    let project = args.specs.load_for(&args.target)?;
+    let project = args.specs.load_for(&args.target, &Default::default())?;
     let Evidence { services, mut files, findings, .. } = gather(&args, &project)?;
     terminal::show(&findings);
     if Status::of(&findings) != Status::Fine {
@@ -124,6 +124,7 @@ fn gather(args: &Args, project: &Checked) -> Result<Evidence, Failure> {
         let (service, origin) = (project.service(loaded), origins.name(&loaded.path));
         evidence.add_outputs(&generated, emit::files(Output::ALL, service, &origin))?;
     }
+    evidence.add_outputs(&generated, emit::shared_files(Output::ALL, &project.settings.ruler))?;
     if let Some(settings) = &project.settings.source {
         evidence.copy(settings.name.as_ref(), "slocc.yaml".into())?;
     }

@@ -83,20 +83,21 @@ pub fn run(args: Args) -> Outcome {
         return Err(usage(message, "add `--out FILE`").into());
     }
     file.map(|path| check_replaceable(path, backfill::OPENING, "backfill")).transpose()?;
-    let mut project = args.specs.load()?;
+    let mut project = args.specs.load(&args.choice.services())?;
     args.engine.apply(&mut project.project);
     let chosen = args.choice.among(&project)?;
     let period = args.period.resolve(&chosen, HEAD)?;
     let contexts = Vec::from_iter(chosen.iter().filter_map(|(service, slo)| service.context(slo)));
 
     let (mut slos, mut warnings) = (Vec::new(), Vec::new());
+    let copies = server.copy_labels(&project.settings.ruler, period)?;
     let progress = Progress::new(contexts.len());
     for context in contexts {
         progress.begin(&context.service.spec.service, &context.slo.name);
         // Otherwise the history and the ruler's own samples would overlap at one end, and not meet
         // at the other.
         let lead = server.ruler_lead(&context, &[period.to, period.from, whole_minute(now())])?;
-        let queries = Queries::of(&context).earlier(lead.unwrap_or_default());
+        let queries = Queries::of(&context, &copies).earlier(lead.unwrap_or_default());
         let fetched = period.starting_earlier(backfill::LEAD_IN);
         let groups = server.raw_rates(&queries, fetched, |done| progress.advance(done))?;
         match groups.values().any(|rates| rates.samples(period) > 0) {

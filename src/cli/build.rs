@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::project::findings;
-use super::project::gate::{GateArgs, StaleLock};
+use super::project::gate::{GateArgs, StaleLock, remove_superseded};
 use super::project::result::ReviewedSpec;
 use super::project::{Checked, SpecArgs};
 use super::terminal::{counted, note};
@@ -107,6 +107,7 @@ impl Job<'_> {
         let files = self.project.specs.par_iter().flat_map_iter(|loaded| {
             emit::files(&self.outputs, self.project.service(loaded), &origins.name(&loaded.path))
         });
+        let files = files.chain(emit::shared_files(&self.outputs, &self.project.settings.ruler));
         let mut changes = Changes::plan(&self.out, &self.outputs, files, keep)?;
         results.findings.append(&mut changes.conflicts);
         results.json.unchanged = changes.unchanged;
@@ -141,6 +142,7 @@ impl Job<'_> {
         let more: Vec<_> = locks.iter().cloned().zip(texts.iter().map(String::as_bytes)).collect();
         let (written, staged): (Vec<PathBuf>, Vec<Staged>) = changes.write.into_iter().unzip();
         staging.commit(&changes.remove, staged, &more)?;
+        remove_superseded(reviews)?;
 
         let names = |paths: &[PathBuf]| paths.iter().map(|path| with_slashes(path)).collect();
         results.json.written = names(&written);

@@ -8,15 +8,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::project::SpecArgs;
-use super::project::gate::BaseArgs;
+use super::project::gate::{BaseArgs, note_last_resort, remove_superseded};
 use super::project::result::ChangeEntry;
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json};
 use super::{Format, Outcome, Status};
 use crate::diagnostic::{Diagnostic, Span, codes};
 use crate::host::Failure;
+use crate::host::baseline::{Found, Search};
 use crate::host::files::{with_replacements, write_all};
-use crate::host::lock::{Review, Search};
+use crate::host::lock::Review;
 use crate::host::origin::{resolved, with_slashes};
 use crate::model::Version;
 use crate::version::Bump;
@@ -71,7 +72,8 @@ pub fn run(mut args: Args) -> Outcome {
     let mut findings = Vec::new();
     let project = args.specs.read(&TargetArgs::default(), &mut findings)?;
     let search = Search { takes_any_record: true, ..args.base.search(&project) };
-    let reviews = search.review(&project.specs, &mut findings)?;
+    let Found { reviews, commits } = search.review(&mut findings)?;
+    commits.iter().for_each(note_last_resort);
     findings.extend(reviews.iter().filter_map(|review| review.obstacle().cloned()));
     findings.extend(reviews.iter().filter_map(|review| too_small(review, level?)));
     terminal::show(&findings);
@@ -92,6 +94,7 @@ pub fn run(mut args: Args) -> Outcome {
     let files = specs.iter().map(|(path, bytes)| (path.clone(), &bytes[..]));
     let files = files.chain(locks.iter().map(|(path, text)| (path.clone(), text.as_bytes())));
     write_all(&files.collect::<Vec<_>>())?;
+    remove_superseded(&reviews)?;
 
     let locks: Vec<String> = locks.iter().map(|(path, _)| with_slashes(path)).collect();
     match args.format {
@@ -126,14 +129,14 @@ fn rewritten(bumps: &[(&Review<'_>, Version)]) -> Result<Vec<(PathBuf, Vec<u8>)>
     for (review, version) in bumps {
         let spec = &review.loaded.spec;
         let (old, span) = (spec.version.to_string(), spec.version.span);
-        let Some(offset) = spec.source.text[span.start..span.end].find(&old) else {
+        let Some(offset) = spec.texts.main.text[span.start..span.end].find(&old) else {
             let (message, help) = ("this version cannot be rewritten", "write it without escapes");
             let error = Diagnostic::error(&codes::INVALID_VALUE, message, help);
             return Err(Box::new(error.at(review.assessment.place())));
         };
         let digits = Span { start: span.start + offset, end: span.start + offset + old.len() };
         let (_, edits) =
-            files.entry(resolved(&review.loaded.path)).or_insert((&spec.source, Vec::new()));
+            files.entry(resolved(&review.loaded.path)).or_insert((&spec.texts.main, Vec::new()));
         edits.push((digits, version.to_string()));
     }
     let edit = |(path, (source, edits)): (PathBuf, (&std::sync::Arc<_>, Vec<_>))| {
@@ -146,7 +149,7 @@ fn bumped((review, version): &(&Review<'_>, Version)) -> BumpedSpec {
     let spec = &review.loaded.spec;
     BumpedSpec {
         service: spec.service.to_string(),
-        file: spec.source.name.clone(),
+        file: spec.texts.main.name.clone(),
         old_version: spec.version.to_string(),
         version: version.to_string(),
         fingerprint: review.loaded.fingerprint.clone(),

@@ -38,7 +38,7 @@ pub struct ExportResult {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = args.specs.load()?;
+    let project = args.specs.load(&Default::default())?;
 
     let (mut accounts, mut texts, mut paths) = (Vec::new(), Vec::new(), Vec::new());
     for mut exported in export(&project.services()) {

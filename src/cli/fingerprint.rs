@@ -33,7 +33,7 @@ pub struct FingerprintResult {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = args.specs.load()?;
+    let project = args.specs.load(&args.service)?;
     let chosen = args.service.among(&project)?;
     match (&chosen[..], args.format) {
         _ if args.canonical => print(&canonical_text(&only_one(chosen)?.spec))?,

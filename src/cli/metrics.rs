@@ -62,7 +62,7 @@ impl MetricsArgs {
         let mut found = contexts.iter().zip(found).peekable();
         let mut diagnostics = Vec::new();
         for spec in project.specs.iter().map(|loaded| &loaded.spec) {
-            let mut report = Report::new(spec.source.clone());
+            let mut report = Report::across(spec.texts.clone());
             now.into_iter().for_each(|now| linter.run_dated(spec, now, &mut report));
             while let Some((context, findings)) =
                 found.next_if(|(context, _)| std::ptr::eq(context.service.spec, spec))

@@ -66,7 +66,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = args.specs.load()?;
+    let project = args.specs.load(&args.service)?;
     let Loaded { spec, fingerprint, .. } = only_one(args.service.among(&project)?)?;
     let Some(sweep) = read_sweep(&args, spec)? else { return Ok(Status::Trouble) };
     let goal = Goal {

@@ -11,7 +11,7 @@ use super::project::findings::WithFindings;
 use super::terminal::print;
 use super::{Outcome, Status};
 use crate::requests::{compare, report};
-use crate::yaml::record::json_schema_of;
+
 use crate::{audit, capacity, history, project, spec};
 
 /// Print the JSON Schema of a file format, for editors
@@ -53,7 +53,8 @@ macro_rules! kinds {
 
 kinds! {
     files {
-        "spec", "*.slo.yaml" => json_schema_of::<spec::input::Spec>;
+        "spec", "*.slo.yaml" => spec::input::spec_schema;
+        "base", "A file that specs extend" => spec::input::base_schema;
         "settings", "slocc.yaml" => project::input::schema;
         "presets", "A team's own presets" => spec::preset::schema;
         "sli-report", "SLIReport.json" => report::sli_schema;

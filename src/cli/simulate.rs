@@ -44,7 +44,7 @@ fn duration(text: &str) -> Result<Duration, Problem> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = args.specs.load()?;
+    let project = args.specs.load(&args.choice.services())?;
     let slos = args.choice.among(&project)?.into_iter();
     let outage = Outage { rate: args.rate, failing: args.failing, duration: args.duration };
     let simulation = Simulation::new(slos, outage);

@@ -8,13 +8,14 @@ use super::project::choice::{ChoiceArgs, Chosen, named};
 use super::server::ServerArgs;
 use super::server::period::{instant, now, up_to_now, whole_minute};
 use super::server::progress::Progress;
-use super::terminal::{print, print_json, show};
+use super::terminal::{note, print, print_json, show};
 use super::{Format, Outcome, Status, usage};
 use crate::diagnostic::quoted;
 use crate::history::Period;
 use crate::history::status::{self, Calendar, Span, Standing, StatusResult};
 use crate::host::prometheus::StatusReader;
 use crate::host::{Failure, files};
+use crate::spec::input::values::label_name;
 use crate::units::time::{DAY, parse_instant};
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
@@ -24,6 +25,9 @@ pub struct Args {
     specs: SpecArgs,
     #[command(flatten)]
     choice: ChoiceArgs,
+    /// Give each value of this label of the store its own row, as in `--by cluster`; may be repeated
+    #[arg(long, value_name = "LABEL", value_delimiter = ',', value_parser = label_name)]
+    by: Vec<String>,
     /// Let this SLO pass the gate, as NAME or SERVICE/NAME; may be repeated
     #[arg(long, value_name = "SLO", value_delimiter = ',', requires = "reason")]
     waive: Vec<String>,
@@ -71,7 +75,7 @@ fn week(text: &str) -> Result<Period, &'static str> {
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
     let page = args.html.path("status.html")?;
-    let project = args.specs.load()?;
+    let project = args.specs.load(&args.choice.services())?;
     let chosen = args.choice.among(&project)?;
     let waived = args.waived(&chosen)?;
     let at = args.at.map(|at| up_to_now("--at", at));
@@ -87,7 +91,7 @@ pub fn run(args: Args) -> Outcome {
         None => Span::Window(time),
     };
 
-    let mut reader = StatusReader::new(&server, at);
+    let mut reader = StatusReader::new(&server, at, &args.by);
     let (mut groups, progress) = (Vec::new(), Progress::new(chosen.len()));
     for (service, slo) in &chosen {
         progress.begin(&service.spec.service, &slo.name);
@@ -99,6 +103,11 @@ pub fn run(args: Args) -> Outcome {
     }
     drop(progress);
     show(&reader.warnings);
+    let is_absent =
+        |label: &&String| groups.iter().all(|it| !it.figures.labels.contains_key(*label));
+    for label in args.by.iter().filter(is_absent) {
+        note(&format!("No recorded series has the label `{label}`, so `--by` splits nothing."));
+    }
     for group in &mut groups {
         if waived.iter().any(|(service, slo)| group.is_of(service.spec, slo)) {
             group.waiver.clone_from(&args.reason);

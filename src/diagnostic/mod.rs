@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use codes::Code;
-pub use source::{At, Place, Source, Span};
+pub use source::{At, Place, Source, Span, Texts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -95,12 +95,17 @@ const MAX_ERRORS: usize = 1000;
 /// With each use of a mistake in an anchor or an inherited key.
 const MAX_REPEATED_ERRORS: usize = 20 * MAX_ERRORS;
 
-/// Collects the findings about one source.
+/// The note on a spec that inherits the line which a finding is about.
+pub const EXTENDED_HERE: &str = "extended by this spec";
+
+/// Collects the findings about one file and the files that it extends.
 pub struct Report {
-    source: Arc<Source>,
+    texts: Texts,
+    /// A second place for each new finding, such as the environment that is being checked.
+    context: Option<(Span, String)>,
     found: Vec<Diagnostic>,
-    /// Where each finding starts, and its message. A mistake that is met again is told once.
-    told: HashSet<(Option<usize>, String)>,
+    /// The file and offset of each finding, and its message. A mistake that is met again is told once.
+    told: HashSet<(Option<(String, usize)>, String)>,
     is_latest_kept: bool,
     errors: usize,
     kept_errors: usize,
@@ -108,8 +113,13 @@ pub struct Report {
 
 impl Report {
     pub fn new(source: Arc<Source>) -> Self {
+        Self::across(Texts::of(source))
+    }
+
+    pub fn across(texts: Texts) -> Self {
         Self {
-            source,
+            texts,
+            context: None,
             found: Vec::new(),
             told: HashSet::new(),
             is_latest_kept: false,
@@ -119,21 +129,40 @@ impl Report {
     }
 
     pub fn source(&self) -> &Arc<Source> {
-        &self.source
+        &self.texts.main
+    }
+
+    pub fn texts(&self) -> &Texts {
+        &self.texts
+    }
+
+    /// Each document of a file may extend other files.
+    pub fn set_texts(&mut self, texts: Texts) {
+        self.texts = texts;
+    }
+
+    pub fn set_context(&mut self, context: Option<(Span, String)>) {
+        self.context = context;
     }
 
     pub fn place(&self, span: Span) -> Place {
-        Place { source: self.source.clone(), span }
+        self.texts.place(span)
     }
 
-    pub fn push(&mut self, diagnostic: Diagnostic) {
+    pub fn push(&mut self, mut diagnostic: Diagnostic) {
         let is_error = usize::from(diagnostic.is_error());
-        let start = diagnostic.place.as_ref().map(|place| place.span.start);
+        let start = diagnostic.place.as_ref().map(|at| (at.source.name.clone(), at.span.start));
         self.is_latest_kept =
             !self.is_full() && self.told.insert((start, diagnostic.message.clone()));
         self.errors += is_error;
         if self.is_latest_kept {
             self.kept_errors += is_error;
+            let place = diagnostic.place.as_ref();
+            let is_in_base = place.is_some_and(|at| !Arc::ptr_eq(&at.source, self.source()));
+            let extends = self.texts.extends.filter(|_| is_in_base);
+            let notes = extends.map(|span| (span, EXTENDED_HERE.into())).into_iter();
+            let notes = notes.chain(self.context.clone());
+            diagnostic.related.extend(notes.map(|(span, note)| (self.place(span), note)));
             self.found.push(diagnostic);
         }
     }
@@ -177,11 +206,17 @@ impl Report {
 
     /// The findings in source order.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        let start = |found: &Diagnostic| found.place.as_ref().map(|place| place.span.start);
-        self.found.sort_by(|a, b| (start(a), &a.message).cmp(&(start(b), &b.message)));
+        let main = &self.texts.main;
+        self.found.sort_by_cached_key(|found| {
+            let start = |at: &Place| {
+                let base = (!Arc::ptr_eq(&at.source, main)).then(|| at.source.name.clone());
+                (base, at.span.start)
+            };
+            (found.place.as_ref().map(start), found.message.clone())
+        });
         if self.is_full() {
             let message =
-                format!("{} has too many errors, so its check was cut short", self.source.name);
+                format!("{} has too many errors, so its check was cut short", self.source().name);
             self.found.push(Diagnostic::error(
                 &codes::LIMIT,
                 message,

@@ -98,6 +98,41 @@ impl Source {
     }
 }
 
+/// A file and the bases that it extends. Each base has a range of offsets of its own, past the end
+/// of the file, so that a plain [`Span`] can point into any of them.
+#[derive(Clone, Debug)]
+pub struct Texts {
+    pub main: Arc<Source>,
+    /// Where the main file names its bases.
+    pub extends: Option<Span>,
+    bases: Vec<(usize, Arc<Source>)>,
+}
+
+impl Texts {
+    pub fn of(main: Arc<Source>) -> Self {
+        Self { main, extends: None, bases: Vec::new() }
+    }
+
+    /// Gives the offset that must be added to the spans of `base`.
+    pub fn add(&mut self, base: Arc<Source>) -> usize {
+        let (start, last) = self.bases.last().map_or((0, &self.main), |(start, it)| (*start, it));
+        let offset = start + last.text.len() + 1;
+        self.bases.push((offset, base));
+        offset
+    }
+
+    pub fn bases(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.bases.iter().map(|(_, base)| base)
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        let base = self.bases.iter().rfind(|(offset, _)| *offset <= span.start);
+        let (offset, source) = base.map_or((0, &self.main), |(offset, base)| (*offset, base));
+        let span = Span { start: span.start - offset, end: span.end - offset };
+        Place { source: source.clone(), span }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Place {
     pub source: Arc<Source>,

@@ -5,23 +5,33 @@ use serde_json::{Value, json};
 use super::header::Header;
 use super::yaml::to_yaml;
 use super::{Part, dashboard};
-use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes, identifier};
+use crate::emit::kubernetes::{APPLIED_BYTES, Owner, applied_bytes};
 use crate::model::Labels;
-use crate::rules::{Service, ServiceRules};
-use crate::target::DashboardFormat;
+use crate::rules::ServiceRules;
 use crate::target::kubernetes::{CONFIG_MAP, GRAFANA_DASHBOARD};
+use crate::target::{DashboardFormat, RulerSettings};
 
 /// Grafana reads only YAML from here, so the one generated folder can be mounted at it.
 const DEFAULT_PATH: &str = "/etc/grafana/provisioning/dashboards";
 
 pub(super) fn render(rules: &ServiceRules<'_>, header: &Header) -> Vec<Part> {
-    let (service, json) = (rules.service, dashboard::render(rules, header));
+    wrapped(dashboard::render(rules, header), &Owner::of(rules.service), header)
+}
+
+pub(super) fn render_overview(ruler: &RulerSettings) -> Vec<Part> {
+    let (owner, header) = (Owner::shared(ruler), Header::shared());
+    wrapped(dashboard::all_services::render(ruler, &owner.id, &header), &owner, &header)
+}
+
+fn wrapped(json: String, owner: &Owner<'_>, header: &Header) -> Vec<Part> {
     let yaml = |content: Value| ("yaml", format!("# {header}\n{}", to_yaml(&content)));
-    match service.ruler.deployment.dashboards.format {
+    match owner.deployment.dashboards.format {
         DashboardFormat::Json => vec![("json", json)],
-        DashboardFormat::Provisioning => vec![("json", json), yaml(provider(service))],
-        DashboardFormat::ConfigMap => vec![yaml(config_map(service, embedded(json)))],
-        DashboardFormat::GrafanaOperator => vec![yaml(operator_object(service, embedded(json)))],
+        DashboardFormat::Provisioning => {
+            vec![("json", json), yaml(provider(owner, &header.service))]
+        }
+        DashboardFormat::ConfigMap => vec![yaml(config_map(owner, embedded(json)))],
+        DashboardFormat::GrafanaOperator => vec![yaml(operator_object(owner, embedded(json)))],
     }
 }
 
@@ -38,17 +48,17 @@ fn embedded(json: String) -> String {
     serde_json::from_str::<Value>(&json).map_or(json, |dashboard| dashboard.to_string())
 }
 
-fn selector(service: Service<'_>, name: &str, value: &str) -> Labels {
-    let chosen = service.ruler.deployment.dashboards.selector.clone();
+fn selector(owner: &Owner<'_>, name: &str, value: &str) -> Labels {
+    let chosen = owner.deployment.dashboards.selector.clone();
     chosen.unwrap_or_else(|| Labels::from([(name.to_owned(), value.to_owned())]))
 }
 
 /// The path is one file, so that each service's provider answers for its own dashboard alone.
-fn provider(service: Service<'_>) -> Value {
-    let settings = &service.ruler.deployment.dashboards;
+fn provider(owner: &Owner<'_>, file_stem: &str) -> Value {
+    let settings = &owner.deployment.dashboards;
     let directory = settings.path.as_deref().unwrap_or(DEFAULT_PATH).trim_end_matches('/');
-    let path = format!("{directory}/{}.json", *service.spec.service);
-    let mut provider = json!({"name": identifier(service), "type": "file"});
+    let path = format!("{directory}/{file_stem}.json");
+    let mut provider = json!({"name": owner.id, "type": "file"});
     if let Some(folder) = &settings.folder {
         // Grafana expands environment variables in these files.
         provider["folder"] = json!(folder.replace('$', "$$"));
@@ -57,24 +67,24 @@ fn provider(service: Service<'_>) -> Value {
     json!({"apiVersion": 1, "providers": [provider]})
 }
 
-fn config_map(service: Service<'_>, dashboard: String) -> Value {
-    let mut object = CONFIG_MAP.object(service, 1);
-    for (name, value) in selector(service, "grafana_dashboard", "1") {
+fn config_map(owner: &Owner<'_>, dashboard: String) -> Value {
+    let mut object = CONFIG_MAP.object(owner, 1);
+    for (name, value) in selector(owner, "grafana_dashboard", "1") {
         object["metadata"]["labels"][name] = json!(value);
     }
-    if let Some(folder) = &service.ruler.deployment.dashboards.folder {
+    if let Some(folder) = &owner.deployment.dashboards.folder {
         object["metadata"]["annotations"]["grafana_folder"] = json!(folder);
     }
     // The sidecar writes every ConfigMap's files into one folder.
-    object["data"] = json!({format!("{}.json", identifier(service)): dashboard});
+    object["data"] = json!({format!("{}.json", owner.id): dashboard});
     object
 }
 
-fn operator_object(service: Service<'_>, dashboard: String) -> Value {
-    let mut object = GRAFANA_DASHBOARD.object(service, 1);
-    let grafana = selector(service, "dashboards", "grafana");
+fn operator_object(owner: &Owner<'_>, dashboard: String) -> Value {
+    let mut object = GRAFANA_DASHBOARD.object(owner, 1);
+    let grafana = selector(owner, "dashboards", "grafana");
     object["spec"] = json!({"instanceSelector": {"matchLabels": grafana}});
-    if let Some(folder) = &service.ruler.deployment.dashboards.folder {
+    if let Some(folder) = &owner.deployment.dashboards.folder {
         object["spec"]["folder"] = json!(folder);
     }
     object["spec"]["json"] = json!(dashboard);

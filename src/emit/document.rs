@@ -38,6 +38,7 @@ pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
         "header": header.to_string(),
         "service": text(&spec.service),
         "version": header.version,
+    "environment": spec.environment.as_deref().map(text),
         "fingerprint": header.fingerprint,
         "owner": text(&spec.owner),
         "description": spec.description.as_deref().map(text),

@@ -1,4 +1,5 @@
-//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing.
+//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing. They name
+//! no service and no SLO, so one rule serves all SLOs that have the same alerts and grouping.
 
 use std::collections::BTreeSet;
 
@@ -7,17 +8,18 @@ use serde::Serialize;
 use super::header::Header;
 use super::yaml::to_yaml;
 use crate::model::{Severity, names};
-use crate::rules::{ServiceRules, SloRules};
+use crate::promql::Matcher;
+use crate::rules::{Rule, ServiceRules, SloRules};
 use crate::yaml::keyword::Keyword;
 
-const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration.";
+const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration. A rule that is there\n# already, from another service, serves this one too.";
 
 #[derive(Serialize)]
 struct InhibitionFile {
-    inhibit_rules: Vec<InhibitRule>,
+    inhibit_rules: BTreeSet<InhibitRule>,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct InhibitRule {
     source_matchers: Vec<String>,
     target_matchers: Vec<String>,
@@ -33,26 +35,26 @@ pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
 fn rule(rules: &SloRules<'_>) -> Option<InhibitRule> {
     let [page, ticket] = [Severity::Page, Severity::Ticket].map(|kind| rules.burn_alert(kind));
     let (page, ticket) = (page?, ticket?);
-    let is_replaced = [&page, &ticket].map(|alert| alert.labels.contains_key(names::OWN_SEVERITY));
-    // Every value here is a checked name, which needs no escaping.
-    let matchers = |severity: Severity, is_replaced: bool, is_other_replaced: bool| {
-        let label = if is_replaced { names::OWN_SEVERITY } else { names::SEVERITY };
-        let mut pairs = vec![
-            ("alertname", page.name.as_str()),
-            (names::SERVICE, rules.service.spec.service.as_str()),
-            (names::SLO, rules.slo.name.as_str()),
-            (label, severity.word()),
-        ];
-        // The other alert may have been given this one's severity.
-        pairs.extend((is_other_replaced && !is_replaced).then_some((names::OWN_SEVERITY, "")));
-        pairs.into_iter().map(|(name, value)| format!("{name}=\"{value}\"")).collect()
+    let grouping = rules.grouping().join(",");
+    let matchers = |severity: Severity, alert: &Rule| {
+        let mut matchers = vec![Matcher::equal("alertname", &alert.name)];
+        // An alert whose `severity` was replaced may have been given that of the other.
+        match alert.labels.contains_key(names::OWN_SEVERITY) {
+            true => matchers.push(Matcher::equal(names::OWN_SEVERITY, severity.word())),
+            false => matchers.extend([
+                Matcher::equal(names::SEVERITY, severity.word()),
+                Matcher::equal(names::OWN_SEVERITY, ""),
+            ]),
+        }
+        matchers.push(Matcher::equal(names::GROUPING, &grouping));
+        matchers.iter().map(Matcher::to_string).collect()
     };
     let ruler = rules.service.ruler;
     let places = ruler.series_labels.keys().chain(&ruler.deployment.external_labels);
-    let equal = [names::SERVICE, names::SLO].into_iter().chain(rules.by.iter().copied());
+    let equal = [names::SERVICE, names::SLO].into_iter().chain(rules.grouping());
     Some(InhibitRule {
-        source_matchers: matchers(Severity::Page, is_replaced[0], is_replaced[1]),
-        target_matchers: matchers(Severity::Ticket, is_replaced[1], is_replaced[0]),
+        source_matchers: matchers(Severity::Page, page),
+        target_matchers: matchers(Severity::Ticket, ticket),
         equal: equal.chain(places.map(String::as_str)).map(str::to_owned).collect(),
     })
 }

@@ -4,44 +4,77 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::header::SHARED_NAME;
 use crate::model::Labels;
 use crate::rules::Service;
 use crate::target::kubernetes::{Kind, LONGEST_LABEL, is_dns_label};
-use crate::version::sha256_hex;
+use crate::target::{Deployment, RulerSettings};
+use crate::units::sha256_hex;
 
 /// `kubectl apply` copies an object's JSON into an annotation, and annotations hold 256 KiB. This
 /// leaves room for the metadata, and is under half of what either operator takes.
 pub const APPLIED_BYTES: usize = 240 << 10;
 
+/// Whose an object is: one service's, or that of all services.
+pub struct Owner<'a> {
+    /// Valid as an object's name and as a label's value.
+    pub id: String,
+    pub deployment: &'a Deployment,
+    annotations: Option<Value>,
+}
+
+impl<'a> Owner<'a> {
+    pub fn of(service: Service<'a>) -> Self {
+        // A fingerprint is one character too long for a label.
+        let annotations = json!({
+            "slocc/service": *service.spec.service,
+            "slocc/version": service.spec.version.to_string(),
+            "slocc/fingerprint": service.fingerprint,
+        });
+        Self {
+            id: identifier(service),
+            deployment: &service.ruler.deployment,
+            annotations: Some(annotations),
+        }
+    }
+
+    /// A hash keeps apart the environments that share a cluster.
+    pub fn shared(ruler: &'a RulerSettings) -> Self {
+        let id = match &ruler.series_labels {
+            labels if labels.is_empty() => SHARED_NAME.into(),
+            labels => {
+                format!("{SHARED_NAME}-{}", &sha256_hex(json!(labels).to_string().as_bytes())[..8])
+            }
+        };
+        Self { id, deployment: &ruler.deployment, annotations: None }
+    }
+}
+
 impl Kind {
     /// An object without its content. `part` counts from 1.
-    pub fn object(self, service: Service<'_>, part: usize) -> Value {
-        let (deployment, id) = (&service.ruler.deployment, identifier(service));
+    pub fn object(self, owner: &Owner<'_>, part: usize) -> Value {
+        let Owner { id, deployment, annotations } = owner;
         let mut labels = Labels::from([("slocc/id".to_owned(), id.clone())]);
         labels.extend(deployment.labels.clone());
         // No identifier has a dot, so a part is never another service's object.
-        let name = if part == 1 { id } else { format!("{id}.part-{part}") };
+        let name = if part == 1 { id.clone() } else { format!("{id}.part-{part}") };
         let mut metadata = json!({"name": name});
         if let Some(namespace) = &deployment.namespace {
             metadata["namespace"] = json!(namespace);
         }
         metadata["labels"] = json!(labels);
-        // A fingerprint is one character too long for a label.
-        metadata["annotations"] = json!({
-            "slocc/service": *service.spec.service,
-            "slocc/version": service.spec.version.to_string(),
-            "slocc/fingerprint": service.fingerprint,
-        });
+        if let Some(annotations) = annotations {
+            metadata["annotations"] = annotations.clone();
+        }
         json!({"apiVersion": self.api_version, "kind": self.name, "metadata": metadata})
     }
 }
 
-/// Valid as an object's name and as a label's value. A hash keeps apart the services whose names
-/// had to change, and one service's environments.
-pub fn identifier(service: Service<'_>) -> String {
+/// A hash keeps apart the services whose names had to change, and one service's environments.
+fn identifier(service: Service<'_>) -> String {
     let name = service.spec.service.as_str();
     let plain = format!("slo-{name}");
-    if is_dns_label(&plain) && service.ruler.series_labels.is_empty() {
+    if is_dns_label(&plain) && service.series_labels().next().is_none() {
         return plain;
     }
     let hash = &sha256_hex(service.recorded("").to_string().as_bytes())[..8];

@@ -58,7 +58,7 @@ pub fn findings(services: &[Service<'_>]) -> Vec<Diagnostic> {
 }
 
 fn place(service: Service<'_>, span: Span) -> Place {
-    Place { source: service.spec.source.clone(), span }
+    service.spec.texts.place(span)
 }
 
 fn past_limit(message: String, help: &str) -> Diagnostic {

@@ -18,10 +18,11 @@ pub mod yaml;
 
 use std::path::PathBuf;
 
-use header::Header;
+use header::{Header, SHARED_NAME};
 use rayon::prelude::*;
 
 use crate::rules::{Service, ServiceRules};
+use crate::target::RulerSettings;
 use crate::yaml::keyword::{Keyword, keywords};
 
 keywords! {
@@ -32,6 +33,7 @@ keywords! {
         Docs = "docs",
         Tests = "tests",
         Alertmanager = "alertmanager",
+Overview = "overview",
     }
 }
 
@@ -54,7 +56,7 @@ type Part = (&'static str, String);
 pub fn files(outputs: &[Output], service: Service<'_>, origin: &str) -> Vec<File> {
     let (header, rules) = (Header::new(service, origin), ServiceRules::new(service));
     let render = |output: &Output| match output {
-        Output::Rules => Vec::new(),
+        Output::Rules | Output::Overview => Vec::new(),
         Output::Dashboards => dashboard_files::render(&rules, &header),
         Output::Queries => vec![("yaml", queries::render(&rules, &header))],
         Output::Docs => vec![("md", document::render(&rules, &header))],
@@ -74,6 +76,17 @@ pub fn files(outputs: &[Output], service: Service<'_>, origin: &str) -> Vec<File
     files
         .flat_map(|(output, parts)| parts.into_iter().map(move |part| file(output, part)))
         .collect()
+}
+
+/// The files that belong to no one service. They depend on the settings alone.
+pub fn shared_files(outputs: &[Output], ruler: &RulerSettings) -> Vec<File> {
+    let file = |(extension, text): Part| File {
+        path: [Output::Overview.folder(), &format!("{SHARED_NAME}.{extension}")].iter().collect(),
+        text,
+    };
+    let parts =
+        outputs.contains(&Output::Overview).then(|| dashboard_files::render_overview(ruler));
+    parts.into_iter().flatten().map(file).collect()
 }
 
 /// A copy of the rules is not named `.yaml`, so that `tests/*.yaml` is only tests.

@@ -14,7 +14,9 @@ pub fn to_yaml(value: &impl Serialize) -> String {
 pub fn push_line(out: &mut String, text: &str) {
     let is_simple =
         text.bytes().fold(true, |all, it| all & matches!(it, b' '..=b'~') & (it != b'#'));
-    if is_simple && (text.starts_with('{') || text.contains(": ")) {
+    let is_number =
+        || text.bytes().all(|it| it.is_ascii_digit() || it == b'.') && text.parse::<f64>().is_ok();
+    if is_simple && (text.starts_with('{') || text.contains(": ") || is_number()) {
         *out += &serde_json::to_string(text).expect("a string always serialises");
     } else if is_simple && text.starts_with(char::is_alphabetic) && text.ends_with([')', '}']) {
         *out += text;

@@ -9,6 +9,7 @@ pub mod codes;
 mod comparison;
 pub mod incidents;
 mod plots;
+pub mod proposal;
 pub mod queries;
 pub mod rates;
 pub mod replay;

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
-use crate::promql::{Expr, number};
+use crate::model::names;
+use crate::promql::{Expr, Selector, aggregate, number};
 use crate::rules::{SCOUT_STEP, Service, SloContext};
+use crate::target::RulerSettings;
 use crate::units::Duration;
 
 #[derive(PartialEq)]
@@ -26,6 +28,8 @@ pub struct RateQueries {
 #[derive(PartialEq)]
 pub struct ChangeQueries {
     pub by: Vec<String>,
+    /// The labels in `by` that mark copies of the same traffic.
+    pub copies: Vec<String>,
     pub origins: Expr,
     whole: Vec<Expr>,
     /// The rises alone, and the query that tells when they will not do.
@@ -33,12 +37,19 @@ pub struct ChangeQueries {
 }
 
 impl Queries {
-    pub fn of(context: &SloContext<'_>) -> Self {
+    /// `copies` are the labels by which the store holds raw series twice.
+    pub fn of(context: &SloContext<'_>, copies: &[String]) -> Self {
         // History is read minute by minute, however often the ruler evaluates.
         let mut ruler = context.service.ruler.clone();
         ruler.deployment.intervals = Default::default();
         let service = Service { ruler: &ruler, ..context.service };
-        let context = SloContext::new(service, context.slo, context.by.clone());
+        // A hand-written query does its own grouping, which may drop those labels on one side.
+        let is_split = |label: &&String| {
+            context.slo.sli.counters().is_some() && !context.by.contains(&label.as_str())
+        };
+        let copies = Vec::from_iter(copies.iter().filter(is_split).cloned());
+        let by = context.by.iter().copied().chain(copies.iter().map(String::as_str)).collect();
+        let context = SloContext::new(service, context.slo, by);
         let Some(counted) = context.counted() else {
             let (events, is_ratio) = (context.events_rate(), context.is_ratio());
             // Only a ratio needs the events for more than filling in zeros.
@@ -48,6 +59,7 @@ impl Queries {
         };
         Self::Changes(ChangeQueries {
             by: context.by.iter().map(|label| (*label).to_owned()).collect(),
+            copies: copies.clone(),
             origins: counted.origins_query(),
             whole: counted.change_queries(),
             shortcut: counted.scout().map(|scout| (counted.rise_queries(), scout)),
@@ -67,6 +79,18 @@ impl Queries {
         queries.into_iter().for_each(|query| *query = query.clone().earlier(by));
         self
     }
+}
+
+/// Gives series that have the replica labels by which the store really holds copies. The name of
+/// a label proves nothing: some servers put their own `replica` on the series of one process.
+pub fn copies_query(ruler: &RulerSettings) -> Option<Expr> {
+    let labels = Vec::from_iter(ruler.deployment.replica_labels.iter().map(String::as_str));
+    let copied = |name: &str| {
+        let series = Selector::new(name).instant();
+        let is_copied = series.clone().aggregated_without("count", &labels).above(1.0);
+        aggregate("group", &labels, series.and(is_copied).ignoring(&labels))
+    };
+    (!labels.is_empty()).then(|| copied("up").or(copied(names::TARGET)))
 }
 
 impl ChangeQueries {

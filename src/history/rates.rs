@@ -28,6 +28,20 @@ impl Rates {
         }
     }
 
+    pub(super) fn sum_of(parts: &[Rates], period: Period) -> Self {
+        Self::from_fn(period, |time| {
+            parts.iter().filter_map(|part| part.at(time)).reduce(std::ops::Add::add)
+        })
+    }
+
+    /// The copy with the most samples, with its gaps filled from the others. Taking the highest at
+    /// each minute would widen every burst by the time between the replicas' evaluations.
+    pub(super) fn fullest(mut copies: Vec<Rates>, period: Period) -> Self {
+        let events = |copy: &Rates| copy.sum(period).map_or(0, |sum| sum.events.to_bits());
+        copies.sort_by_cached_key(|copy| std::cmp::Reverse((copy.samples(period), events(copy))));
+        Self::from_fn(period, |time| copies.iter().find_map(|copy| copy.at(time)))
+    }
+
     fn index(&self, time: i64) -> Option<usize> {
         let is_inside = self.period.from < time && time <= self.period.to;
         is_inside.then(|| ((time - self.period.from - 1) / MINUTE) as usize)

@@ -17,6 +17,10 @@ pub struct GroupFigures {
     service: String,
     /// The SLO's name.
     name: String,
+    /// The team that answers for the service.
+    owner: String,
+    /// The SLO's `labels` in the spec.
+    spec_labels: Labels,
     /// The group's values of the SLO's `by` labels. It is empty for an SLO without groups or data.
     labels: Labels,
     /// The fraction of events that must be good.
@@ -41,6 +45,8 @@ impl GroupFigures {
         Self {
             service: figures.spec.service.to_string(),
             name: figures.slo.name.to_string(),
+            owner: figures.spec.owner.clone(),
+            spec_labels: figures.slo.labels.clone(),
             labels: figures.labels.clone(),
             target: to_f64(*figures.slo.target),
             window: figures.slo.window.to_string(),

@@ -1,19 +1,16 @@
-//! Finds each spec's lock, and the baseline that the version gate compares the spec with.
+//! Finds and reads the lock beside each spec, and decides whether it must be written again.
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
 
 use super::Failure;
 use super::files::{folder_of, read_bytes, read_source};
-use super::git::{Commit, Entry, object_id, work_tree};
+use super::git::{Entry, object_id};
 use super::origin::{as_typed, resolved};
 use crate::diagnostic::{Diagnostic, Report, codes};
 use crate::model::Version;
+use crate::project::Loaded;
 use crate::project::search::is_spec_name;
-use crate::project::{Loaded, Settings};
-use crate::version::gate::{self, Assessment, Baseline};
+use crate::version::gate::{self, Assessment};
 use crate::version::lock::{Lock, file_name};
 use crate::yaml::encoding::source_from_bytes;
 use crate::yaml::tree;
@@ -29,27 +26,52 @@ pub fn path_of(loaded: &Loaded) -> PathBuf {
 }
 
 pub fn read(loaded: &Loaded) -> Result<Option<Lock>, Failure> {
-    OnDisk::of(loaded).lock
+    Ok(OnDisk::of(loaded).lock?.or(earlier(loaded)?))
 }
 
-fn parse(name: &str, bytes: &[u8], loaded: &Loaded) -> Result<Lock, Failure> {
+/// The lock that is beside the spec under an earlier name of its service.
+pub fn earlier(loaded: &Loaded) -> Result<Option<Lock>, Failure> {
+    let read = |path: PathBuf| parse(&path.display().to_string(), &read_bytes(&path)?, loaded);
+    earlier_paths(loaded).next().map(read).transpose()
+}
+
+fn earlier_paths(loaded: &Loaded) -> impl Iterator<Item = PathBuf> {
+    loaded.spec.renamed_from.iter().filter_map(|name| {
+        let path = path_of(loaded).with_file_name(file_name(name));
+        (path.is_file() && !defines(folder_of(&path), name)).then_some(path)
+    })
+}
+
+/// Whether a spec in `folder` defines the service.
+pub fn defines(folder: &Path, service: &str) -> bool {
+    let names_service = |path: &PathBuf| {
+        let documents = read_source(path).map(|source| tree::parse(&mut Report::new(source)));
+        let mut documents = documents.into_iter().flatten();
+        documents.any(|node| node.get("service").and_then(tree::Node::text) == Some(service))
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let specs = entries.filter(|entry| is_spec_name(&entry.file_name().to_string_lossy()));
+    specs.map(|entry| entry.path()).any(|path| !path.is_symlink() && names_service(&path))
+}
+
+pub(super) fn parse(name: &str, bytes: &[u8], loaded: &Loaded) -> Result<Lock, Failure> {
     match Lock::read_if_current(bytes, &loaded.fingerprint) {
         Some(lock) => Ok(lock),
-        None => Lock::read(&source_from_bytes(name, bytes)?, &loaded.spec.service),
+        None => Lock::read(&source_from_bytes(name, bytes)?, &Vec::from_iter(loaded.spec.names())),
     }
 }
 
 /// A spec and the lock beside it.
-struct OnDisk<'a> {
-    loaded: &'a Loaded,
+pub(super) struct OnDisk<'a> {
+    pub loaded: &'a Loaded,
     /// The lock's place, resolved.
-    place: PathBuf,
-    lock: Result<Option<Lock>, Failure>,
+    pub place: PathBuf,
+    pub lock: Result<Option<Lock>, Failure>,
     object_id: String,
 }
 
 impl<'a> OnDisk<'a> {
-    fn of(loaded: &'a Loaded) -> Self {
+    pub fn of(loaded: &'a Loaded) -> Self {
         let path = path_of(loaded);
         let (lock, object_id) = match read_bytes(&path) {
             Ok(bytes) => {
@@ -63,7 +85,7 @@ impl<'a> OnDisk<'a> {
     }
 
     /// The lock, if `entry` is the same file, which spares reading it from git.
-    fn as_in(&self, entry: &Entry) -> Option<Lock> {
+    pub fn as_in(&self, entry: &Entry) -> Option<Lock> {
         self.lock.as_ref().ok()?.as_ref().filter(|_| entry.is_object(&self.object_id)).cloned()
     }
 }
@@ -85,6 +107,15 @@ impl Review<'_> {
         (is_lasting || !self.is_in_git).then_some(error)
     }
 
+    /// The locks under earlier names whose history the new lock carries on. They can then go.
+    pub fn superseded(&self) -> impl Iterator<Item = PathBuf> {
+        let baseline = self.assessment.baseline.as_ref().filter(|old| old.has_history);
+        earlier_paths(self.loaded).filter(move |path| {
+            let name = baseline.and_then(|old| old.lock.canonical.spec["service"].as_str());
+            name.is_some_and(|name| path.ends_with(file_name(name)))
+        })
+    }
+
     /// The lock to write for the spec at `version`, unless the one on disk will do.
     pub fn update(&self, version: Version) -> Option<(PathBuf, String)> {
         match &self.on_disk {
@@ -92,166 +123,4 @@ impl Review<'_> {
             _ => Some((path_of(self.loaded), self.assessment.lock_at(version).text())),
         }
     }
-}
-
-/// Where baselines are looked for.
-pub struct Search<'a> {
-    /// `--base`.
-    pub base: Option<&'a str>,
-    pub paths: &'a [PathBuf],
-    pub settings: &'a Settings,
-    /// Where no lock was ever committed, take what `diff` takes: the commit's spec or, before the
-    /// first commit, the lock on disk.
-    pub takes_any_record: bool,
-}
-
-impl Search<'_> {
-    /// A spec that is read from a pipe has no place for a lock, and is left out.
-    pub fn review<'a>(
-        &self,
-        specs: &'a [Loaded],
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Review<'a>>, Failure> {
-        let files = specs.par_iter().filter(|loaded| loaded.path.is_file());
-        let mut repositories: BTreeMap<Option<PathBuf>, Vec<OnDisk<'a>>> = BTreeMap::new();
-        let mut roots: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
-        for spec in files.map(OnDisk::of).collect::<Vec<_>>() {
-            let root = roots
-                .entry(folder_of(&spec.place).to_owned())
-                .or_insert_with_key(|folder| work_tree(folder));
-            repositories.entry(root.clone()).or_default().push(spec);
-        }
-        let mut reviews = Vec::new();
-        for (root, specs) in repositories {
-            let from_git = self.git_baselines(root.as_deref(), &specs, warnings)?;
-            let is_in_git = from_git.is_some();
-            let baselines = from_git.unwrap_or_else(|| specs.iter().map(|_| None).collect());
-            reviews.par_extend(specs.into_par_iter().zip(baselines).map(|(spec, baseline)| {
-                let OnDisk { loaded, lock: on_disk, .. } = spec;
-                let baseline = match &on_disk {
-                    Ok(Some(lock)) if !is_in_git => Some(Baseline {
-                        lock: lock.clone(),
-                        name: "the lock".into(),
-                        has_history: true,
-                    }),
-                    _ => baseline,
-                };
-                let assessment = Assessment::new(&loaded.spec, &loaded.fingerprint, baseline);
-                Review { loaded, assessment, on_disk, is_in_git }
-            }));
-        }
-        Ok(reviews)
-    }
-
-    /// One for each of `specs`, or `None` where git cannot say.
-    fn git_baselines(
-        &self,
-        root: Option<&Path>,
-        specs: &[OnDisk<'_>],
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Option<Vec<Option<Baseline>>>, Failure> {
-        let commit = match (self.base, root) {
-            (Some(reference), _) => Ok(Some(Commit::base_of(&specs[0].loaded.path, reference)?)),
-            (None, Some(root)) => Commit::default_base(root, warnings),
-            (None, None) => return Ok(None),
-        };
-        match commit {
-            Ok(Some(commit)) => self.baselines_in(&commit, specs).map(Some),
-            Ok(None) if self.takes_any_record => Ok(None),
-            Ok(None) => Ok(Some(specs.iter().map(|_| None).collect())),
-            // A container often has the checkout but no git, or another user's checkout.
-            Err(failure) => {
-                let message = format!("{}; comparing with the locks on disk", failure.message);
-                warnings.push(Diagnostic { message, ..failure.into_warning() });
-                Ok(None)
-            }
-        }
-    }
-
-    fn baselines_in(
-        &self,
-        commit: &Commit,
-        specs: &[OnDisk<'_>],
-    ) -> Result<Vec<Option<Baseline>>, Failure> {
-        let files = commit.files()?;
-        let mut locks: HashMap<&str, Vec<&Entry>> = HashMap::new();
-        for entry in files.iter().filter(|entry| entry.file_name().ends_with(".slo.lock")) {
-            locks.entry(entry.file_name()).or_default().push(entry);
-        }
-        let (mut found, mut owners, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, spec) in specs.iter().enumerate() {
-            let named = locks.get(file_name(&spec.loaded.spec.service).as_str());
-            for entry in own_locks(commit, spec, named.map_or(&[], Vec::as_slice)) {
-                match spec.as_in(entry) {
-                    Some(lock) => found.push((index, Ok(lock))),
-                    None => {
-                        owners.push(index);
-                        entries.push(entry);
-                    }
-                }
-            }
-        }
-        let read = |((index, entry), bytes): ((usize, &&Entry), Option<Vec<u8>>)| {
-            (
-                index,
-                parse(&commit.label(&entry.path), &bytes.unwrap_or_default(), specs[index].loaded),
-            )
-        };
-        let contents = commit.read(&entries)?;
-        found.par_extend(owners.into_par_iter().zip(&entries).zip(contents).map(read));
-
-        let baseline =
-            |lock, has_history| Baseline { lock, name: commit.name.clone(), has_history };
-        let mut baselines: Vec<Option<Baseline>> = specs.iter().map(|_| None).collect();
-        let mut needs_specs = self.base.is_some() || self.takes_any_record;
-        for (index, lock) in found {
-            match lock {
-                Ok(lock) => {
-                    if baselines[index].as_ref().is_none_or(|old| old.lock.version < lock.version) {
-                        baselines[index] = Some(baseline(lock, true));
-                    }
-                }
-                Err(error) if *error.code == gate::LOCK_TOO_NEW => return Err(error),
-                Err(_) => needs_specs = true,
-            }
-        }
-        // The commit's spec stands in for a lock that is lost, so losing one opens no gap.
-        if needs_specs && baselines.iter().any(Option::is_none) {
-            let services: Vec<&str> =
-                specs.iter().map(|spec| spec.loaded.spec.service.as_str()).collect();
-            let (old, _) = commit.project(self.paths, &services, self.settings)?;
-            let old: HashMap<&str, &Loaded> =
-                old.specs.iter().map(|loaded| (loaded.spec.service.as_str(), loaded)).collect();
-            for (slot, service) in
-                baselines.iter_mut().zip(services).filter(|(slot, _)| slot.is_none())
-            {
-                *slot = old.get(service).map(|loaded| baseline(Lock::first(&loaded.spec), false));
-            }
-        }
-        Ok(baselines)
-    }
-}
-
-/// Of the commit's locks with the service's name: the one in the spec's folder or, if the spec has
-/// moved, those whose folders no longer define the service. The others are namesakes.
-fn own_locks<'a>(commit: &Commit, spec: &OnDisk<'_>, named: &[&'a Entry]) -> Vec<&'a Entry> {
-    let place = spec.place.strip_prefix(&commit.root).ok();
-    if let Some(beside) = named.iter().find(|entry| place == Some(&entry.path)) {
-        return vec![beside];
-    }
-    let is_left = |entry: &&Entry| {
-        !defines(folder_of(&commit.root.join(&entry.path)), &spec.loaded.spec.service)
-    };
-    named.iter().copied().filter(is_left).collect()
-}
-
-fn defines(folder: &Path, service: &str) -> bool {
-    let names_service = |path: &PathBuf| {
-        let documents = read_source(path).map(|source| tree::parse(&mut Report::new(source)));
-        let mut documents = documents.into_iter().flatten();
-        documents.any(|node| node.get("service").and_then(tree::Node::text) == Some(service))
-    };
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let specs = entries.filter(|entry| is_spec_name(&entry.file_name().to_string_lossy()));
-    specs.map(|entry| entry.path()).any(|path| !path.is_symlink() && names_service(&path))
 }

@@ -1,7 +1,9 @@
 //! This layer reaches the disk, git, the clock and the network. Apart from `cli`, no other layer
 //! does.
 
+pub mod baseline;
 pub mod bundle;
+pub mod coverage;
 pub mod files;
 pub mod git;
 pub mod imports;

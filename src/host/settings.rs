@@ -1,12 +1,24 @@
 //! Finds the slocc.yaml that governs a set of paths.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::files::{folder_of, read_source};
 use super::origin::{as_typed, resolved};
 use crate::diagnostic::{Diagnostic, codes};
-use crate::project::Settings;
+use crate::project::{Project, Settings};
+
+crate::diagnostic::codes::codes! {
+    SETTINGS_IGNORED "settings-ignored" "The specs beside it would be built without their selector, labels or target."
+"A folder under the run's paths has specs and a slocc.yaml of its own. One run has one settings file, so this one has no effect.
+
+```sh
+slocc build    # with team/slocc.yaml and team/api.slo.yaml
+```
+
+Run slocc on that folder, as in `slocc build team`. To build it with the others, delete its slocc.yaml or choose a file with `--config`.";
+}
 
 pub const FILE_NAMES: [&str; 2] = ["slocc.yaml", "slocc.yml"];
 
@@ -36,6 +48,31 @@ pub fn locate(paths: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
         )));
     }
     Ok(files.pop().or(here).map(|file| as_typed(&file)))
+}
+
+/// A warning for each settings file below `paths` that governs one of the project's specs.
+pub fn ignored(paths: &[PathBuf], project: &Project) -> Vec<Diagnostic> {
+    let folders = BTreeSet::from_iter(project.specs.iter().map(|loaded| folder_of(&loaded.path)));
+    let (paths, used) = (
+        Vec::from_iter(paths.iter().map(|path| resolved(path))),
+        project.settings.file.as_deref().map(resolved),
+    );
+    let is_below = |file: &PathBuf| {
+        paths.iter().any(|path| folder_of(file).starts_with(path) && folder_of(file) != path)
+    };
+    let files = folders.into_iter().filter_map(nearest).filter(is_below);
+    let warning = |file: PathBuf| {
+        let file = as_typed(&file);
+        let message =
+            format!("{} is ignored, although this run reads specs under it", file.display());
+        let help =
+            format!("run slocc on {} by itself, or delete that file", folder_of(&file).display());
+        Diagnostic::warning(&SETTINGS_IGNORED, message, help)
+    };
+    BTreeSet::from_iter(files.filter(|file| Some(resolved(file)) != used))
+        .into_iter()
+        .map(warning)
+        .collect()
 }
 
 /// The search goes no higher than the git work tree.

@@ -11,6 +11,15 @@ pub const OWN_SEVERITY: &str = "slo_severity";
 /// The label that tells apart the alerts of a budget policy's steps.
 pub const BUDGET_BELOW: &str = "slo_budget_below";
 
+/// On a burn alert, the names of the labels that tell it from the SLO's other groups.
+pub const GROUPING: &str = "slo_grouping";
+
+/// On `slo:info`: the uid of the service's dashboard, the SLO's `by` labels, and its kind if it
+/// counts time slices. The dashboard of all services knows nothing else about an SLO.
+pub const DASHBOARD: &str = "slo_dashboard";
+pub const BY: &str = "slo_by";
+pub const KIND: &str = "slo_kind";
+
 pub const EVENTS_RATE: &str = "slo:events:rate5m";
 pub const BAD_RATE: &str = "slo:bad_events:rate5m";
 pub const EVENTS: &str = "slo:events:increase";

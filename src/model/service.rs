@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Alerts, Exclusion, Score, Sli, TimeSpan, Window};
-use crate::diagnostic::{At, Problem, Source, Span, quoted};
+use crate::diagnostic::{At, Problem, Span, Texts, quoted};
 use crate::model::preset::Applied;
 use crate::promql::{Expr, Matcher};
 use crate::units::Decimal;
@@ -15,8 +15,10 @@ pub type Labels = BTreeMap<String, String>;
 
 #[derive(Clone, Debug)]
 pub struct Spec {
-    pub source: Arc<Source>,
+    pub texts: Texts,
     pub service: At<String>,
+    /// The names that the service had before. What was recorded under them still counts.
+    pub renamed_from: Vec<At<String>>,
     pub version: At<Version>,
     pub owner: String,
     pub description: Option<String>,
@@ -24,15 +26,63 @@ pub struct Spec {
     pub limitations: Vec<String>,
     pub diagnostics: Vec<Panel>,
     pub sloth_series: bool,
+    /// Labels for every recorded series and alert, besides those of the settings.
+    pub series_labels: Labels,
     pub slos: Vec<Slo>,
     pub score: Option<Score>,
     /// The lints that are silenced for the whole service.
     pub silenced: Vec<At<String>>,
+    /// The environment that the fields above are for, if it is one of this spec's.
+    pub environment: Option<String>,
+    /// The spec in all of its environments, which one fingerprint covers.
+    pub environments: Option<Arc<Environments>>,
+}
+
+#[derive(Debug)]
+pub struct Environments {
+    /// The spec with no environment chosen.
+    pub plain: Spec,
+    pub named: BTreeMap<String, At<Spec>>,
+}
+
+impl Spec {
+    /// The service's name, and then its earlier ones.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.service].into_iter().chain(&self.renamed_from).map(|name| name.as_str())
+    }
+
+    /// The spec as it is in an environment. In one that it does not define, it is the plain spec.
+    pub fn view(&self, environment: Option<&str>) -> &Spec {
+        let Some(all) = &self.environments else { return self };
+        environment.and_then(|name| all.named.get(name)).map_or(&all.plain, |spec| spec)
+    }
+
+    pub fn into_environment(self, environment: Option<&str>) -> Spec {
+        match environment.filter(|name| self.has_environment(name)) {
+            Some(_) => {
+                Spec { environments: self.environments.clone(), ..self.view(environment).clone() }
+            }
+            None => self,
+        }
+    }
+
+    pub fn has_environment(&self, name: &str) -> bool {
+        self.environments.as_ref().is_some_and(|all| all.named.contains_key(name))
+    }
+
+    pub fn with_environments(self, named: BTreeMap<String, At<Spec>>) -> Spec {
+        if named.is_empty() {
+            return self;
+        }
+        Spec { environments: Some(Arc::new(Environments { plain: self.clone(), named })), ..self }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Slo {
     pub name: At<String>,
+    /// The names that the SLO had before. What was recorded under them still counts.
+    pub renamed_from: Vec<At<String>>,
     pub description: Option<String>,
     pub class: Option<String>,
     pub runbook: Option<String>,
@@ -56,6 +106,11 @@ pub struct Slo {
 }
 
 impl Slo {
+    /// The SLO's name, and then its earlier ones.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.renamed_from).map(|name| name.as_str())
+    }
+
     pub fn group_labels(&self) -> Vec<&str> {
         self.by.iter().map(|label| label.as_str()).collect()
     }

@@ -1,5 +1,6 @@
 //! Turns a project's text into checked services. It reads no file and writes none.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,12 +8,14 @@ use rayon::prelude::*;
 
 use super::{FileText, Loaded, Project, Settings, Sources, catalog};
 use crate::check::lint::Linter;
-use crate::diagnostic::{Diagnostic, Report, Source, Span, codes};
+use crate::diagnostic::{Diagnostic, EXTENDED_HERE, Report, Source, Span, codes};
 use crate::emit::limits;
 use crate::model::{Labels, Spec};
+use crate::spec::compose::Bases;
 use crate::spec::preset::{Catalog, UNKNOWN_PRESET};
 use crate::spec::{self, Contents};
 use crate::version::fingerprint;
+use crate::yaml::tree;
 
 pub struct Compiled {
     /// A spec with a mistake is left out, and the others are still checked.
@@ -24,45 +27,76 @@ pub struct Compiled {
 }
 
 pub fn compile(sources: Sources, settings: Settings) -> Compiled {
-    let (specs, findings) = match catalog(sources.presets) {
-        Ok(catalog) => read_all(sources.specs, &catalog, &settings),
-        Err(errors) => (Vec::new(), errors),
+    let mut project = Project { settings, ..Project::default() };
+    let findings = match catalog(sources.presets) {
+        Ok(catalog) => read_all(sources.specs, &sources.bases, &catalog, &mut project),
+        Err(errors) => errors,
     };
-    let project = Project { specs, settings };
     let ruler_findings = check_ruler(&project);
     Compiled { project, findings, ruler_findings }
 }
 
 fn read_all(
     files: Vec<(PathBuf, FileText)>,
+    bases: &Bases,
     catalog: &Catalog,
-    settings: &Settings,
-) -> (Vec<Loaded>, Vec<Diagnostic>) {
+    Project { specs, settings, environments }: &mut Project,
+) -> Vec<Diagnostic> {
     let read = |(path, text): (PathBuf, FileText)| {
-        let (contents, findings) = match text {
-            Ok(source) => read_one(source, catalog, Some(settings.linter())),
+        let (mut contents, findings) = match text {
+            Ok(source) => read_one(source, catalog, bases, Some(settings.linter())),
             Err(failure) => (Contents::default(), vec![*failure]),
         };
-        let load = |spec| Loaded { path: path.clone(), fingerprint: fingerprint(&spec), spec };
-        (contents.specs.into_par_iter().map(load).collect::<Vec<_>>(), findings, contents.services)
+        let load = |spec: Spec| Loaded {
+            path: path.clone(),
+            fingerprint: fingerprint(&spec),
+            spec: spec.into_environment(settings.environment()),
+        };
+        let loaded: Vec<Loaded> =
+            std::mem::take(&mut contents.specs).into_par_iter().map(load).collect();
+        (loaded, findings, contents)
     };
-    let (mut specs, mut findings, mut names) = (Vec::new(), settings.lint_findings(), Vec::new());
-    for (loaded, found, named) in files.into_par_iter().map(read).collect::<Vec<_>>() {
+    let (mut findings, mut names) = (settings.lint_findings(), Vec::new());
+    for (loaded, found, contents) in files.into_par_iter().map(read).collect::<Vec<_>>() {
         specs.extend(loaded);
         findings.extend(found);
-        names.extend(named);
+        names.extend(contents.services);
+        environments.extend(contents.environments);
     }
     findings.extend(spec::duplicate_services(&names));
-    (specs, findings)
+    findings.extend(spec::contested_names(specs.iter().map(|loaded| &loaded.spec), &names));
+    told_once(findings)
+}
+
+/// A mistake in a base is found once for each spec that extends it. It is told with the first.
+fn told_once(findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let (mut kept, mut firsts) = (Vec::new(), HashMap::new());
+    for found in findings {
+        let note = found.related.iter().position(|(_, note)| note == EXTENDED_HERE);
+        if let Some((place, note)) = found.place.as_ref().zip(note) {
+            let key = (place.to_string(), found.message.clone());
+            let (_, _, count) = firsts.entry(key).or_insert((kept.len(), note, 0));
+            *count += 1;
+            if *count > 1 {
+                continue;
+            }
+        }
+        kept.push(found);
+    }
+    for (index, note, count) in firsts.into_values().filter(|(_, _, count)| *count > 1) {
+        kept[index].related[note].1 += &format!(" and {} more", count - 1);
+    }
+    kept
 }
 
 fn read_one(
     source: Arc<Source>,
     catalog: &Catalog,
+    bases: &Bases,
     linter: Option<Linter<'_>>,
 ) -> (Contents, Vec<Diagnostic>) {
     let mut report = Report::new(source);
-    let contents = spec::read_with(&mut report, catalog);
+    let contents = spec::read_with(&mut report, catalog, bases);
     if contents.specs.is_empty() && report.error_count() == 0 {
         let help = "write one with `slocc init`, or remove the file";
         report.error(&codes::NO_SPEC, Span::default(), "this file holds no spec", help);
@@ -74,9 +108,14 @@ fn read_one(
 }
 
 /// The services that a file defines, or `None` if it has an error. It may be another project's
-/// file, so a preset that is not known is no error here.
+/// file, so a preset that is not known is no error here, and its bases are not read.
 pub fn services_in(source: Arc<Source>) -> Option<Vec<String>> {
-    let (contents, findings) = read_one(source, &Catalog::default(), None);
+    let documents = tree::parse(&mut Report::new(source.clone()));
+    if documents.iter().any(|document| document.get("extends").is_some()) {
+        let name = |document: &tree::Node| Some(document.get("service")?.text()?.trim().to_owned());
+        return documents.iter().map(name).collect();
+    }
+    let (contents, findings) = read_one(source, &Catalog::default(), &Bases::default(), None);
     let is_sound = findings.iter().all(|found| !found.is_error() || *found.code == UNKNOWN_PRESET);
     is_sound.then(|| contents.services.into_iter().map(|(name, _)| name).collect())
 }
@@ -91,14 +130,29 @@ fn check_ruler(project: &Project) -> Vec<Diagnostic> {
 
 /// A series label would overwrite a `by` label of the same name, and so merge the groups.
 fn label_clashes(series_labels: &Labels, spec: &Spec) -> Vec<Diagnostic> {
-    let mut report = Report::new(spec.source.clone());
-    let groups = spec.slos.iter().flat_map(|slo| &slo.by);
-    for label in groups.filter(|label| series_labels.contains_key(label.as_str())) {
+    let mut report = Report::across(spec.texts.clone());
+    for label in spec.slos.iter().flat_map(|slo| &slo.by) {
+        let levels = [("the settings", series_labels), ("the spec", &spec.series_labels)];
+        for (level, _) in levels.iter().filter(|(_, labels)| labels.contains_key(label.as_str())) {
+            report.error(
+                &codes::RESERVED_LABEL,
+                label.span,
+                format!("`series_labels` in {level} would overwrite the label `{}`", label.value),
+                "remove it from `by`, or give the series label another name",
+            );
+        }
+    }
+    let differs = |(name, value): &(&String, &String)| {
+        series_labels.get(*name).is_some_and(|it| it != *value)
+    };
+    for (name, _) in spec.series_labels.iter().filter(differs) {
+        let message =
+            format!("this spec and the settings give the series label `{name}` different values");
         report.error(
-            &codes::RESERVED_LABEL,
-            label.span,
-            format!("`series_labels` in the settings would overwrite the label `{}`", label.value),
-            "remove it from `by`, or give the series label another name",
+            &codes::CONFLICTING_KEYS,
+            spec.service.span,
+            message,
+            "set it in only one of them",
         );
     }
     report.finish()

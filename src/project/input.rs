@@ -2,17 +2,15 @@
 
 use crate::check::lint::Levels;
 use crate::diagnostic::{Report, codes, quoted};
-use crate::promql::{check_label_name, check_string};
-use crate::spec::input::values::{ApiVersion, Matchers, Text};
-use crate::spec::{API_VERSION, is_free_everywhere};
+
+use crate::spec::API_VERSION;
+use crate::spec::input::values::{ApiVersion, Matchers, Name, Text};
+use crate::spec::resolve::{labels, size};
 use crate::target::{DeploySetting, RulerSettings, Target};
 use crate::yaml::decode::{Decode, OneOrMany, Pairs};
 use crate::yaml::keyword::AnyCase;
 use crate::yaml::record::{json_schema_of, record};
 use crate::yaml::tree;
-
-/// Of `selector`, and of `series_labels`. Every selector of every rule repeats them.
-const MAX_REPEATED_BYTES: usize = 4 << 10;
 
 record! {
     /// Project settings. Paths are relative to this file.
@@ -25,6 +23,8 @@ record! {
         optional out: Text,
         /// The git branch that changes are compared with, as with `--base`.
         optional base: Text,
+        /// The environment to compile the specs for, as with `--env`.
+        optional env: Name,
         /// Labels put on every recorded series and alert, to tell environments apart in one store.
         optional series_labels: Pairs<Text>,
         /// Matchers added to every selector of raw metrics, such as `env="staging"`.
@@ -62,31 +62,13 @@ impl Settings {
             return Self::default();
         }
         for key in ["selector", "series_labels"] {
-            if let Some(node) = document.get(key).filter(|node| node.cost() > MAX_REPEATED_BYTES) {
-                let message = format!("`{key}` is longer than {} KiB", MAX_REPEATED_BYTES >> 10);
-                report.error(&codes::LIMIT, node.span, message, "shorten it");
-            }
+            size::check_repeated(document, key, report);
         }
         let settings = Self::decode(document, report).unwrap_or_default();
         // It was checked above, so that a later format gets one error and not one per key.
         let _ = &settings.api_version;
-        settings.check_series_labels(report);
+        labels::series_labels(&settings.series_labels, report);
         settings
-    }
-
-    fn check_series_labels(&self, report: &mut Report) {
-        for (name, value) in self.series_labels.get().iter().flat_map(|pairs| &pairs.0) {
-            if let Err(problem) = check_string(&value.0) {
-                report.error(&codes::INVALID_VALUE, value.span, problem.message, problem.help);
-            }
-            if let Err(problem) = check_label_name(name) {
-                report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
-            } else if !is_free_everywhere(name) {
-                let message = format!("the label `{}` is reserved", name.value);
-                let help = "choose another name, such as `env`";
-                report.error(&codes::RESERVED_LABEL, name.span, message, help);
-            }
-        }
     }
 
     pub(super) fn ruler(&self) -> RulerSettings {

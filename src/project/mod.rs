@@ -1,6 +1,7 @@
 //! A project is a team's specs, presets and settings. `Sources::find` collects their text from any
 //! [`Files`], and [`compile`] checks it. Every command that works on specs starts here.
 
+mod bases;
 mod compile;
 pub mod files;
 pub mod input;
@@ -8,6 +9,7 @@ mod presets;
 pub mod search;
 mod settings;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,10 +18,12 @@ pub use files::Files;
 pub use presets::catalog;
 pub use settings::Settings;
 
-use crate::diagnostic::{Diagnostic, Failure, Source};
+use crate::diagnostic::{Diagnostic, Failure, Report, Source};
 use crate::interop::import::{self, Imported};
 use crate::model::Spec;
 use crate::rules::Service;
+use crate::spec::compose::Bases;
+use crate::yaml::tree;
 
 /// A file's text, or why it could not be read.
 pub type FileText = Result<Arc<Source>, Failure>;
@@ -29,25 +33,60 @@ pub type FileText = Result<Arc<Source>, Failure>;
 pub struct Sources {
     pub presets: Vec<FileText>,
     pub specs: Vec<(PathBuf, FileText)>,
+    pub bases: Bases,
 }
 
 impl Sources {
-    /// The specs under `paths`, and the presets that `settings` lists.
+    /// The specs under `paths`, their bases, and the presets that `settings` lists.
     pub fn find(
         files: &dyn Files,
         paths: &[PathBuf],
         settings: &Settings,
     ) -> Result<Self, Failure> {
         let paths = search::specs(files, paths)?;
-        let specs = files.read(&paths)?;
+        let specs = Vec::from_iter(paths.iter().cloned().zip(files.read(&paths)?));
         let presets = search::read_presets(files, &settings.preset_paths());
-        Ok(Self { presets, specs: paths.into_iter().zip(specs).collect() })
+        Ok(Self { presets, bases: bases::read(files, &specs)?, specs })
+    }
+
+    /// Leaves out the specs of other services and other owners, so that their mistakes stop nobody
+    /// else. An empty list allows any. A file stays whenever it may hold what is wanted.
+    pub fn narrow(&mut self, services: &[String], owners: &[String]) {
+        if services.is_empty() && owners.is_empty() {
+            return;
+        }
+        let identities = Vec::from_iter(self.specs.iter().map(|(_, text)| identities(text)));
+        let is_defined = |name| identities.iter().flatten().any(|it| it.0.as_ref() == Some(name));
+        let knows_all = !services.is_empty() && services.iter().all(is_defined);
+        let is_wanted = |(service, owner): &(Option<String>, Option<String>)| {
+            let is_owned = owner.as_ref().is_none_or(|it| owners.is_empty() || owners.contains(it));
+            match service {
+                Some(service) if knows_all => services.contains(service),
+                _ => !knows_all && is_owned,
+            }
+        };
+        let mut keeps = identities.iter().map(|documents| documents.iter().any(is_wanted));
+        self.specs.retain(|_| keeps.next() == Some(true));
     }
 
     /// One spec that is on no disk.
     pub fn of_spec(source: Arc<Source>) -> Self {
-        Self { presets: Vec::new(), specs: vec![(PathBuf::from(&source.name), Ok(source))] }
+        Self { specs: vec![(PathBuf::from(&source.name), Ok(source))], ..Self::default() }
     }
+}
+
+/// The service and the owner of each document, where the document itself settles them.
+fn identities(text: &FileText) -> Vec<(Option<String>, Option<String>)> {
+    let Ok(source) = text else { return vec![(None, None)] };
+    let mut report = Report::new(source.clone());
+    let identity = |document: tree::Node| {
+        let value = |key| Some(document.get(key)?.text()?.trim().to_owned());
+        let environments = document.get("environments").map_or(&[][..], tree::Node::entries);
+        let is_fixed = environments.iter().all(|it| it.value.get("owner").is_none());
+        (value("service"), value("owner").filter(|_| is_fixed))
+    };
+    let found = Vec::from_iter(tree::parse(&mut report).into_iter().map(identity));
+    found.into_iter().chain((report.error_count() > 0).then_some((None, None))).collect()
 }
 
 /// A spec that has no error.
@@ -62,6 +101,8 @@ pub struct Project {
     /// In the order of their paths.
     pub specs: Vec<Loaded>,
     pub settings: Settings,
+    /// The environments that the specs define.
+    pub environments: BTreeSet<String>,
 }
 
 impl Project {

@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, Report, Source};
 use crate::model::Spec;
 use crate::spec::input::values::Text;
 use crate::target::RulerSettings;
+use crate::version::settings::VersionedSettings;
 use crate::yaml::decode::OneOrMany;
 use crate::yaml::record::Field;
 
@@ -17,7 +18,11 @@ use crate::yaml::record::Field;
 pub struct Settings {
     /// `None` when there is no file.
     pub source: Option<Arc<Source>>,
+    /// Where the file is, in the working tree or in a commit.
+    pub file: Option<PathBuf>,
     pub ruler: RulerSettings,
+    /// `--env`, which overrides the file's.
+    pub chosen_environment: Option<String>,
     /// What the file's paths are relative to.
     folder: PathBuf,
     written: input::Settings,
@@ -33,13 +38,34 @@ impl Settings {
             return Err(report.finish());
         }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { source: Some(source), ruler: written.ruler(), folder, written })
+        Ok(Self {
+            source: Some(source),
+            file: Some(path.into()),
+            chosen_environment: None,
+            ruler: written.ruler(),
+            folder,
+            written,
+        })
     }
 
     /// `given` or, when there are none, the project's paths. There is at least one.
     pub fn spec_paths(&self, given: &[PathBuf]) -> Vec<PathBuf> {
-        let choices = [given.to_vec(), self.paths_in(&self.written.paths)];
+        let choices = [given.to_vec(), self.listed_paths()];
         choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_else(|| vec![".".into()])
+    }
+
+    /// `paths`, which may be none.
+    pub fn listed_paths(&self) -> Vec<PathBuf> {
+        self.paths_in(&self.written.paths)
+    }
+
+    pub fn environment(&self) -> Option<&str> {
+        self.chosen_environment.as_deref().or(self.written.env.get().map(|name| name.0.as_str()))
+    }
+
+    pub fn versioned(&self) -> VersionedSettings {
+        let environment = self.written.env.get().map(|name| name.0.clone());
+        VersionedSettings { selector: self.ruler.selector.clone(), environment }
     }
 
     pub fn preset_paths(&self) -> Vec<PathBuf> {

@@ -144,6 +144,11 @@ impl Expr {
         self.modified(|binary| binary.many = Some(Many::Left(Vec::new())))
     }
 
+    /// Like [`Self::group_left`], and copies these labels from the right.
+    pub fn taking(self, labels: &[&str]) -> Self {
+        self.modified(|binary| binary.many = Some(Many::Left(owned(labels))))
+    }
+
     /// Makes a comparison give 1 or 0.
     pub fn bool(self) -> Self {
         self.modified(|binary| binary.returns_bool = true)
@@ -163,6 +168,11 @@ impl Expr {
 
     pub fn aggregated_without(self, op: &'static str, labels: &[&str]) -> Self {
         Self::Aggregate { op, grouping: LabelList::Except(owned(labels)), args: vec![self] }
+    }
+
+    /// The series with the highest value, in each group that `grouping` makes.
+    pub fn highest(self, grouping: LabelList) -> Self {
+        Self::Aggregate { op: "topk", grouping, args: vec![number(1.0), self] }
     }
 
     /// `function(self)`.

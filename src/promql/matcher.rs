@@ -1,7 +1,10 @@
 //! This module defines label matchers, tests values against them, and parses the matchers, names
 //! and plain selectors that a spec holds.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 
 use super::{Dialect, Selector, guard, re2, string};
 use crate::diagnostic::{Problem, quoted};
@@ -38,7 +41,7 @@ pub struct ValueTest {
 #[derive(Clone, Debug)]
 enum Wanted {
     Text(String),
-    Pattern(regex::Regex),
+    Pattern(Arc<regex::Regex>),
 }
 
 impl ValueTest {
@@ -52,12 +55,26 @@ impl ValueTest {
     }
 }
 
+/// Thousands of SLOs share a few patterns such as `5..`, and compiling one is slow.
+fn compiled(pattern: &str) -> Option<Arc<regex::Regex>> {
+    const MOST_KEPT: usize = 16;
+    thread_local! {
+        static KEPT: RefCell<HashMap<String, Option<Arc<regex::Regex>>>> = RefCell::default();
+    }
+    KEPT.with_borrow_mut(|kept| {
+        if kept.len() > MOST_KEPT {
+            kept.clear();
+        }
+        kept.entry(pattern.into()).or_insert_with(|| re2::compile(pattern).map(Arc::new)).clone()
+    })
+}
+
 impl Matcher {
     /// `None` for a Grafana variable, and for the rare RE2 pattern that only Prometheus can run.
     pub fn value_test(&self) -> Option<ValueTest> {
         let wanted = match self.op {
             MatchOp::Equal | MatchOp::NotEqual => Wanted::Text(self.value.clone()),
-            MatchOp::Regex | MatchOp::NotRegex => Wanted::Pattern(re2::compile(&self.value)?),
+            MatchOp::Regex | MatchOp::NotRegex => Wanted::Pattern(compiled(&self.value)?),
             MatchOp::Variable => return None,
         };
         let is_negated = matches!(self.op, MatchOp::NotEqual | MatchOp::NotRegex);
@@ -66,6 +83,17 @@ impl Matcher {
 
     pub fn new(label: impl Into<String>, op: MatchOp, value: impl Into<String>) -> Self {
         Self { label: label.into(), op, value: value.into() }
+    }
+
+    /// Matches any of `values`, of which there is at least one.
+    pub fn one_of<'a>(label: &str, values: impl IntoIterator<Item = &'a str>) -> Self {
+        match Vec::from_iter(values)[..] {
+            [only] => Self::equal(label, only),
+            ref all => {
+                let choices = Vec::from_iter(all.iter().map(|value| re2::escape(value)));
+                Self::new(label, MatchOp::Regex, choices.join("|"))
+            }
+        }
     }
 
     pub fn equal(label: impl Into<String>, value: impl Into<String>) -> Self {

@@ -26,6 +26,23 @@ impl fmt::Display for Expr {
     }
 }
 
+impl Selector {
+    /// The text of `self.with(more)`, without the cost of copying the selector. None of `more`
+    /// may be in it already.
+    pub fn text_with(&self, more: &[(&str, &str)]) -> String {
+        let mut text = String::with_capacity(160);
+        selector(self, Dialect::Prometheus, &mut text);
+        for (label, value) in more {
+            let has_matchers = text.ends_with('}');
+            text.truncate(text.len() - usize::from(has_matchers));
+            text.extend([if has_matchers { ", " } else { "{" }, label, "="]);
+            string::quote(value, Dialect::Prometheus, &mut text);
+            text.push('}');
+        }
+        text
+    }
+}
+
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         show(f, |out| selector(self, Dialect::Prometheus, out))

@@ -55,6 +55,11 @@ impl SloContext<'_> {
             annotations: self.burn_annotations.get_or_init(|| self.burn_annotations()).clone(),
         });
         rule.alert.iter_mut().for_each(|alert| alert.burn = Some(severity));
+        // By this label, one inhibition rule serves every SLO that is grouped alike.
+        if !self.grouping().is_empty() {
+            Arc::make_mut(&mut rule.labels)
+                .insert(names::GROUPING.into(), self.grouping().join(","));
+        }
         Some(rule)
     }
 

@@ -73,9 +73,9 @@ impl<'a> SloRules<'a> {
             .find(|rule| rule.alert.as_ref().is_some_and(|alert| alert.burn == Some(severity)))
     }
 
-    /// A series that one of these rules records.
+    /// A series that one of these rules records, or recorded under an earlier name.
     pub fn series(&self, name: &str) -> Selector {
         debug_assert!(self.rules().any(|rule| rule.name == name), "no rule records {name}");
-        self.recorded(name)
+        self.ever_recorded(name)
     }
 }

@@ -32,7 +32,7 @@ use crate::model::budget::BASE_WINDOW;
 use crate::model::{Exclusion, Labels, Severity, Slo, Spec, names};
 use crate::promql::{Expr, Matcher, MatcherList, Selector, number};
 use crate::target::{Capabilities, Intervals, RulerSettings};
-use crate::units::{Duration, percent, to_f64};
+use crate::units::{Duration, percent, sha256_hex, to_f64};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -84,13 +84,33 @@ impl<'a> Service<'a> {
         slo.sli.is_measured().then(|| SloContext::new(self, slo, slo.group_labels()))
     }
 
+    /// The labels of every recorded series and alert: those of the settings, and the spec's own.
+    pub fn series_labels(self) -> impl Iterator<Item = (&'a String, &'a String)> {
+        let own = self.spec.series_labels.iter();
+        let own = own.filter(|(name, _)| !self.ruler.series_labels.contains_key(*name));
+        self.ruler.series_labels.iter().chain(own)
+    }
+
     /// One of the recorded series, for all of the service's SLOs.
     pub fn recorded(self, name: &str) -> Selector {
-        let identity = [(names::SERVICE, self.spec.service.as_str())].into_iter();
-        let labels = identity.chain(
-            self.ruler.series_labels.iter().map(|(name, value)| (name.as_str(), value.as_str())),
-        );
-        Selector::of(name, labels.map(|(name, value)| Matcher::equal(name, value)).collect())
+        self.recorded_where(name, Matcher::equal(names::SERVICE, self.spec.service.as_str()))
+    }
+
+    /// Like [`Self::recorded`], with what was recorded under the service's earlier names.
+    pub fn ever_recorded(self, name: &str) -> Selector {
+        self.recorded_where(name, Matcher::one_of(names::SERVICE, self.spec.names()))
+    }
+
+    fn recorded_where(self, name: &str, service: Matcher) -> Selector {
+        let labels = self.series_labels().map(|(name, value)| Matcher::equal(name, value));
+        Selector::of(name, [service].into_iter().chain(labels).collect())
+    }
+
+    /// At most 40 safe characters. The hash keeps long or similar names apart, and no release
+    /// changes it.
+    pub fn dashboard_uid(self) -> String {
+        let readable: String = self.spec.service.replace('.', "-").chars().take(27).collect();
+        format!("slo-{readable}-{}", &sha256_hex(self.recorded("").to_string().as_bytes())[..8])
     }
 }
 
@@ -116,6 +136,37 @@ impl<'a> SloContext<'a> {
 
     pub fn recorded(&self, name: &str) -> Selector {
         Selector::of(name, self.identity.clone())
+    }
+
+    /// Whether the SLO or its service has had another name.
+    pub fn is_renamed(&self) -> bool {
+        !self.slo.renamed_from.is_empty() || !self.service.spec.renamed_from.is_empty()
+    }
+
+    /// Like [`Self::recorded`], with what was recorded under earlier names.
+    pub fn ever_recorded(&self, name: &str) -> Selector {
+        match self.is_renamed() {
+            true => self
+                .service
+                .ever_recorded(name)
+                .with(&[Matcher::one_of(names::SLO, self.slo.names())]),
+            false => self.recorded(name),
+        }
+    }
+
+    /// One value for each step and group of `series`, which was read from [`Self::ever_recorded`].
+    /// The rules of the old name and the new may run side by side for a while.
+    fn under_one_name(&self, series: Expr) -> Expr {
+        match self.is_renamed() {
+            true => series.aggregated_without("max", &[names::SERVICE, names::SLO]),
+            false => series,
+        }
+    }
+
+    /// The labels that tell this SLO's alerts apart, besides those that all SLOs have.
+    pub fn grouping(&self) -> Vec<&'a str> {
+        let own = self.service.spec.series_labels.keys().map(String::as_str);
+        self.by.iter().copied().chain(own).collect()
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -221,6 +272,10 @@ impl<'a> SloContext<'a> {
         let mut labels = self.slo.labels.clone();
         labels.extend(self.release_facts());
         labels.insert("window".into(), self.slo.window.to_string());
+        labels.insert(names::DASHBOARD.into(), self.service.dashboard_uid());
+        labels.extend((!self.by.is_empty()).then(|| (names::BY.into(), self.by.join(","))));
+        labels
+            .extend(self.slo.sli.slice().map(|_| (names::KIND.into(), self.slo.sli.kind().into())));
         labels.extend(self.identity());
         let comment = "Always 1. Its labels say which release of the spec is running.";
         Rule {

@@ -91,7 +91,7 @@ impl SloContext<'_> {
         let [before, after] = INVALID_MARGINS;
         let ahead = Shift { offset: Some(before.into()), forward: true, at: None };
         let range = Lookback::left_open(before + after);
-        let samples = Expr::Range(self.recorded(names::INVALID_RATIO), range, ahead);
+        let samples = Expr::Range(self.ever_recorded(names::INVALID_RATIO), range, ahead);
         step.unless(call("present_over_time", [samples])).on(&self.by)
     }
 

@@ -72,7 +72,9 @@ impl SloContext<'_> {
             LABELS_UNDER_ALERTS.contains(&name.as_str()) && !value.contains("{{")
         });
         labels.extend(self.slo.labels.clone());
-        labels.extend(self.service.ruler.series_labels.clone());
+        labels.extend(
+            self.service.series_labels().map(|(name, value)| (name.clone(), value.clone())),
+        );
         labels.extend(Self::sloth_identity(&self.service.spec.service, &self.slo.name));
         labels.extend(more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
         Rule {

@@ -84,8 +84,8 @@ impl SloContext<'_> {
             true => (Base::Tile, count.tile(), BASE_WINDOW, 1.0),
             false => (Base::Rate, count.rate(), STEP, STEP.as_secs_f64()),
         };
-        let steps =
-            self.unless_invalid(self.unless_excluded(self.latest(self.recorded(name)), base));
+        let steps = self.under_one_name(self.latest(self.ever_recorded(name)));
+        let steps = self.unless_invalid(self.unless_excluded(steps, base));
         let sum = self.over_stored_steps("sum_over_time", steps, window, step).scaled(seconds);
         match count {
             Count::Events => sum.sum_by(&self.by),
@@ -102,9 +102,11 @@ impl SloContext<'_> {
             }
             // The evaluation interval cancels out of a ratio, so a range selector can replace the
             // costlier subquery.
-            _ if window <= LONGEST_STEPPED && !has_masks => Count::BOTH.map(|count| {
-                self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)
-            }),
+            _ if window <= LONGEST_STEPPED && !has_masks && !self.is_renamed() => {
+                Count::BOTH.map(|count| {
+                    self.recorded(count.rate()).over("sum_over_time", window).sum_by(&self.by)
+                })
+            }
             _ => Count::BOTH.map(|count| self.count_over(count, window)),
         };
         self.burn_rate_of(bad, events)
@@ -123,7 +125,8 @@ impl SloContext<'_> {
 
     fn coverage(&self) -> Expr {
         // A plain selector costs a third less, and overstates the coverage by one step for each gap.
-        let tile = self.unless_invalid(self.recorded(Count::Events.tile()).instant());
+        let tile = self.ever_recorded(Count::Events.tile()).instant();
+        let tile = self.unless_invalid(self.under_one_name(tile));
         let tiles =
             self.over_stored_steps("count_over_time", tile, self.slo.window.length(), BASE_WINDOW);
         aggregate("max", &self.by, tiles) / to_f64(self.slo.window.count_of(BASE_WINDOW))

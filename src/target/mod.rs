@@ -81,6 +81,9 @@ pub struct Deployment {
     pub groups_per_tenant: Option<usize>,
     /// The labels that the rulers add to alerts, to tell one cluster's from another's.
     pub external_labels: Vec<String>,
+    /// The labels that mark copies of the same traffic. Any other label that a store adds marks
+    /// different traffic, which adds up.
+    pub replica_labels: Vec<String>,
     pub intervals: intervals::Schedule,
     /// How long a raw sample may take to be stored.
     pub delay: Duration,
@@ -114,6 +117,9 @@ impl Default for Deployment {
             rules_per_group: Some(20),
             groups_per_tenant: Some(70),
             external_labels: Vec::new(),
+            replica_labels: ["replica", "prometheus_replica", "rule_replica", "ruler_replica"]
+                .map(String::from)
+                .into(),
             intervals: intervals::Schedule::default(),
             delay: USUAL_DELAY,
             dashboards: Dashboards::default(),

@@ -25,6 +25,8 @@ record! {
         optional groups_per_tenant: u32,
         /// The rulers' external labels, such as `cluster`. A page inhibits only tickets that agree on them.
         optional external_labels: OneOrMany<LabelName>,
+        /// The labels that mark copies of the same traffic, which count once. The default is `replica`, `prometheus_replica`, `rule_replica` and `ruler_replica`.
+        optional replica_labels: OneOrMany<LabelName>,
         /// How often rules are evaluated.
         optional intervals: IntervalSetting,
         /// How long raw samples may take to reach the store, in whole minutes from `1m` to `1h`. The default is `1m`.
@@ -85,6 +87,12 @@ impl DeploySetting {
             rules_per_group: limit(self.rules_per_group.get(), defaults.rules_per_group),
             groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
             external_labels: external.map(|label| label.0.clone()).collect(),
+            replica_labels: self
+                .replica_labels
+                .get()
+                .map_or(defaults.replica_labels.clone(), |labels| {
+                    labels.0.iter().map(|label| label.0.clone()).collect()
+                }),
             intervals: self.intervals.get().map(IntervalSetting::schedule).unwrap_or_default(),
             delay: self.delay.get().map_or(defaults.delay, |delay| delay.0),
             dashboards: self.dashboards.get().map(DashboardSetting::resolved).unwrap_or_default(),

@@ -5,6 +5,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::diagnostic::At;
 use crate::model::budget::Tier;
 use crate::model::{Window, *};
 use crate::promql::{Matcher, join_matchers};
@@ -58,8 +59,28 @@ fn matchers(matchers: &[Matcher]) -> Value {
     unless_default(matchers, &[], |matchers| text(join_matchers(matchers)))
 }
 
+/// Each environment is written out whole, so that the form does not depend on which file said
+/// what. One that changes nothing is left out.
 pub fn slo_spec(spec: &Spec) -> Value {
+    let Some(all) = &spec.environments else { return in_one_environment(spec, Value::Null) };
+    let whole = |spec: &Spec| {
+        let score = score_spec(spec.score.as_ref());
+        object([("spec", in_one_environment(spec, Value::Null)), ("score", score)])
+    };
+    let plain = whole(&all.plain);
+    let named = all.named.iter().map(|(name, spec)| (name.as_str(), whole(spec)));
+    in_one_environment(&all.plain, object(named.filter(|(_, spec)| *spec != plain)))
+}
+
+fn earlier_names(names: &[At<String>]) -> Value {
+    list(names, |name| text(&**name))
+}
+
+fn in_one_environment(spec: &Spec, environments: Value) -> Value {
     object([
+        ("environments", environments),
+        ("renamed_from", earlier_names(&spec.renamed_from)),
+        ("series_labels", pairs(&spec.series_labels)),
         ("apiVersion", text(API_VERSION)),
         ("service", text(&*spec.service)),
         ("owner", text(&spec.owner)),
@@ -76,6 +97,7 @@ fn slo(slo: &Slo) -> Value {
     let join = |join: &Join| object([("on", texts(&join.on)), ("query", text(&*join.query))]);
     object([
         ("name", text(&*slo.name)),
+        ("renamed_from", earlier_names(&slo.renamed_from)),
         ("description", maybe(&slo.description)),
         ("class", maybe(&slo.class)),
         ("runbook", maybe(&slo.runbook)),
@@ -109,7 +131,7 @@ fn panel(panel: &Panel) -> Value {
     ])
 }
 
-fn exclusion(exclusion: &Exclusion) -> Value {
+pub fn exclusion(exclusion: &Exclusion) -> Value {
     let what = match &exclusion.what {
         Excluded::Matching(all) => ("match", matchers(all)),
         Excluded::During { from, to } => (

@@ -2,7 +2,7 @@
 //! the canonical form, so a key that is added to the language is covered at once, as a minor
 //! change.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
@@ -28,6 +28,8 @@ const LENGTHY: [&str; 5] = ["boundary", "description", "diagnostics", "limitatio
 pub struct Change {
     /// `None` for the service's own keys and its score.
     pub slo: Option<String>,
+    /// `None` for the plain spec, and so for each environment that does not say otherwise.
+    pub environment: Option<String>,
     /// The key's path, such as `sli.latency.threshold`. Empty for a whole SLO.
     pub field: String,
     pub before: Value,
@@ -42,7 +44,13 @@ impl Change {
     /// `minor: availability: target 99.9% -> 99.5%`.
     pub fn line(&self) -> String {
         let slo = self.slo.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        format!("{}: {slo}{}", self.bump.word(), self.summary)
+        let environment = self.environment.as_ref().map(|name| format!("in {name}: "));
+        format!("{}: {}{slo}{}", self.bump.word(), environment.unwrap_or_default(), self.summary)
+    }
+
+    /// The SLO's name after the change.
+    pub fn new_name(&self) -> Option<&str> {
+        self.after.as_str().filter(|_| self.field == "name").or(self.slo.as_deref())
     }
 }
 
@@ -52,19 +60,34 @@ pub fn needed_bump(changes: &[Change]) -> Option<Bump> {
 
 /// Empty exactly when the two have the same fingerprint.
 pub fn between(old: &CanonicalSpec, new: &CanonicalSpec) -> Vec<Change> {
-    let mut walk = Walk { slo: None, is_recorded: false, changes: Vec::new() };
-    for key in keys(&old.spec, &new.spec).into_iter().filter(|key| *key != "slos") {
-        walk.compare(&[key], &old.spec[key], &new.spec[key]);
+    let mut changes = in_one_environment(&old.view(None), &new.view(None));
+    let identity =
+        |change: &Change| format!("{} {} {}", change.line(), change.before, change.after);
+    let common = HashSet::<String>::from_iter(changes.iter().map(identity));
+    for name in BTreeSet::from_iter(old.environments().chain(new.environments())) {
+        let own = in_one_environment(&old.view(Some(name)), &new.view(Some(name)));
+        let own = own.into_iter().filter(|change| !common.contains(&identity(change)));
+        changes.extend(own.map(|change| Change { environment: Some(name.into()), ..change }));
     }
+    if changes.is_empty() && old != new {
+        let mut walk = Walk::default();
+        walk.push(&[], &Value::Null, &Value::Null, Bump::Minor, "the definition changed".into());
+        return walk.changes;
+    }
+    changes
+}
+
+fn in_one_environment(old: &CanonicalSpec, new: &CanonicalSpec) -> Vec<Change> {
+    let mut walk = Walk::default();
+    let [before, after] = [old, new].map(|it| without(&it.spec, &["slos"]));
+    walk.compare_named("service", &before, &after);
     walk.slos(&old.spec["slos"], &new.spec["slos"]);
     (walk.slo, walk.is_recorded) = (None, false);
     walk.compare(&["score"], &old.score, &new.score);
-    if walk.changes.is_empty() && old != new {
-        walk.push(&[], &Value::Null, &Value::Null, Bump::Minor, "the definition changed".into());
-    }
     walk.changes
 }
 
+#[derive(Default)]
 struct Walk<'a> {
     slo: Option<&'a str>,
     /// Whether the SLO has rules both before and after.
@@ -83,15 +106,20 @@ impl<'a> Walk<'a> {
             |slo: &Value| ["all_of", "unmeasured"].iter().all(|k| slo["sli"][k].is_null());
         for (name, before) in &old {
             self.slo = Some(name);
-            if let Some(after) = new.get(name) {
+            let claims = |(_, after): &(&&str, &&Value)| {
+                items(&after["renamed_from"]).contains(&before["name"])
+            };
+            let is_same = |(_, after): &(&&str, &&Value)| {
+                after["renamed_from"].is_null() && is_renamed(before, after)
+            };
+            let successor = || {
+                let index =
+                    added.iter().position(claims).or_else(|| added.iter().position(is_same))?;
+                Some(added.remove(index).1)
+            };
+            if let Some(after) = new.get(name).or_else(successor) {
                 self.is_recorded = has_rules(before) && has_rules(after);
-                self.compare(&[], before, after);
-            } else if let Some(index) =
-                added.iter().position(|(_, after)| is_renamed(before, after))
-            {
-                let (to, after) = added.remove(index);
-                let summary = format!("SLO renamed to {to}");
-                self.push(&["name"], &before["name"], &after["name"], Bump::Major, summary);
+                self.compare_named("name", before, after);
             } else {
                 self.push(&[], before, &Value::Null, Bump::Major, "SLO removed".into());
             }
@@ -101,6 +129,21 @@ impl<'a> Walk<'a> {
             let summary = format!("SLO added, with a target of {}", shown(&after["target"]));
             self.push(&[], &Value::Null, after, Bump::Minor, summary);
         }
+    }
+
+    /// Compares two services or two SLOs, whose name is under `key`.
+    fn compare_named(&mut self, key: &str, before: &'a Value, after: &'a Value) {
+        if before[key] == after[key] {
+            return self.compare(&[], before, after);
+        }
+        let summary = match key {
+            "service" => format!("service renamed from {}", shown(&before[key])),
+            _ => format!("SLO renamed to {}", shown(&after[key])),
+        };
+        self.push(&[key], &before[key], &after[key], Bump::Major, summary);
+        self.slo = after["name"].as_str();
+        let [before, after] = [before, after].map(|it| without(it, &[key, "renamed_from"]));
+        self.compare(&[], &before, &after);
     }
 
     fn compare(&mut self, path: &[&str], before: &Value, after: &Value) {
@@ -139,7 +182,7 @@ impl<'a> Walk<'a> {
 
     /// Rewording a reason leaves out no other event.
     fn exclusions(&mut self, before: &[Value], after: &[Value]) {
-        let rule = |exclusion: &Value| without(exclusion, "reason");
+        let rule = |exclusion: &Value| without(exclusion, &["reason"]);
         let is_in = |list: &[Value], one: &Value| list.iter().any(|other| rule(other) == rule(one));
         let path = ["exclusions"];
         for old in before.iter().filter(|old| !is_in(after, old)) {
@@ -166,6 +209,17 @@ impl<'a> Walk<'a> {
     fn records(&mut self, path: &[&str], before: &[Value], after: &[Value]) {
         let removed: Vec<&Value> = before.iter().filter(|old| !after.contains(old)).collect();
         let added: Vec<&Value> = after.iter().filter(|new| !before.contains(new)).collect();
+        // What a step tells the team to do decides no count and no alert.
+        let rules =
+            |steps: &[Value]| Vec::from_iter(steps.iter().map(|it| without(it, &["action"])));
+        if path == ["budget", "policy"] && rules(before) == rules(after) {
+            for (old, new) in before.iter().zip(after).filter(|(old, new)| old != new) {
+                let (below, old, new) = (shown(&old["below"]), &old["action"], &new["action"]);
+                let summary = format!("the action under {below} {} -> {}", shown(old), shown(new));
+                self.push(&["budget", "policy", "action"], old, new, Bump::Patch, summary);
+            }
+            return;
+        }
         let pairs = match (&removed[..], &added[..]) {
             ([], []) => return self.replaced(path, &before.into(), &after.into(), Bump::Minor),
             ([old], [new]) => vec![(*old, *new)],
@@ -210,6 +264,7 @@ impl<'a> Walk<'a> {
         };
         self.changes.push(Change {
             slo: self.slo.map(str::to_owned),
+            environment: None,
             field: path.join("."),
             before: before.clone(),
             after: after.clone(),
@@ -224,6 +279,7 @@ fn bump_for(path: &[&str]) -> Bump {
     match path {
         [key, ..] if DESCRIPTIVE.contains(key) => Bump::Patch,
         ["sli", "unmeasured", "needs"] | ["alerts", .., "annotations", _] => Bump::Patch,
+        ["series_labels", _] => Bump::Major,
         _ => Bump::Minor,
     }
 }
@@ -237,11 +293,15 @@ fn holds_records(path: &[&str]) -> bool {
 }
 
 fn is_renamed(before: &Value, after: &Value) -> bool {
-    without(before, "name") == without(after, "name")
+    without(before, &["name", "renamed_from"]) == without(after, &["name"])
 }
 
-fn without(mapping: &Value, key: &str) -> Value {
-    let members = mapping.as_object().into_iter().flatten().filter(|(name, _)| *name != key);
+fn without(mapping: &Value, keys: &[&str]) -> Value {
+    let members = mapping
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| !keys.contains(&name.as_str()));
     Value::Object(members.map(|(name, value)| (name.clone(), value.clone())).collect())
 }
 

@@ -1,8 +1,12 @@
 //! Tells a reviewer what a change does to the budget, the alerts and the recorded history.
 
 use super::changes::Change;
-use crate::model::{Severity, Slo, Spec};
+use crate::model::{Exclusion, Severity, Slo, Spec, TimeSpan};
+use crate::units::display::roughly;
 use crate::units::{Decimal, Duration, percent, rounded};
+
+const KEEPS_HISTORY: &str =
+    "its window keeps its history, but what selects the old name finds nothing";
 
 /// For each of `changes`, which lead from `old` to `new`, the phrases that follow from it.
 pub fn effects(changes: &[Change], old: &Spec, new: &Spec) -> Vec<Vec<String>> {
@@ -13,10 +17,16 @@ pub fn effects(changes: &[Change], old: &Spec, new: &Spec) -> Vec<Vec<String>> {
                 && ["tiers", "page", "ticket", "for"].contains(&key)
     };
     let effects_of = |(index, change): (usize, &Change)| {
-        let (before, after) = (slo_of(old, change), slo_of(new, change));
+        let [old, new] = [old, new].map(|spec| spec.view(change.environment.as_deref()));
+        let after = change.new_name().and_then(|name| slo_named(new, name));
+        let mut old_names =
+            change.slo.as_deref().into_iter().chain(after.into_iter().flat_map(Slo::names));
+        let before = old_names.find_map(|name| slo_named(old, name));
         let mut phrases = own_effects(change, before, after);
         // Several changes may move one time, which is told once.
-        let later = changes[index + 1..].iter().take_while(|later| later.slo == change.slo);
+        let later = changes[index + 1..].iter().take_while(|later| {
+            (&later.slo, &later.environment) == (&change.slo, &change.environment)
+        });
         if let Some((before, after)) = before.zip(after)
             && sets_timing(change)
             && !later.into_iter().any(sets_timing)
@@ -28,8 +38,8 @@ pub fn effects(changes: &[Change], old: &Spec, new: &Spec) -> Vec<Vec<String>> {
     changes.iter().enumerate().map(effects_of).collect()
 }
 
-fn slo_of<'a>(spec: &'a Spec, change: &Change) -> Option<&'a Slo> {
-    spec.slos.iter().find(|slo| change.slo.as_ref() == Some(&slo.name.value))
+fn slo_named<'a>(spec: &'a Spec, name: &str) -> Option<&'a Slo> {
+    spec.slos.iter().find(|slo| *slo.name == name)
 }
 
 fn own_effects(change: &Change, before: Option<&Slo>, after: Option<&Slo>) -> Vec<String> {
@@ -58,6 +68,21 @@ fn own_effects(change: &Change, before: Option<&Slo>, after: Option<&Slo>) -> Ve
                 "each new group starts with an empty window".into()
             }
         }
+        ("service", _) => KEEPS_HISTORY.into(),
+        ("name", Some((old, new))) if has_rules(before) && new.renamed_from.contains(&old.name) => {
+            KEEPS_HISTORY.into()
+        }
+        ("renamed_from", _) => "this decides which earlier names' events the window counts".into(),
+        ("selector", _) => "other events are counted".into(),
+        (key, _) if key.starts_with("series_labels.") => {
+            "new series start, so every window starts empty".into()
+        }
+        ("exclusions", Some((old, new))) if has_rules(before) && change.before.is_null() => {
+            let is_new = |it: &&Exclusion| old.exclusions.iter().all(|old| old.what != it.what);
+            let is_this = |it: &&Exclusion| super::canonical::exclusion(it) == change.after;
+            let added = new.exclusions.iter().filter(is_new).find(is_this);
+            return Vec::from_iter(added.and_then(|it| excluded_time(it, new)));
+        }
         ("name", _) if has_rules(before) => {
             "its window starts empty, and what selects the old name finds nothing".into()
         }
@@ -70,6 +95,21 @@ fn own_effects(change: &Change, before: Option<&Slo>, after: Option<&Slo>) -> Ve
         _ => return Vec::new(),
     };
     vec![phrase]
+}
+
+/// The rules skip excluded time in what is already recorded too, so the budget changes at once.
+fn excluded_time(exclusion: &Exclusion, slo: &Slo) -> Option<String> {
+    let window = slo.window.length().as_secs() as i64;
+    let seconds = |span: &TimeSpan| {
+        (span.to - span.from) * span.period.map_or(1, |_| window) / span.period.unwrap_or(1)
+    };
+    let total = exclusion.time_spans().iter().map(seconds).reduce(|a, b| a + b)?.min(window);
+    let time = Duration::seconds(total as u64);
+    let given_back = percent(rounded(slo.window.share(time) / slo.allowed(), 3));
+    Some(format!(
+        "{} of the window stops counting, also where it is already recorded, so its bad events go back into the budget: up to {given_back} of it, if steady traffic all failed then",
+        roughly(time)
+    ))
 }
 
 fn budget(old: Decimal, new: Decimal) -> String {

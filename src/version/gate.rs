@@ -46,7 +46,7 @@ Run `slocc build` or `slocc bump`, and commit the lock. This is a warning in `va
     \"version\": \"1.3.0\",
 ```
 
-Do not merge a lock by hand. Resolve the spec, then run `slocc bump`: it raises the version past the base branch's and writes the lock again.";
+Do not merge a lock by hand. Resolve the spec, then run `slocc bump`: it raises the version past the base branch's and writes the lock again. `slocc build` then rewrites any generated files that conflict.";
     LOCK_TOO_NEW "lock-too-new" "Rewriting it could drop what the newer slocc keeps there."
 "The lock was written by a later slocc, in a format that this one does not know.
 
@@ -75,6 +75,8 @@ pub struct Baseline {
     pub name: String,
     /// False where the lock was made from the spec of a commit that has none.
     pub has_history: bool,
+    /// What has changed for this service in the settings, which no lock holds.
+    pub settings_changes: Vec<Change>,
 }
 
 pub struct Assessment<'a> {
@@ -90,7 +92,9 @@ impl<'a> Assessment<'a> {
         let changed = baseline.as_ref().filter(|baseline| baseline.lock.fingerprint != fingerprint);
         let changes =
             changed.map(|old| changes::between(&old.lock.canonical, &CanonicalSpec::of(spec)));
-        Self { spec, fingerprint, baseline, changes: changes.unwrap_or_default() }
+        let of_settings = baseline.iter().flat_map(|old| old.settings_changes.iter().cloned());
+        let changes = changes.into_iter().flatten().chain(of_settings).collect();
+        Self { spec, fingerprint, baseline, changes }
     }
 
     pub fn needed_bump(&self) -> Option<Bump> {
@@ -140,7 +144,7 @@ impl<'a> Assessment<'a> {
     }
 
     pub fn place(&self) -> Place {
-        Place { source: self.spec.source.clone(), span: self.spec.version.span }
+        self.spec.texts.place(self.spec.version.span)
     }
 
     /// How `lock` falls short of being the spec's lock at `version`.

@@ -1,6 +1,7 @@
 //! Reads and writes the lock file, which holds a service's version, its canonical form and its
 //! history of changes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::CanonicalSpec;
 use super::changes::Change;
 use super::gate::{LOCK_CONFLICT, LOCK_DAMAGED, LOCK_TOO_NEW};
 use super::stored::Stored;
-use crate::diagnostic::{Diagnostic, Place, Report, Source, Span, quoted};
+use crate::diagnostic::{At, Diagnostic, Place, Report, Source, Span, quoted};
 use crate::model::{Spec, Version};
 use crate::promql::{parse_metricsql, parse_query};
 use crate::spec;
@@ -109,8 +110,9 @@ impl Lock {
         Some(Self { version, fingerprint: file.fingerprint, canonical, history: file.history })
     }
 
-    pub fn read(source: &Arc<Source>, service: &str) -> Result<Self, Box<Diagnostic>> {
-        let text = &source.text;
+    /// `names` are the service's name, and then its earlier ones.
+    pub fn read(source: &Arc<Source>, names: &[&str]) -> Result<Self, Box<Diagnostic>> {
+        let (text, service) = (&source.text, names[0]);
         let refuse = |code, start: Option<usize>, message: String, help: &str| {
             let (_, span): (_, Span) = source.line_at(start.unwrap_or(0));
             Box::new(
@@ -158,7 +160,7 @@ impl Lock {
                 "its fingerprint is not that of its content",
             ));
         }
-        if canonical.spec["service"] != service {
+        if names.iter().all(|name| canonical.spec["service"] != *name) {
             return Err(damaged(None, &format!("it is the lock of {}", quoted(&file.service))));
         }
         if !ends_in(&file.history, &file.version, &file.fingerprint) {
@@ -177,15 +179,25 @@ impl Lock {
 
     /// The canonical form is in the spec language, so it can be compiled like any spec.
     pub fn spec(&self, name: &str) -> Result<Spec, Vec<Diagnostic>> {
-        let mut document = self.canonical.spec.as_object().cloned().unwrap_or_default();
-        document.insert("version".into(), self.version.to_string().into());
-        if self.canonical.score.as_object().is_some_and(|score| !score.is_empty()) {
-            document.insert("score".into(), self.canonical.score.clone());
+        let in_environment = |environment: Option<&str>| {
+            let CanonicalSpec { spec, score } = self.canonical.view(environment);
+            let mut document = spec.as_object().cloned().unwrap_or_default();
+            document.insert("version".into(), self.version.to_string().into());
+            if score.as_object().is_some_and(|score| !score.is_empty()) {
+                document.insert("score".into(), score);
+            }
+            let mut document = Value::Object(document);
+            mark_metricsql(&mut document);
+            let mut report = Report::new(Source::new(name, format!("{document:#}")));
+            let spec = spec::read(&mut report).specs.pop().ok_or_else(|| report.finish())?;
+            Ok::<_, Vec<_>>(Spec { environment: environment.map(String::from), ..spec })
+        };
+        let mut named = BTreeMap::new();
+        for environment in self.canonical.environments() {
+            let spec = At::new(in_environment(Some(environment))?, Span::default());
+            named.insert(environment.to_owned(), spec);
         }
-        let mut document = Value::Object(document);
-        mark_metricsql(&mut document);
-        let mut report = Report::new(Source::new(name, format!("{document:#}")));
-        spec::read(&mut report).specs.pop().ok_or_else(|| report.finish())
+        Ok(in_environment(None)?.with_environments(named))
     }
 }
 

@@ -6,12 +6,13 @@ pub mod changes;
 pub mod effects;
 pub mod gate;
 pub mod lock;
+pub mod settings;
 mod stored;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::model::{Spec, Version};
+use crate::units::sha256_hex;
 use crate::yaml::keyword::keywords;
 
 /// The canonical SLOSpec and ScoreSpec.
@@ -23,7 +24,24 @@ pub struct CanonicalSpec {
 
 impl CanonicalSpec {
     pub fn of(spec: &Spec) -> Self {
-        Self { spec: canonical::slo_spec(spec), score: canonical::score_spec(spec.score.as_ref()) }
+        let score = canonical::score_spec(spec.view(None).score.as_ref());
+        Self { spec: canonical::slo_spec(spec), score }
+    }
+
+    /// The environments that differ from the plain spec.
+    pub fn environments(&self) -> impl Iterator<Item = &str> {
+        self.spec["environments"].as_object().into_iter().flatten().map(|(name, _)| name.as_str())
+    }
+
+    /// The form of one environment alone, or of the plain spec.
+    pub fn view(&self, environment: Option<&str>) -> Self {
+        if let Some(named) = environment.and_then(|name| self.spec["environments"].get(name)) {
+            let score = named.get("score").cloned().unwrap_or_else(|| serde_json::json!({}));
+            return Self { spec: named["spec"].clone(), score };
+        }
+        let mut plain = self.clone();
+        plain.spec.as_object_mut().map(|spec| spec.shift_remove("environments"));
+        plain
     }
 
     fn text(&self) -> String {
@@ -45,10 +63,6 @@ pub fn canonical_text(spec: &Spec) -> String {
 /// 64 hex digits.
 pub fn fingerprint(spec: &Spec) -> String {
     CanonicalSpec::of(spec).fingerprint()
-}
-
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
 keywords! {

@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::value::RawValue;
 
-use super::{CanonicalSpec, sha256_hex};
+use super::CanonicalSpec;
+use crate::units::sha256_hex;
 
 type Reader = Box<dyn FnOnce() -> CanonicalSpec + Send>;
 

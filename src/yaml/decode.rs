@@ -84,7 +84,7 @@ macro_rules! inline_schema {
 }
 pub(crate) use inline_schema;
 
-fn boolean(text: &str) -> Option<bool> {
+pub fn boolean(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" => Some(true),
         "false" | "no" | "off" => Some(false),

@@ -46,13 +46,27 @@ impl Node {
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    /// Empty for anything but a mapping.
+    pub fn entries(&self) -> &[Entry] {
         match &self.value {
-            Value::Map(entries) => {
-                entries.iter().find(|entry| &*entry.key == key).map(|entry| &entry.value)
-            }
-            _ => None,
+            Value::Map(entries) => entries,
+            _ => &[],
         }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| &*entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// A mapping without these keys. Any other value stays as it is.
+    pub fn without(&self, keys: &[&str]) -> Node {
+        let Value::Map(entries) = &self.value else { return self.clone() };
+        let kept = entries.iter().filter(|entry| !keys.contains(&&*entry.key));
+        Node { value: Value::Map(kept.cloned().collect()), span: self.span }
     }
 
     /// What it takes to walk or copy, in bytes of text.

@@ -170,3 +170,18 @@ fn outputs_that_build_takes_as_current_are_not_stale() {
     sandbox.slocc(&["audit", "--key", "key", "--out", "bundle"]).succeeds();
     assert_eq!(sandbox.files("bundle/outputs"), sandbox.files("generated"));
 }
+
+#[test]
+fn a_bundle_has_the_bases_where_its_specs_find_them() {
+    let sandbox = Sandbox::default();
+    let example = crate::support::repository("examples/company/slos");
+    sandbox.write("common/base.yaml", std::fs::read(example.join("base.yaml")).unwrap());
+    let search = std::fs::read_to_string(example.join("search.slo.yaml")).unwrap();
+    sandbox.write("teams/search.slo.yaml", search.replace("base.yaml", "../common/base.yaml"));
+    sandbox.run("build").succeeds();
+    make_key(&sandbox, "key", &["-t", "ed25519", "-N", ""]);
+    sandbox.run("audit --key key --out bundle").succeeds();
+    verify(&sandbox, "bundle", "key.pub").succeeds();
+    let bundled = sandbox.run("fingerprint bundle/specs/teams/search.slo.yaml").succeeds();
+    assert_eq!(bundled.stdout, sandbox.run("fingerprint").stdout);
+}

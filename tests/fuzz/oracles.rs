@@ -150,7 +150,7 @@ fn check_texts(service: Service<'_>, documents: &[Node]) {
 /// The lock can be read, and the spec in it has the same fingerprint.
 fn check_lock(Service { spec, fingerprint, .. }: Service<'_>) {
     let source = Source::new("lock", Lock::first(spec).text());
-    let lock = Lock::read(&source, &spec.service).unwrap_or_else(|it| panic!("{}", it.message));
+    let lock = Lock::read(&source, &[&spec.service]).unwrap_or_else(|it| panic!("{}", it.message));
     let again = lock.spec("lock").unwrap_or_else(|found| panic!("{}", found[0].message));
     if version::fingerprint(&again) != fingerprint {
         let changes = changes::between(&lock.canonical, &CanonicalSpec::of(&again));
@@ -181,7 +181,7 @@ pub fn presets(input: &[u8]) -> Verdict {
         let server = &definition.server;
         server.explain();
         server.presets.iter().for_each(|preset| drop(server.explain_preset(preset)));
-        let slos = starter::from_presets(server, server.presets.last(), None);
+        let slos = starter::from_presets(server, server.presets.last(), None, &Default::default());
         let spec = starter::render("api", "platform", &slos);
         yaml(&spec);
         let presets = vec![Ok(source(input)?)];
@@ -293,7 +293,7 @@ pub fn quantity(input: &[u8]) -> Verdict {
 pub fn lock(input: &[u8]) -> Verdict {
     verdict(|| {
         let source = source(input)?;
-        let as_given = or_finding(Lock::read(&source, "chat-api"));
+        let as_given = or_finding(Lock::read(&source, &["chat-api"]));
         let Ok(mut file) = serde_json::from_str::<Value>(&source.text) else {
             return as_given.map(|_| Vec::new());
         };
@@ -302,8 +302,8 @@ pub fn lock(input: &[u8]) -> Verdict {
         let service = canonical.spec["service"].as_str().unwrap_or("api").to_owned();
         let old = file["fingerprint"].as_str().filter(|old| old.len() == 64).ok_or("no hash")?;
         let sealed = Source::new("lock", source.text.replace(old, &canonical.fingerprint()));
-        let lock = or_finding(Lock::read(&sealed, &service))?;
-        let again = Lock::read(&Source::new("lock", lock.text()), &service).unwrap();
+        let lock = or_finding(Lock::read(&sealed, &[&service]))?;
+        let again = Lock::read(&Source::new("lock", lock.text()), &[&service]).unwrap();
         assert_eq!((&again.canonical, &again.history), (&lock.canonical, &lock.history));
         for change in changes::between(&lock.canonical, &CanonicalSpec::of(&EXAMPLE)) {
             change.line();
@@ -318,7 +318,7 @@ pub fn scrape(input: &[u8]) -> Verdict {
         let mut inventory = Inventory::default();
         or_finding(inventory.add_scrape(&source(input)?))?;
         EXAMPLE.slos.iter().for_each(|slo| drop(metrics::check(slo, &inventory)));
-        if let Some(slos) = starter::from_scrape(&inventory, "api") {
+        if let Some(slos) = starter::from_scrape(&inventory, "api", &Default::default()) {
             let spec = Source::new("starter", starter::render("api", "platform", &slos));
             read(spec, spec::read).expect("the starting spec is not valid");
         }

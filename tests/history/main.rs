@@ -5,11 +5,14 @@ pub mod support;
 
 mod browser;
 mod client;
+mod clusters;
 mod compare;
 mod gaps;
 mod incidents;
+mod init;
 mod mock;
 mod month;
+mod renamed;
 mod replay;
 mod ruler;
 mod simulate;

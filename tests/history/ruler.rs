@@ -112,7 +112,7 @@ impl Ruler {
         wanted: fn(&str) -> bool,
     ) -> Self {
         sandbox.slocc(&["build", "--only", "rules"]).succeeds();
-        let file = parse_yaml(&sandbox.read("generated/rules/api.yaml"));
+        let file = parse_yaml(sandbox.files("generated/rules").values().next().unwrap());
         let rules = file["groups"].as_array().unwrap().iter().flat_map(|group| {
             let interval =
                 group["interval"].as_str().unwrap().trim_end_matches('m').parse().unwrap();

@@ -267,3 +267,27 @@ fn ten_thousand_slos_with_all_that_the_example_inherits() {
     let sandbox = Sandbox::with_spec(top.to_owned() + &slos(10_000, &keys));
     sandbox.slocc(&["fingerprint"]).succeeds();
 }
+
+#[test]
+fn bases_environments_and_earlier_names() {
+    let [bases, environments, names] = figures("A spec");
+    let with = |keys: String| format!("{keys}\n{}", slos(1, GAP));
+    ends_at(bases, &format!("more than {bases} files"), |count| {
+        let sandbox = Sandbox::with_spec(spec(&with("extends: b0.yaml".into())));
+        for index in 0..count {
+            let next = if index + 1 < count {
+                format!("extends: b{}.yaml", index + 1)
+            } else {
+                "window: 7d".into()
+            };
+            sandbox.write(&format!("b{index}.yaml"), next);
+        }
+        sandbox.run("validate")
+    });
+    ends_at(environments, &format!("more than {environments} environments"), |count| {
+        validate(&with(format!("environments: {{{}}}", list(count, "e#: {window: 7d}", ", "))))
+    });
+    ends_at(names, &format!("more than {names} earlier names"), |count| {
+        validate(&with(format!("renamed_from: [{}]", list(count, "old#", ", "))))
+    });
+}

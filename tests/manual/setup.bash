@@ -62,6 +62,7 @@ page_start() { with_git; }
 page_alerts() { with_examples; }
 page_presets() { cp "$fixtures/scrape.txt" .; }
 page_versions() { with_project; }
+page_company() { cp -r "$REPOSITORY"/examples/company/. . && published; }
 page_ci() { with_project; }
 page_backtest() { with_project; }
 page_backfill() { with_spec && mkdir "$ROOT/data"; }
@@ -154,6 +155,9 @@ before_output_edited() { with_project; }
 after_output_edited() { slocc build --check; }
 before_output_stale() { with_project && loosen; }
 
+before_spec_not_read() { slocc init web && with_project; }
+before_service_removed() { slocc init web && with_project; }
+before_settings_ignored() { mkdir team && touch team/slocc.yaml && cd team && with_spec; }
 before_bump_needed() { with_project; }
 before_unknown_base() { with_project; }
 before_version_fell() { sed s/1.0.0/1.3.0/ "$fixtures/api.slo.yaml" >api.slo.yaml && published; }

@@ -5,14 +5,19 @@
 pub mod support;
 
 mod automation;
+mod bases;
 mod bump;
 mod check;
 mod diff;
+mod environments;
 mod explain;
 mod findings;
 mod fingerprints;
 mod gate;
+mod holes;
 mod pull_request;
+mod renames;
 mod repo;
 mod rule_tests;
 mod settings;
+mod teams;

@@ -84,6 +84,43 @@ fn a_page_inhibits_its_own_ticket_and_nothing_else() {
 
 #[test]
 #[cfg_attr(not(feature = "full-suite"), ignore)]
+fn one_rule_serves_another_services_slos_that_are_grouped_alike() {
+    let slo = |name, by| format!("  - {{name: {name}, target: 99%, by: [{by}], {SLI}}}\n");
+    let sandbox = Sandbox::with_spec(spec(&format!("slos:\n{}", slo("up", ""))));
+    let later = spec(&format!("slos:\n{}{}", slo("whole", ""), slo("split", "model")));
+    sandbox.write("web.slo.yaml", later.replace("service: api", "service: web"));
+    sandbox.run("build").succeeds();
+
+    // Only the rules of `api` are loaded. The grouped SLO pages for another model than its ticket's.
+    let file = parse_yaml(&sandbox.read("generated/rules/web.yaml"));
+    let rules = items(&file["groups"]).iter().flat_map(|group| items(&group["rules"]));
+    let firing = rules.filter(|rule| rule["alert"] == "SLOBudgetBurn").map(|rule| {
+        let mut labels = rule["labels"].clone();
+        labels["alertname"] = rule["alert"].clone();
+        if labels["slo_name"] == "split" {
+            labels["model"] = labels["severity"].clone();
+        }
+        json!({"labels": labels})
+    });
+    let server = start(&sandbox);
+    server.post(
+        "/api/v2/alerts",
+        "application/json",
+        Value::from_iter(firing).to_string().as_bytes(),
+    );
+    let inhibited = wait_for("the inhibition", || {
+        Some(Vec::from_iter(alerts(&server).into_iter().filter(is_inhibited)))
+            .filter(|it| !it.is_empty())
+    });
+    let labels = &inhibited[0]["labels"];
+    assert_eq!(
+        json!([inhibited.len(), labels["slo_name"], labels["severity"]]),
+        json!([1, "whole", "ticket"])
+    );
+}
+
+#[test]
+#[cfg_attr(not(feature = "full-suite"), ignore)]
 fn an_outage_goes_through_vmalert_to_one_page() {
     let slo = format!("slos:\n  - {{name: up, target: 99%, by: [model], {SLI}}}");
     let sandbox = Sandbox::with_spec(spec(&slo));

@@ -50,6 +50,24 @@ const EDITS: &[(&str, &str)] = &[
     ("name: later", "name: soon"),
     ("name: fast; target: 99%", "name: quick; target: 98%"),
     ("name: later; target: 95%", "name: soon; target: 90%"),
+    ("name: success", "name: worked; renamed_from: success"),
+    ("name: success", "name: success; renamed_from: worked"),
+    ("name: later", "name: later; by: zone; alerts: {page: off}"),
+    ("99.9%", "99.9%; alerts: {page: {for: 1m, min_events: 3}}"),
+    (
+        "sli: {latency: {histogram: wait_seconds, threshold: 250ms}}",
+        "sli: {unmeasured: {needs: x}}; window: 7d",
+    ),
+    (
+        "by: [route]; sli: {latency: {histogram: wait_seconds, threshold: 250ms}}",
+        "sli: {unmeasured: {needs: x}}",
+    ),
+    ("99.9%", "99.9%; sla: {target: 99%}; alerts: {page: {for: 1m}}; window: 28d"),
+    ("score:", "series_labels: {namespace: a}\nscore:"),
+    (
+        "score:",
+        "environments: {lab: {slos: [{name: fast, target: 90%}], score: {pass: 0.5}}}\nscore:",
+    ),
     ("A probe.", "A better probe."),
     (
         "unmeasured: {needs: A probe.}",

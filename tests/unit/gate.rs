@@ -17,7 +17,12 @@ fn released() -> Lock {
 }
 
 fn assess<T>(spec: &Spec, ask: impl Fn(&Assessment<'_>) -> T) -> T {
-    let baseline = Baseline { lock: released(), name: "main".into(), has_history: true };
+    let baseline = Baseline {
+        lock: released(),
+        name: "main".into(),
+        has_history: true,
+        settings_changes: Vec::new(),
+    };
     ask(&Assessment::new(spec, &fingerprint(spec), Some(baseline)))
 }
 
@@ -87,7 +92,7 @@ fn only_a_new_version_or_meaning_adds_to_the_history() {
 fn a_lock_whose_parts_disagree_is_refused_at_the_right_line() {
     let (lock, zeros) = (released(), "0".repeat(64));
     let read = |text: &str| {
-        let read = Lock::read(&Source::new("lock", text), "api");
+        let read = Lock::read(&Source::new("lock", text), &["api"]);
         let quick = Lock::read_if_current(text.as_bytes(), &lock.fingerprint);
         assert_eq!(quick.map(|it| it.canonical), read.as_ref().ok().map(|it| it.canonical.clone()));
         read.map(|it| it.version).map_err(|it| format!("{} {}", it.code.name, it.place.unwrap()))
@@ -107,7 +112,7 @@ fn a_lock_whose_parts_disagree_is_refused_at_the_right_line() {
     for marker in ["<<<<<<< HEAD", ">>>>>>> theirs"] {
         assert_eq!(read(&format!("{{\n\n{marker}\n")), Err("lock-conflict lock:3:1".into()));
     }
-    assert!(Lock::read(&Source::new("lock", lock.text()), "web").is_err());
+    assert!(Lock::read(&Source::new("lock", lock.text()), &["web"]).is_err());
     assert!(lock.canonical != Lock::first(&edited("1.2.3", "99%", "98%")).canonical);
 }
 
@@ -128,7 +133,7 @@ fn the_examples_have_the_fingerprints_in_their_locks() {
         |name: &str| Source::new(name, std::fs::read_to_string(folder.join(name)).unwrap());
     for service in ["chat-api", "flexinfer", "http-api"] {
         let contents = crate::spec::read(&mut Report::new(source(&format!("{service}.slo.yaml"))));
-        let lock = Lock::read(&source(&file_name(service)), service).unwrap();
+        let lock = Lock::read(&source(&file_name(service)), &[service]).unwrap();
         assert_eq!(fingerprint(&contents.specs[0]), lock.fingerprint);
         assert_eq!(fingerprint(&lock.spec(service).unwrap()), lock.fingerprint);
     }

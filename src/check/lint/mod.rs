@@ -134,8 +134,19 @@ impl Linter<'_> {
         report.push(Diagnostic { level, ..error.at(report.place(found.span)) });
     }
 
-    /// Runs every lint that does not depend on the date. `report` must be that of the spec's file.
+    /// Runs every lint that does not depend on the date, in every environment. `report` must be
+    /// that of the spec's file.
     pub fn run(self, spec: &Spec, report: &mut Report) {
+        report.set_texts(spec.texts.clone());
+        self.run_on(spec, report);
+        for (name, spec) in spec.environments.iter().flat_map(|all| &all.named) {
+            report.set_context(Some(crate::spec::in_environment(name, spec.span)));
+            self.run_on(spec, report);
+        }
+        report.set_context(None);
+    }
+
+    fn run_on(self, spec: &Spec, report: &mut Report) {
         let silenced = spec.silenced.iter().chain(spec.slos.iter().flat_map(|slo| &slo.silenced));
         silenced.for_each(|name| check_name(name, report));
         for slo in spec.slos.iter().map(Some).chain([None]) {

@@ -49,7 +49,7 @@ fn wants(slo: &Slo) -> (Vec<String>, Vec<&str>) {
     (names, labels.chain(["le"]).collect())
 }
 
-fn strings(list: Value) -> impl Iterator<Item = String> {
+pub(super) fn strings(list: Value) -> impl Iterator<Item = String> {
     serde_json::from_value::<Vec<String>>(list).unwrap_or_default().into_iter()
 }
 
@@ -90,7 +90,7 @@ pub fn inventory<'a>(
 
 /// The metric types on which all scrape targets agree. A store that is filled by remote write may
 /// know none.
-fn types(client: &dyn Answers) -> BTreeMap<String, MetricType> {
+pub(super) fn types(client: &dyn Answers) -> BTreeMap<String, MetricType> {
     let Ok(Value::Object(families)) = client.endpoint("metadata", &[]) else {
         return BTreeMap::new();
     };

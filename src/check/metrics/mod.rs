@@ -3,6 +3,7 @@
 //! an SLO against the inventory, and `health` asks a server about traffic and retention.
 
 mod counted;
+pub mod discovery;
 pub mod health;
 mod inventory;
 mod labels;

@@ -97,6 +97,11 @@ pub(super) fn run<'a>(
 ) -> Result<(Backtest<'a>, Vec<Comparison>), Failure> {
     let old_slos = all_of(old.unwrap_or_default().iter().copied());
     let (mut groups, mut comparisons, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let copies = chosen
+        .first()
+        .map(|(service, _)| client.copy_labels(service.ruler, period))
+        .transpose()?
+        .unwrap_or_default();
     let progress = Progress::new(chosen.iter().filter(|(_, slo)| slo.sli.is_measured()).count());
     for (service, slo) in chosen {
         let Some(context) = service.context(slo) else {
@@ -106,9 +111,13 @@ pub(super) fn run<'a>(
         progress.begin(&service.spec.service, &slo.name);
         let before = old_slos
             .iter()
-            .find(|old| old.0.spec.service == service.spec.service && old.1.name == slo.name)
+            .find(|(old_service, old_slo)| {
+                service.spec.names().any(|name| name == *old_service.spec.service)
+                    && slo.names().any(|name| name == *old_slo.name)
+            })
             .and_then(|(service, slo)| service.context(slo));
-        let (after, before) = replay_both(client, &context, before.as_ref(), period, &progress)?;
+        let (after, before) =
+            replay_both(client, &context, before.as_ref(), &copies, period, &progress)?;
         if old.is_some() {
             comparisons.push(Comparison::new(before.as_deref(), &after, incidents.as_deref()));
         }
@@ -127,13 +136,14 @@ fn replay_both<'new, 'old>(
     client: &Client,
     new: &SloContext<'new>,
     old: Option<&SloContext<'old>>,
+    copies: &[String],
     period: Period,
     progress: &Progress,
 ) -> Result<(Vec<Replayed<'new>>, Option<Vec<Replayed<'old>>>), Failure> {
     let memory =
         replay::memory(new.slo).max(old.map_or(Duration::ZERO, |old| replay::memory(old.slo)));
-    let queries = Queries::of(new);
-    let old_queries = old.map(Queries::of).filter(|old| *old != queries);
+    let queries = Queries::of(new, copies);
+    let old_queries = old.map(|old| Queries::of(old, copies)).filter(|old| *old != queries);
     let weight = if old_queries.is_some() { 0.5 } else { 1.0 };
     let fetch = |queries: &Queries| {
         client.raw_rates(queries, period.starting_earlier(memory), |done| {

@@ -40,7 +40,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let server = args.evidence.server.require()?;
     let page = args.html.path("backtest.html")?;
-    let mut project = args.specs.load()?;
+    let mut project = args.specs.load(&args.choice.services())?;
     args.engine.apply(&mut project.project);
     let chosen = args.choice.among(&project)?;
     let period = args.evidence.period(&chosen)?;

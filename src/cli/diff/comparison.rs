@@ -16,13 +16,17 @@ use crate::project::{Loaded, Project};
 use crate::units::Duration;
 use crate::version::changes::{self, Change, needed_bump};
 use crate::version::effects::effects;
-use crate::version::{Bump, CanonicalSpec};
+use crate::version::{Bump, CanonicalSpec, settings};
 use crate::yaml::keyword::keywords;
 
 pub struct Comparison<'a> {
     pub base: &'a str,
     /// Only those that differ in some way.
     pub services: Vec<ServiceDiff<'a>>,
+    /// Those of the files that belong to no service.
+    shared_files: Vec<FileDiff>,
+    /// Whether the settings give every series other labels.
+    pub restarts_series: bool,
 }
 
 pub struct ServiceDiff<'a> {
@@ -63,10 +67,12 @@ pub fn status<T>(old: &Option<T>, new: &Option<T>) -> DiffStatus {
 impl<'a> Comparison<'a> {
     pub(super) fn of(sides: &'a Sides, outputs: &[Output]) -> Self {
         let mut pairs: BTreeMap<&str, [Option<&Loaded>; 2]> = BTreeMap::new();
-        for (index, side) in [&sides.old, &sides.new].into_iter().enumerate() {
-            for loaded in &side.specs {
-                pairs.entry(&loaded.spec.service).or_default()[index] = Some(loaded);
-            }
+        for old in &sides.old.specs {
+            pairs.entry(&old.spec.service).or_default()[0] = Some(old);
+        }
+        for new in &sides.new.specs {
+            let old = new.spec.names().find_map(|name| pairs.remove(name)?[0]);
+            pairs.insert(&new.spec.service, [old, Some(new)]);
         }
         let origins = Origins::new(&sides.new.settings.out());
         let services = pairs.into_par_iter().map(|(name, [old, new])| {
@@ -79,13 +85,32 @@ impl<'a> Comparison<'a> {
                     .collect()
             };
             let files = file_diffs(&generate(&sides.old, old), &generate(&sides.new, new));
-            ServiceDiff::new(name, old, new, files)
+            let of_settings = match (&sides.earlier_settings, new) {
+                (_, None) => Vec::new(),
+                (Some(earlier), Some(new)) => earlier.changes(&sides.new.settings, &new.spec),
+                (None, _) if !sides.are_copies => Vec::new(),
+                (None, Some(new)) => {
+                    let [before, after] =
+                        [&sides.old, &sides.new].map(|side| side.settings.versioned());
+                    settings::changes(&before, &after, &new.spec)
+                }
+            };
+            ServiceDiff::new(name, [old, new], of_settings, files)
         });
-        Self { base: &sides.base, services: services.filter(ServiceDiff::differs).collect() }
+        let [old, new] = [&sides.old, &sides.new].map(|side| &side.settings.ruler);
+        let shared = |ruler| {
+            emit::shared_files(outputs, ruler).into_iter().map(|it| (it.path, it.text)).collect()
+        };
+        Self {
+            base: &sides.base,
+            services: services.filter(ServiceDiff::differs).collect(),
+            shared_files: file_diffs(&shared(old), &shared(new)),
+            restarts_series: old.series_labels != new.series_labels,
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &FileDiff> {
-        self.services.iter().flat_map(|service| &service.files)
+        self.services.iter().flat_map(|service| &service.files).chain(&self.shared_files)
     }
 }
 
@@ -105,17 +130,20 @@ fn file_diffs(old: &BTreeMap<PathBuf, String>, new: &BTreeMap<PathBuf, String>) 
 impl<'a> ServiceDiff<'a> {
     fn new(
         name: &'a str,
-        old: Option<&'a Loaded>,
-        new: Option<&'a Loaded>,
+        [old, new]: [Option<&'a Loaded>; 2],
+        of_settings: Vec<Change>,
         files: Vec<FileDiff>,
     ) -> Self {
         let mut service =
             Self { name, old, new, changes: Vec::new(), bump: None, evidence: Vec::new(), files };
-        if let Some((old, new)) =
-            old.zip(new).filter(|(old, new)| old.fingerprint != new.fingerprint)
-        {
-            let changes =
-                changes::between(&CanonicalSpec::of(&old.spec), &CanonicalSpec::of(&new.spec));
+        if let Some((old, new)) = old.zip(new) {
+            let mut changes = match old.fingerprint == new.fingerprint {
+                true => Vec::new(),
+                false => {
+                    changes::between(&CanonicalSpec::of(&old.spec), &CanonicalSpec::of(&new.spec))
+                }
+            };
+            changes.extend(of_settings);
             let effects = effects(&changes, &old.spec, &new.spec);
             service.bump = needed_bump(&changes);
             service.changes = changes.into_iter().zip(effects).collect();
@@ -130,7 +158,9 @@ impl<'a> ServiceDiff<'a> {
 
     /// Whether the SLO is new, or has changed in more than its description.
     pub fn may_alert_otherwise(&self, slo: &str) -> bool {
-        let concerns = |change: &Change| change.slo.as_deref() == Some(slo) || change.after == slo;
+        let concerns = |change: &Change| {
+            change.new_name() == Some(slo) || ["selector", "env"].contains(&change.field.as_str())
+        };
         self.old.is_none()
             || self.changes.iter().any(|(change, _)| change.bump > Bump::Patch && concerns(change))
     }
@@ -144,20 +174,25 @@ impl<'a> ServiceDiff<'a> {
         self.least_version().zip(self.new).is_none_or(|(least, new)| *new.spec.version >= least)
     }
 
-    /// Whether some series end, as those of an SLO that is removed, renamed or grouped otherwise.
+    /// Whether the window of some SLO no longer counts exactly what it recorded before. Series end
+    /// when an SLO is removed, renamed or grouped otherwise, and newly excluded time is skipped.
     pub fn breaks_history(&self) -> bool {
-        let is_gone = |change: &Change| change.slo.is_some() && change.bump == Bump::Major;
-        self.changes.iter().any(|(change, _)| change.field == "by" || is_gone(change))
+        self.changes.iter().any(|(change, _)| {
+            ["by", "exclusions", "renamed_from", "env"].contains(&change.field.as_str())
+                || change.bump == Bump::Major && !change.field.starts_with("score")
+        })
     }
 
     /// The SLOs whose window will hold two definitions, and for how long.
     pub fn mixed(&self) -> Vec<(&str, Duration)> {
         let is_mixed = |name: &String| {
             let mut changes = self.changes.iter();
-            changes.any(|(change, _)| change.mixes_history && change.slo.as_ref() == Some(name))
+            changes.any(|(change, _)| {
+                change.mixes_history && change.slo.as_ref().is_none_or(|slo| slo == name)
+            })
         };
         let slos = self.new.iter().flat_map(|new| &new.spec.slos);
-        slos.filter(|slo| is_mixed(&slo.name))
+        slos.filter(|slo| slo.sli.is_measured() && is_mixed(&slo.name))
             .map(|slo| (slo.name.as_str(), slo.window.length()))
             .collect()
     }

@@ -3,6 +3,7 @@
 
 mod comparison;
 mod render;
+mod sections;
 mod result;
 
 use std::collections::HashSet;
@@ -12,15 +13,17 @@ use comparison::Comparison;
 pub use result::DiffResult;
 
 use super::backtest::EvidenceArgs;
-use super::project::gate::BaseArgs;
-use super::project::{Checked, SpecArgs};
+use super::project::SpecArgs;
+use super::project::choice::ServiceArgs;
+use super::project::gate::{BaseArgs, note_last_resort};
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json, print_styled};
 use super::{Outcome, Status, build};
 use crate::diagnostic::{Diagnostic, codes};
 use crate::emit::Output;
+use crate::host::coverage::{SPEC_NOT_READ, lost_services};
 use crate::host::files::Disk;
-use crate::host::git::{Commit, work_tree};
+use crate::host::git::{Commit, EarlierSettings, work_tree};
 use crate::host::{Failure, lock};
 use crate::project::{Loaded, Project, search};
 
@@ -63,6 +66,8 @@ struct Sides {
     base: String,
     /// Two copies of a spec differ in their paths, which is no change to a generated file.
     are_copies: bool,
+    /// The base commit's settings, if there is one.
+    earlier_settings: Option<EarlierSettings>,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -137,12 +142,19 @@ fn two_paths(
     let read = |path: &Path, findings: &mut Vec<Diagnostic>| {
         let paths = vec![path.to_owned()];
         let settings = args.specs.settings(&paths, findings)?;
-        settings.map(|settings| Checked::read(paths, settings, &args.target, findings)).transpose()
+        settings
+            .map(|settings| {
+                args.specs.compile(paths, settings, &ServiceArgs::default(), &args.target, findings)
+            })
+            .transpose()
     };
     let before = read(old, findings)?;
     // Advice about the old spec helps nobody.
     findings.retain(Diagnostic::is_error);
     let sides = before.zip(read(new, findings)?);
+    if let Some((old, new)) = sides.as_ref().filter(|_| Status::of(findings) == Status::Fine) {
+        new.check_environment().or_else(|_| old.check_environment())?;
+    }
     let base = old.display().to_string();
     // `slocc diff *.slo.yaml` may give exactly two paths.
     if sides.as_ref().is_some_and(|(old, new)| have_no_service_in_common(old, new)) {
@@ -151,13 +163,19 @@ fn two_paths(
             new.display()
         ));
     }
-    Ok(sides.map(|(old, new)| Sides { old: old.project, new: new.project, base, are_copies: true }))
+    Ok(sides.map(|(old, new)| Sides {
+        old: old.project,
+        new: new.project,
+        base,
+        are_copies: true,
+        earlier_settings: None,
+    }))
 }
 
 fn have_no_service_in_common(old: &Project, new: &Project) -> bool {
     let names: HashSet<&str> =
         old.specs.iter().map(|loaded| loaded.spec.service.as_str()).collect();
-    !new.specs.iter().any(|loaded| names.contains(loaded.spec.service.as_str()))
+    !new.specs.iter().flat_map(|loaded| loaded.spec.names()).any(|name| names.contains(name))
 }
 
 fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Sides>, Failure> {
@@ -171,14 +189,27 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
             _ => present.push(path.clone()),
         }
     }
-    let mut new = Checked::read(present, settings, &args.target, findings)?;
+    let mut new =
+        args.specs.compile(present, settings, &ServiceArgs::default(), &args.target, findings)?;
     new.paths = paths;
+    if Status::of(findings) != Status::Fine {
+        return Ok(None);
+    }
+    new.check_environment()?;
 
     let commit = match (args.base.reference(&new), work_tree(&new.paths[0])) {
         (Some(reference), _) => Some(Commit::base_of(&new.paths[0], reference)?),
         (None, Some(root)) => Commit::default_base(&root, findings)?,
         (None, None) => None,
     };
+    commit.iter().for_each(note_last_resort);
+    if let Some(commit) = commit.as_ref().filter(|_| new.is_whole) {
+        // The result itself announces a removal, and `validate` is what fails.
+        let lost = lost_services(commit, new.reach())?.into_iter();
+        findings.extend(lost.filter(|it| *it.code == SPEC_NOT_READ).map(Diagnostic::into_warning));
+    }
+    let earlier_settings =
+        commit.as_ref().map(|commit| commit.settings(&new.settings, &new.paths[0])).transpose()?;
     let (old, base) = match commit {
         Some(commit) => (new.in_commit(&commit, &args.target)?, commit.name),
         None => (from_locks(&new, findings)?, "the locks".into()),
@@ -186,7 +217,7 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
     let has_gone = |old: &Loaded| !old.path.exists();
     match absence {
         Some(error) if !old.specs.iter().any(has_gone) => Err(error),
-        _ => Ok(Some(Sides { old, new: new.project, base, are_copies: false })),
+        _ => Ok(Some(Sides { old, new: new.project, base, are_copies: false, earlier_settings })),
     }
 }
 
@@ -203,6 +234,7 @@ fn from_locks(new: &Project, findings: &mut Vec<Diagnostic>) -> Result<Project, 
             Ok(spec)
         } else {
             lock.spec(&lock::path_of(loaded).display().to_string())
+                .map(|spec| spec.into_environment(new.settings.environment()))
         };
         match spec {
             Ok(spec) => {

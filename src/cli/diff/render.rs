@@ -1,77 +1,18 @@
 //! Writes a comparison as text for a terminal, or as Markdown for a pull request.
 
-use super::comparison::{Comparison, ServiceDiff};
+use super::comparison::Comparison;
+use super::sections::sections;
 use crate::cli::snippet::printable;
 use crate::cli::terminal::counted;
 use crate::emit::markdown;
 use crate::host::origin::with_slashes;
-use crate::project::Loaded;
-use crate::version::Bump;
-use crate::version::changes::Change;
+
 use crate::yaml::keyword::Keyword;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const COMMENT_BYTES: usize = 60_000;
 /// By which a bot finds its earlier comment.
 const COMMENT_MARK: &str = "<!-- slocc diff -->";
-
-fn headline(service: &ServiceDiff<'_>) -> String {
-    let name = service.name;
-    let size = |loaded: &Loaded| counted(loaded.spec.slos.len(), "SLO");
-    match (service.old, service.new) {
-        (Some(old), Some(new)) if old.spec.version == new.spec.version => {
-            format!("{name} {}", *new.spec.version)
-        }
-        (Some(old), Some(new)) => format!("{name} {} -> {}", *old.spec.version, *new.spec.version),
-        (None, Some(new)) => {
-            format!("{name} {}: service added, with {}", *new.spec.version, size(new))
-        }
-        (Some(old), None) => {
-            format!("{name} {}: service removed, with {}", *old.spec.version, size(old))
-        }
-        (None, None) => name.into(),
-    }
-}
-
-fn sentence((change, effects): &(Change, Vec<String>)) -> String {
-    match &effects[..] {
-        [] => change.summary.clone(),
-        _ => format!("{}: {}", change.summary, effects.join("; ")),
-    }
-}
-
-/// What a reviewer should know besides the changes themselves.
-fn remarks(service: &ServiceDiff<'_>) -> Vec<String> {
-    let slos = |loaded: &Loaded| {
-        loaded.spec.slos.iter().map(|slo| slo.name.as_str()).collect::<Vec<_>>().join(", ")
-    };
-    let Some(least) = service.least_version() else {
-        let removed =
-            service.old.map(|old| format!("The rules and alerts of {} go away.", slos(old)));
-        let added = service.new.map(|new| format!("New: {}.", slos(new)));
-        return removed.into_iter().chain(added).collect();
-    };
-    let mut remarks = vec![match (service.bump.map(Bump::word), service.is_version_enough()) {
-        (Some(bump), true) => format!("This needs a {bump} bump, and has it."),
-        (Some(bump), false) => format!("This needs a {bump} bump, to {least}: run slocc bump."),
-        (None, true) => "The meaning is the same, so no bump is needed.".into(),
-        (None, false) => format!("The version fell; it must be at least {least}: run slocc bump."),
-    }];
-    let mixed = service.mixed();
-    remarks.extend(mixed.iter().map(|(slo, window)| {
-        format!("The history of {slo} mixes two definitions until {window} after this is deployed.")
-    }));
-    if mixed.is_empty() && !service.breaks_history() && service.bump > Some(Bump::Patch) {
-        remarks.push(
-            "No recorded event would be counted differently, so history stays comparable.".into(),
-        );
-    }
-    let evidence = service.evidence.iter();
-    remarks.extend(
-        evidence.map(|found| format!("On past data, {} {}.", found.name, found.sentence())),
-    );
-    remarks
-}
 
 /// In colour; the stream strips that where it is not wanted.
 pub fn text(comparison: &Comparison<'_>) -> String {
@@ -80,13 +21,11 @@ pub fn text(comparison: &Comparison<'_>) -> String {
     }
     let styled = |style: &str, line: &str| format!("\x1b[{style}m{}\x1b[0m\n", printable(line));
     let mut out = String::new();
-    for service in &comparison.services {
-        out += &styled("1", &headline(service));
-        for described @ (change, _) in &service.changes {
-            let line = Change { summary: sentence(described), ..change.clone() }.line();
-            out += &format!("  {}\n", printable(&line));
-        }
-        out.extend(remarks(service).iter().map(|remark| format!("  {remark}\n")));
+    for section in sections(comparison) {
+        let colon = if section.members.is_empty() { "" } else { ": " };
+        out += &styled("1", &format!("{}{colon}{}", section.heading, section.members.join(", ")));
+        let lines = section.changes.iter().map(|change| change.line()).chain(section.remarks);
+        out.extend(lines.map(|line| format!("  {}\n", printable(&line))));
         out += "\n";
     }
     for file in comparison.files() {
@@ -111,17 +50,26 @@ pub fn markdown(comparison: &Comparison<'_>) -> String {
     // A spec's text must not notify people through the bot that posts it.
     let escape = |text: &str| markdown::text(text).replace("-&gt;", "->").replace('@', "@&#8203;");
     let mut blocks = vec![format!("{COMMENT_MARK}\n## SLO changes since {base}\n")];
-    for service in &comparison.services {
-        blocks.push(format!("\n### {}\n\n", escape(&headline(service))));
-        if !service.changes.is_empty() {
+    for section in sections(comparison) {
+        blocks.push(format!("\n### {}\n\n", escape(&section.heading)));
+        if !section.members.is_empty() {
+            blocks.push(format!("{}\n\n", escape(&section.members.join(", "))));
+        }
+        if !section.changes.is_empty() {
             blocks.push("| SLO | Change | Bump |\n|---|---|---|\n".into());
-            blocks.extend(service.changes.iter().map(|described @ (change, _)| {
-                let slo = escape(change.slo.as_deref().unwrap_or_default());
-                format!("| {slo} | {} | {} |\n", escape(&sentence(described)), change.bump.word())
+            blocks.extend(section.changes.iter().map(|change| {
+                let environment = change.environment.iter().map(|name| format!("in {name}"));
+                let slo = Vec::from_iter(change.slo.iter().cloned().chain(environment)).join(" ");
+                format!(
+                    "| {} | {} | {} |\n",
+                    escape(&slo),
+                    escape(&change.summary),
+                    change.bump.word()
+                )
             }));
             blocks.push("\n".into());
         }
-        blocks.extend(remarks(service).iter().map(|remark| format!("- {}\n", escape(remark))));
+        blocks.extend(section.remarks.iter().map(|remark| format!("- {}\n", escape(remark))));
     }
     let mut out = String::new();
     for block in blocks {

@@ -21,6 +21,9 @@ pub fn all() -> Vec<&'static Code> {
         capacity::CODES,
         requests::CODES,
         spec::preset::CODES,
+        spec::compose::CODES,
+        host::coverage::CODES,
+        host::settings::CODES,
         check::metrics::CODES,
         version::gate::CODES,
     ]

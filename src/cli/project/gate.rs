@@ -1,12 +1,16 @@
 //! Applies the version gate for `validate`, `build` and `bump`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Checked;
 use super::findings::FindingsFormat;
+use crate::cli::terminal::note;
 use crate::diagnostic::Diagnostic;
-use crate::host::Failure;
-use crate::host::lock::{Review, Search, path_of};
+use crate::host::baseline::{Found, Search};
+use crate::host::coverage::lost_services;
+use crate::host::git::Commit;
+use crate::host::lock::{Review, path_of};
+use crate::host::{Failure, unwritable};
 use crate::version::gate::{LOCK_CONFLICT, LOCK_STALE};
 
 #[derive(clap::Args)]
@@ -48,23 +52,32 @@ impl BaseArgs {
     }
 
     pub fn search<'a>(&'a self, project: &'a Checked) -> Search<'a> {
-        let (paths, settings) = (&project.paths[..], &project.settings);
-        Search { base: self.reference(project), paths, settings, takes_any_record: false }
+        Search { base: self.reference(project), today: project.reach(), takes_any_record: false }
     }
 
     /// Adds what the gate has against each spec to `findings`.
     pub fn enforce<'a>(
-        &self,
+        &'a self,
         project: &'a Checked,
         stale: StaleLock,
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Review<'a>>, Failure> {
-        let reviews = self.search(project).review(&project.specs, findings)?;
+        // The spec with the error may be the one that seems lost.
+        let is_complete = project.is_whole && !findings.iter().any(Diagnostic::is_error);
+        let Found { reviews, commits } = self.search(project).review(findings)?;
+        commits.iter().for_each(note_last_resort);
+        for commit in commits.iter().filter(|_| is_complete) {
+            findings.extend(lost_services(commit, project.reach())?);
+        }
+        let changed = reviews.iter().filter(|review| review.assessment.needed_bump().is_some());
+        let is_wide = project.is_whole && changed.count() > 1;
         for review in &reviews {
-            let command = self.bump_command(project, review);
+            let command = self.bump_command(project, (!is_wide).then_some(&review.loaded.path));
             let objection = review.assessment.objection(&command);
             let conflict =
                 review.on_disk.as_ref().err().filter(|error| *error.code == LOCK_CONFLICT);
+            // Once the version is right, a build can write the lock again from the baseline.
+            let conflict = conflict.filter(|_| stale != StaleLock::Rewrite || objection.is_some());
             if let Some(error) = review.obstacle().or(conflict.map(|error| &**error)) {
                 findings.push(error.clone());
             } else if objection.is_none() && stale != StaleLock::Rewrite {
@@ -78,8 +91,10 @@ impl BaseArgs {
         Ok(reviews)
     }
 
-    fn bump_command(&self, project: &Checked, review: &Review<'_>) -> String {
-        let mut words = vec!["slocc".to_owned(), "bump".to_owned(), argument(&review.loaded.path)];
+    /// Without a spec, the command is for the whole project.
+    fn bump_command(&self, project: &Checked, spec: Option<&PathBuf>) -> String {
+        let mut words = vec!["slocc".to_owned(), "bump".to_owned()];
+        words.extend(spec.map(|path| argument(path)));
         let flags =
             [("--base", self.base.clone()), ("--config", project.config.as_deref().map(argument))];
         for (flag, value) in flags {
@@ -87,6 +102,27 @@ impl BaseArgs {
         }
         words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// In CI everything is committed, so a gate that compares with `HEAD` would let anything through.
+pub fn note_last_resort(commit: &Commit) {
+    if commit.is_last_resort {
+        note(
+            "No default branch was found, so the baseline is only HEAD. To check committed changes too, give `--base REF`.",
+        );
+    }
+}
+
+/// Removes the locks under earlier names. Call it only once the new locks are written.
+pub fn remove_superseded(reviews: &[Review<'_>]) -> Result<(), Failure> {
+    for path in reviews.iter().flat_map(Review::superseded) {
+        std::fs::remove_file(&path).map_err(|error| unwritable(&path, error))?;
+        note(&format!(
+            "Removed {}, whose history is now in the renamed service's lock.",
+            path.display()
+        ));
+    }
+    Ok(())
 }
 
 fn staleness(review: &Review<'_>, command: &str) -> Option<Diagnostic> {

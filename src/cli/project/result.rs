@@ -26,7 +26,7 @@ impl SpecEntry {
     pub fn of(loaded: &Loaded) -> Self {
         Self {
             service: loaded.spec.service.to_string(),
-            file: loaded.spec.source.name.clone(),
+            file: loaded.spec.texts.main.name.clone(),
             version: loaded.spec.version.to_string(),
             fingerprint: loaded.fingerprint.clone(),
         }
@@ -60,6 +60,8 @@ impl ReviewedSpec {
 pub struct ChangeEntry {
     /// The SLO that changed. It is null for the service's own keys and for its score.
     slo: Option<String>,
+    /// The environment that the change is limited to. It is null for a change to the plain spec.
+    environment: Option<String>,
     /// The key's path, such as `sli.latency.threshold`. It is empty for a whole SLO.
     key: String,
     /// The value before, in the spec's canonical form. It is null if it was absent or the default.
@@ -78,6 +80,7 @@ impl ChangeEntry {
     pub fn of(change: &Change) -> Self {
         Self {
             slo: change.slo.clone(),
+            environment: change.environment.clone(),
             key: change.field.clone(),
             old: change.before.clone(),
             new: change.after.clone(),

@@ -64,7 +64,7 @@ fn whole_seconds(text: &str) -> Result<Duration, Problem> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let project = args.specs.load()?;
+    let project = args.specs.load(&args.choice.services())?;
     let (loaded, only) = args.choice.in_one_service(&project)?;
     let page = args.html.path(args.out.as_deref().unwrap_or(Path::new("")).join("report.html"))?;
     let Some(given) = args.scoring.given()? else { return Ok(Status::Trouble) };

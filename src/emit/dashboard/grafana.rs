@@ -56,6 +56,12 @@ pub enum Variable {
         label: Word,
         query: Word,
     },
+    /// Lets the viewer add any matcher to every query, such as one for a cluster.
+    Adhoc {
+        name: Word,
+        label: Word,
+        datasource: Datasource,
+    },
     Query {
         name: String,
         label: String,
@@ -165,6 +171,15 @@ pub struct FieldDefaults {
     pub custom: Option<LineStyle>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thresholds: Option<Thresholds>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub links: &'static [DataLink],
+}
+
+/// Makes a value a link. The URL may name the other values of its row.
+#[derive(Serialize)]
+pub struct DataLink {
+    pub title: Word,
+    pub url: Word,
 }
 
 /// Shows some values as a text.
@@ -263,10 +278,22 @@ pub struct TableOptions {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "id", content = "options", rename_all = "lowercase", rename_all_fields = "camelCase")]
+#[serde(tag = "id", content = "options", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Transformation {
     /// Joins the results of all queries into one table.
     Merge {},
     /// Hides and renames columns.
-    Organize { exclude_by_name: Map<String, Value>, rename_by_name: Map<String, Value> },
+    Organize {
+        exclude_by_name: Map<String, Value>,
+        rename_by_name: Map<String, Value>,
+    },
+    SortBy {
+        sort: [SortField; 1],
+    },
+}
+
+#[derive(Serialize)]
+pub struct SortField {
+    pub field: Word,
+    pub desc: bool,
 }

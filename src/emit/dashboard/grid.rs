@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::grafana::{GridPosition, Panel, PlacedPanel};
 use super::panel;
-use crate::version::sha256_hex;
+use crate::units::sha256_hex;
 
 const COLUMNS: u32 = 24;
 

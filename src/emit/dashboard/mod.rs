@@ -1,6 +1,8 @@
 //! Builds a service's Grafana dashboard: an overview, a row for each SLO, and then the panels that
 //! help to explain a burn. `grafana` declares the format, and `panel` fills it in slocc's style.
 
+pub mod all_services;
+mod combined;
 mod grafana;
 mod grid;
 mod overview;
@@ -16,15 +18,16 @@ use panel::{Chart, Query};
 
 use super::header::Header;
 use crate::model::{Panel, names};
-use crate::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, aggregate};
+use crate::promql::{Dialect, Expr, Lookback, MatchOp, Matcher, Selector, aggregate, call, number};
 use crate::rules::{Service, ServiceRules};
-use crate::version::sha256_hex;
+use crate::target::RulerSettings;
 
 /// The oldest format that has all that is used here. Later Grafana versions migrate it.
 const SCHEMA_VERSION: u32 = 36;
 /// Grafana's codes for when a variable's values are fetched again, and for their order.
 const ON_TIME_RANGE_CHANGE: u8 = 2;
 const ALPHABETICAL: u8 = 1;
+const USUAL_PANEL_BYTES: usize = 3 << 10;
 const NEVER_ALERTS: &str = "Helps to explain a burn. It never alerts.";
 const RATE_INTERVAL: Lookback = Lookback::Variable("$__rate_interval");
 
@@ -47,35 +50,52 @@ pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
         });
     }
 
+    let variable = |label: &&str| label_variable(service.recorded(names::EVENTS_RATE), label);
+    let variables = group_labels.iter().map(variable).collect();
+    let markers = Vec::from_iter(rules.measured().next().map(|_| version_marker(service)));
+    let title = format!("{} SLOs", *spec.service);
+    let places = service.series_labels().map(|(_, value)| value).collect();
+    dashboard(header, service.dashboard_uid(), (&title, places), variables, markers, grid)
+}
+
+/// `places` are the values of the series labels, which tell one environment's dashboard from another's.
+fn dashboard(
+    header: &Header,
+    uid: String,
+    (title, places): (&str, Vec<&String>),
+    variables: Vec<Variable>,
+    annotations: Vec<Annotation>,
+    grid: Grid,
+) -> String {
     let source =
         Variable::Datasource { name: "datasource", label: "Data source", query: "prometheus" };
-    let variables =
-        [source].into_iter().chain(group_labels.iter().map(|label| group_variable(service, label)));
-    let environment: String =
-        service.ruler.series_labels.values().map(|value| format!(" ({value})")).collect();
+    let filter = Variable::Adhoc { name: "slo_filter", label: "Filter", datasource: DATASOURCE };
     let dashboard = Dashboard {
         description: header.to_string(),
-        uid: uid(service),
-        title: format!("{} SLOs{environment}", *spec.service),
+        uid,
+        title: places.iter().fold(title.into(), |title, place| format!("{title} ({place})")),
         tags: ["slo", "slocc"],
         editable: false,
         graph_tooltip: 1,
         schema_version: SCHEMA_VERSION,
         time: TimeRange { from: "now-7d", to: "now" },
         timezone: "utc",
-        templating: List { list: variables.collect() },
-        annotations: List {
-            list: Vec::from_iter(rules.measured().next().map(|_| version_marker(service))),
-        },
+        templating: List { list: [source].into_iter().chain(variables).chain([filter]).collect() },
+        annotations: List { list: annotations },
         panels: grid.into_panels(),
     };
-    serde_json::to_string_pretty(&dashboard).expect("a dashboard has only string keys") + "\n"
+    let mut json = Vec::with_capacity(dashboard.panels.len() * USUAL_PANEL_BYTES);
+    serde_json::to_writer_pretty(&mut json, &dashboard).expect("a dashboard has only string keys");
+    String::from_utf8(json).expect("JSON is UTF-8") + "\n"
 }
 
-/// At most 40 safe characters. The hash keeps long or similar names apart, and no release changes it.
-fn uid(service: Service<'_>) -> String {
-    let readable: String = service.spec.service.replace('.', "-").chars().take(27).collect();
-    format!("slo-{readable}-{}", &sha256_hex(service.recorded("").to_string().as_bytes())[..8])
+fn replica_labels(ruler: &RulerSettings) -> Vec<&str> {
+    ruler.deployment.replica_labels.iter().map(String::as_str).collect()
+}
+
+/// A table has one unit, so its shares are turned into percentages in the query.
+fn in_percent(share: Expr) -> Expr {
+    call("round", [share * 100.0, number(0.001)])
 }
 
 fn variable_name(label: &str) -> String {
@@ -90,8 +110,9 @@ fn selected(labels: &[&str]) -> Vec<Matcher> {
         .collect()
 }
 
-fn group_variable(service: Service<'_>, label: &str) -> Variable {
-    let series = service.recorded(names::EVENTS_RATE).instant().pretty(Dialect::Grafana);
+/// Lets the viewer choose among the values that `label` has on `series`.
+fn label_variable(series: Selector, label: &str) -> Variable {
+    let series = series.instant().pretty(Dialect::Grafana);
     Variable::Query {
         name: variable_name(label),
         label: label.into(),

@@ -1,14 +1,15 @@
 //! Builds the dashboard's first row: one table of every SLO and group, and a list of what is not
 //! measured.
 
+use super::combined::Combined;
 use super::grafana::Panel;
 use super::grid::Grid;
 use super::panel::{self, Chart, Query, budget_colors};
-use super::selected;
+use super::{in_percent, replica_labels, selected};
 use crate::emit::markdown::text;
 use crate::emit::prose;
 use crate::model::names;
-use crate::promql::{Expr, Matcher, aggregate, call, number, or_all};
+use crate::promql::{Expr, Matcher, aggregate, or_all};
 use crate::rules::Service;
 
 pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
@@ -37,18 +38,29 @@ pub fn add(grid: &mut Grid, service: Service<'_>, group_labels: &[&str]) {
     }
 }
 
-/// One recorded series, for each SLO and selected group.
+/// One figure of the window, for each SLO and selected group.
 fn figure(service: Service<'_>, group_labels: &[&str], name: &str) -> Expr {
-    let narrowed = service.recorded(name).with(&selected(group_labels)).instant();
-    let unnarrowed = group_labels
-        .iter()
-        .map(|label| service.recorded(name).with(&[Matcher::equal(*label, "")]).instant());
-    // `max` counts a series once when two replicas of the ruler have both recorded it.
-    aggregate(
-        "max",
-        &[&[names::SLO], group_labels].concat(),
-        or_all(unnarrowed).into_iter().fold(narrowed, Expr::or),
-    )
+    let series_where = |name: &str, slos: &[Matcher]| {
+        let all = service.recorded(name).with(slos);
+        let unnarrowed =
+            group_labels.iter().map(|label| all.with(&[Matcher::equal(*label, "")]).instant());
+        or_all(unnarrowed).into_iter().fold(all.with(&selected(group_labels)).instant(), Expr::or)
+    };
+    let (by, copies) = ([&[names::SLO], group_labels].concat(), replica_labels(service.ruler));
+    let all = Combined { series: &|name| series_where(name, &[]), by: &by, copies: &copies };
+    let added = match name {
+        names::COVERAGE => return all.highest(name),
+        names::EVENTS | names::BAD_EVENTS => all.count(name),
+        _ => all.share(name),
+    };
+    let sliced = service.spec.slos.iter().filter(|slo| slo.sli.slice().is_some());
+    match Vec::from_iter(sliced.map(|slo| slo.name.as_str())) {
+        sliced if sliced.is_empty() => added,
+        sliced => {
+            let sliced = [Matcher::one_of(names::SLO, sliced)];
+            Combined { series: &|name| series_where(name, &sliced), ..all }.of_worst(name).or(added)
+        }
+    }
 }
 
 fn budgets(service: Service<'_>, group_labels: &[&str]) -> Panel {
@@ -63,13 +75,12 @@ fn table(service: Service<'_>, group_labels: &[&str]) -> Panel {
     let figure = |name: &str| figure(service, group_labels, name);
     // An SLO with no data still gets a row, from its target.
     let target = aggregate("max", &[names::SLO], service.recorded(names::TARGET).instant());
-    let targets = (figure(names::EVENTS) * 0.0 + target.clone())
+    let targets = (figure(names::COVERAGE) * 0.0 + target.clone())
         .on(&[names::SLO])
         .group_left()
         .or(target)
         .on(&[names::SLO]);
-    // A table has one unit, so the shares are turned into percentages here.
-    let in_percent = |share: Expr| call("round", [share * 100.0, number(0.001)]);
+
     let columns = [
         ("Target %", in_percent(targets)),
         ("Compliance %", in_percent(figure(names::COMPLIANCE))),
@@ -81,5 +92,5 @@ fn table(service: Service<'_>, group_labels: &[&str]) -> Panel {
 
     let about = "Each SLO and group over its window. A dash is no data, or a label that the SLO is not grouped by. Low coverage means that the figures rest on only part of the window.";
     let queries = columns.into_iter().map(|(title, expr)| Query::new(expr, title));
-    Chart::new("All SLOs", about, "none", queries).table()
+    Panel::Table(Chart::new("All SLOs", about, "none", queries).table(&[(names::SLO, "SLO")]))
 }

@@ -3,7 +3,7 @@
 use serde_json::Map;
 
 use super::grafana::*;
-use crate::model::names;
+
 use crate::promql::{Dialect, Expr};
 
 /// Grafana treats the first threshold as minus infinity; its older schemas refuse `null` there.
@@ -123,7 +123,8 @@ impl Chart {
     }
 
     /// A row for each SLO and group, and a column for each query, headed by its legend.
-    pub fn table(self) -> Panel {
+    /// `headings` rename the columns of labels.
+    pub fn table(self, headings: &[(&str, &str)]) -> QueryPanel<TableOptions> {
         let mut panel =
             self.panel(true, "table", TableOptions { frame_index: 0, show_header: true });
         panel.field_config.defaults.no_value = "-";
@@ -131,14 +132,16 @@ impl Chart {
         let heading = |target: &Target| {
             (format!("Value #{}", target.ref_id), target.legend_format.as_str().into())
         };
-        let mut rename_by_name = Map::from_iter([(names::SLO.into(), "SLO".into())]);
+        let mut rename_by_name = Map::from_iter(
+            headings.iter().map(|(label, title)| ((*label).into(), (*title).into())),
+        );
         rename_by_name.extend(panel.targets.iter().map(heading));
         let exclude_by_name = Map::from_iter([("Time".into(), true.into())]);
         panel.transformations = vec![
             Transformation::Merge {},
             Transformation::Organize { exclude_by_name, rename_by_name },
         ];
-        Panel::Table(panel)
+        panel
     }
 }
 

@@ -1,16 +1,18 @@
 //! Builds one SLO's row of the dashboard: its objective, its current figures, their history and
 //! its burn rates.
 
+use super::combined::Combined;
 use super::grid::Grid;
 
 use super::panel::{self, Chart, Query, budget_colors, thresholds};
-use super::{RATE_INTERVAL, add_diagnostics, selected};
+use super::{RATE_INTERVAL, add_diagnostics, replica_labels, selected};
 use crate::emit::markdown::{link, text};
 use crate::emit::prose;
+use crate::model::budget::BASE_WINDOW;
 use crate::model::{Slo, names};
-use crate::promql::{Expr, aggregate};
+use crate::promql::{Expr, Selector, aggregate};
 use crate::rules::{Service, SloRules};
-use crate::units::{percent, to_f64};
+use crate::units::{Duration, percent, to_f64};
 use crate::yaml::keyword::Keyword;
 
 /// Grafana's unit for a value from 0 to 1 that is shown as a percentage.
@@ -25,7 +27,12 @@ pub fn add(grid: &mut Grid, service: Service<'_>, slo: &Slo, rules: Option<&SloR
     grid.row(&format!("slo {}", *slo.name), &format!("{}: {state}", *slo.name));
     grid.add(24, 4, panel::text(if rules.is_some() { "Objective" } else { "Gap" }, &summary(slo)));
     if let Some(rules) = rules {
-        let row = Row { rules };
+        let series = |name: &str| selector(rules, name).instant();
+        let replicas = replica_labels(service.ruler);
+        let names = [names::SERVICE, names::SLO].into_iter().filter(|_| rules.is_renamed());
+        let copies = Vec::from_iter(replicas.iter().copied().chain(names));
+        let combined = Combined { series: &series, by: &rules.by, copies: &copies };
+        let row = Row { rules, combined, replicas: &replicas };
         row.add_figures(grid);
         row.add_history(grid);
         row.add_burn_rates(grid);
@@ -52,13 +59,53 @@ fn summary(slo: &Slo) -> String {
 
 struct Row<'a> {
     rules: &'a SloRules<'a>,
+    combined: Combined<'a>,
+    replicas: &'a [&'a str],
+}
+
+/// A recorded series, for the groups that the viewer has selected.
+fn selector(rules: &SloRules<'_>, name: &str) -> Selector {
+    rules.series(name).with(&selected(&rules.by))
 }
 
 impl Row<'_> {
-    /// `max` counts a series once when two replicas of the ruler have both recorded it.
+    fn counts_slices(&self) -> bool {
+        self.rules.slo.sli.slice().is_some()
+    }
+
+    /// A recorded figure, over all clusters.
     fn series(&self, name: &str) -> Expr {
-        let by = &self.rules.by;
-        aggregate("max", by, self.rules.series(name).with(&selected(by)).instant())
+        let combined = &self.combined;
+        match (name, self.counts_slices()) {
+            (names::COVERAGE, _) | (names::EVENTS_RATE | names::BAD_RATE, true) => {
+                combined.highest(name)
+            }
+            (names::EVENTS_RATE | names::BAD_RATE, false) => {
+                combined.total((combined.series)(name))
+            }
+            (_, true) => combined.of_worst(name),
+            (names::EVENTS | names::BAD_EVENTS, false) => combined.count(name),
+            (_, false) => combined.share(name),
+        }
+    }
+
+    /// Each cluster records its own burn rate, and ratios do not add up, so this divides again.
+    fn burn_rate(&self, window: Duration) -> Expr {
+        if self.counts_slices() {
+            return self.combined.highest(&names::burn_rate(window));
+        }
+        // An old and a new name each hold a part of the window, so neither is a copy here.
+        let combined = Combined { copies: self.replicas, ..self.combined };
+        let [bad, events] = [names::BAD_RATE, names::EVENTS_RATE].map(|name| {
+            let rate = selector(self.rules, name);
+            combined.total(if window == BASE_WINDOW {
+                rate.instant()
+            } else {
+                rate.over("sum_over_time", window)
+            })
+        });
+        let bad = if self.rules.is_ratio() { bad.clamp_min(0.0) } else { bad };
+        bad / events.above(0.0) / to_f64(self.rules.slo.allowed())
     }
 
     fn query(&self, name: &str, what: &str) -> Query {
@@ -131,9 +178,8 @@ impl Row<'_> {
                 tier.long, tier.short
             );
             let rates = [tier.long, tier.short]
-                .map(|window| self.query(&names::burn_rate(window), &window.to_string()));
-            let about =
-                "At 1 the budget lasts exactly one window. Both lines must be over the threshold.";
+                .map(|window| Query::new(self.burn_rate(window), self.legend(&window.to_string())));
+            let about = "At 1 the budget lasts exactly one window. An alert needs both lines over the threshold, in any one cluster.";
             let chart = Chart::new(&title, about, "none", rates);
             let width = 24 / tiers.len().min(4) as u32;
             grid.add(width, 7, chart.timeseries_with_line(Some(to_f64(threshold))));

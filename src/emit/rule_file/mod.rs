@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::header::Header;
 use super::yaml::to_yaml;
-use crate::emit::kubernetes::{APPLIED_BYTES, applied_bytes};
+use crate::emit::kubernetes::{APPLIED_BYTES, Owner, applied_bytes};
 use crate::model::Labels;
 use crate::promql::Dialect;
 use crate::rules::{Group, Rule, Service, ServiceRules};
@@ -150,7 +150,7 @@ fn objects(rules: &ServiceRules<'_>, kind: Kind, header: &Header) -> String {
         let mut spec = String::from(if groups.is_empty() { "groups: []\n" } else { "groups:\n" });
         push_groups(&mut spec, groups, partial_response_strategy(service));
         let indented = spec.lines().flat_map(|line| ["  ", line, "\n"]);
-        to_yaml(&kind.object(service, part)) + "spec:\n" + &String::from_iter(indented)
+        to_yaml(&kind.object(&Owner::of(service), part)) + "spec:\n" + &String::from_iter(indented)
     });
     format!("# {header}\n{GUIDE}\n{}", objects.collect::<Vec<_>>().join("---\n"))
 }

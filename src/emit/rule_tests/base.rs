@@ -4,18 +4,18 @@
 
 use super::in_case;
 use crate::model::{Missing, Ratio, Split, names};
-use crate::promql::{Expr, Selector};
+use crate::promql::Expr;
 use crate::rules::{Count, SloContext};
 use crate::units::{Decimal, rounded};
 
 /// The series of events and of bad events.
-pub fn series(context: &SloContext<'_>) -> [Selector; 2] {
+pub fn series(context: &SloContext<'_>) -> [String; 2] {
     [(names::EVENTS_RATE, "given events"), (names::BAD_RATE, "given failures")]
         .map(|(name, case)| in_case(context, name, case))
 }
 
 /// The five-minute counts, for where the rules do not make them from the base rates at once.
-pub fn tiles(context: &SloContext<'_>) -> [Selector; 2] {
+pub fn tiles(context: &SloContext<'_>) -> [String; 2] {
     [(Count::Events, "counted events"), (Count::Bad, "counted failures")]
         .map(|(count, case)| in_case(context, count.tile(), case))
 }

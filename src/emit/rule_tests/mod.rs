@@ -36,7 +36,7 @@ impl Test {
         Self { name, inputs: Vec::new(), checks: Vec::new() }
     }
 
-    fn input(&mut self, series: &Selector, values: String) {
+    fn input(&mut self, series: impl ToString, values: String) {
         self.inputs.push(Series { selector: series.to_string(), values });
     }
 
@@ -79,9 +79,9 @@ fn labelled(series: &Selector, labels: &Labels) -> Selector {
 }
 
 /// A recorded series of the one group that the tests make up, told apart by the label [`CASE`].
-fn in_case(context: &SloContext<'_>, name: &str, case: &str) -> Selector {
-    let group = context.by.iter().map(|label| Matcher::equal(*label, "test"));
-    context.recorded(name).with(&Vec::from_iter(group.chain([Matcher::equal(CASE, case)])))
+fn in_case(context: &SloContext<'_>, name: &str, case: &str) -> String {
+    let group = context.by.iter().map(|label| (*label, "test"));
+    context.recorded(name).text_with(&Vec::from_iter(group.chain([(CASE, case)])))
 }
 
 fn alerts_named(context: &SloContext<'_>, name: &str) -> Selector {

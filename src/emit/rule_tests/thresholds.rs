@@ -106,11 +106,11 @@ fn around_floors(alert: &BurnAlert) -> Vec<Counts> {
 
 impl Bench<'_> {
     /// `value` from the start, and for `more` minutes after it.
-    fn give(&mut self, series: &Selector, value: Decimal, more: u64) {
+    fn give(&mut self, series: &str, value: Decimal, more: u64) {
         self.give_from(self.start, series, value, more);
     }
 
-    fn give_from(&mut self, minute: u64, series: &Selector, value: Decimal, more: u64) {
+    fn give_from(&mut self, minute: u64, series: &str, value: Decimal, more: u64) {
         let gap = if minute > 0 { format!("_x{minute} ") } else { String::new() };
         let repeat = if more > 0 { format!("+0x{more}") } else { String::new() };
         self.test.input(series, format!("{gap}{}{repeat}", value.normalize()));

@@ -1,6 +1,6 @@
 //! Writes a first spec for a server that has presets.
 
-use super::Draft;
+use super::{Draft, Tuning};
 use crate::check::metrics::Inventory;
 use crate::model::Latency;
 use crate::model::preset::{Preset, Server};
@@ -21,7 +21,12 @@ fn counted_by(preset: &Preset) -> Vec<String> {
 }
 
 /// `only` is the one preset that was asked for, if it was not the whole server.
-pub fn from_presets(server: &Server, only: Option<&Preset>, scrape: Option<&Inventory>) -> String {
+pub fn from_presets(
+    server: &Server,
+    only: Option<&Preset>,
+    scrape: Option<&Inventory>,
+    tuning: &Tuning,
+) -> String {
     let is_scraped = |preset: &&Preset| {
         scrape.is_some_and(|scrape| counted_by(preset).iter().any(|name| scrape.has(name)))
     };
@@ -35,14 +40,14 @@ pub fn from_presets(server: &Server, only: Option<&Preset>, scrape: Option<&Inve
             .collect(),
         server.current().collect(),
     ];
-    let mut draft = Draft::new(&server.name);
+    let mut draft = Draft::new(&server.name, tuning);
     for preset in choices.into_iter().find(|presets| !presets.is_empty()).unwrap_or_default() {
         add(&mut draft, server, preset, scrape);
     }
-    draft.0 + &format!("\n# `slocc presets {}` lists the server's other SLIs.\n", *server.name)
+    draft.text + &format!("\n# `slocc presets {}` lists the server's other SLIs.\n", *server.name)
 }
 
-fn add(draft: &mut Draft, server: &Server, preset: &Preset, scrape: Option<&Inventory>) {
+fn add(draft: &mut Draft<'_>, server: &Server, preset: &Preset, scrape: Option<&Inventory>) {
     let (name, target) = preset
         .starter
         .as_ref()
@@ -62,7 +67,12 @@ fn add(draft: &mut Draft, server: &Server, preset: &Preset, scrape: Option<&Inve
     }
 }
 
-fn threshold(draft: &mut Draft, preset: &Preset, latency: &Latency, scrape: Option<&Inventory>) {
+fn threshold(
+    draft: &mut Draft<'_>,
+    preset: &Preset,
+    latency: &Latency,
+    scrape: Option<&Inventory>,
+) {
     let wish = preset.wanted_threshold.unwrap_or(*latency.threshold);
     let names = latency.counters.names.iter().map(|name| format!("{name}_bucket"));
     let scraped = scrape.map(|scrape| scrape.view(names).buckets(latency.unit));

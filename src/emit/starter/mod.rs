@@ -3,18 +3,48 @@
 mod known;
 mod unknown;
 
+use std::collections::BTreeMap;
+
 pub use known::from_presets;
 use serde_json::{Value, json};
-pub use unknown::from_scrape;
+pub use unknown::{OUTCOME_LABELS, from_scrape};
 
 use super::yaml::to_yaml;
 use crate::model::{Buckets, TimeUnit};
+use crate::promql::{Matcher, is_unprintable, join_matchers};
 use crate::spec::API_VERSION;
-use crate::units::Seconds;
+use crate::units::display::single_line;
+use crate::units::{Decimal, Seconds, percent};
 use crate::yaml::keyword::Keyword;
 
+/// What is known about the service besides its metrics' names.
+#[derive(Default)]
+pub struct Tuning {
+    /// The matchers of its series. With none, the scope is left open.
+    pub scope: Vec<Matcher>,
+    /// By SLO.
+    pub slos: BTreeMap<String, Tuned>,
+}
+
+#[derive(Default)]
+pub struct Tuned {
+    pub target: Option<Decimal>,
+    pub threshold: Option<Seconds>,
+    pub evidence: Option<String>,
+}
+
 /// SLOs for metrics that are only examples.
-pub const PLACEHOLDERS: &str = include_str!("../../../templates/starter.yaml");
+pub fn placeholders(tuning: &Tuning) -> String {
+    let slos = include_str!("../../../templates/starter.yaml");
+    let open = "# This counts every job. Narrow it to your service, as in job=\"api\".\nscope: job!=\"\"\n";
+    format!("{}\n{slos}", tuning.scope_line().unwrap_or_else(|| open.into()))
+}
+
+impl Tuning {
+    fn scope_line(&self) -> Option<String> {
+        (!self.scope.is_empty()).then(|| to_yaml(&json!({"scope": join_matchers(&self.scope)})))
+    }
+}
 
 pub fn render(service: &str, owner: &str, slos: &str) -> String {
     let identity = to_yaml(
@@ -28,17 +58,25 @@ pub fn render(service: &str, owner: &str, slos: &str) -> String {
 }
 
 /// YAML with comments, which a serialiser cannot write. Every value still goes through one.
-struct Draft(String);
+struct Draft<'a> {
+    text: String,
+    tuning: &'a Tuning,
+    /// Of the SLO that is being written.
+    tuned: Option<&'a Tuned>,
+}
 
-impl Draft {
-    fn new(scope_example: &str) -> Self {
-        Self(format!(
-            "# Where other services export the same metrics, choose yours:\n# scope: job=\"{scope_example}\"\n\nslos:"
-        ))
+impl<'a> Draft<'a> {
+    fn new(scope_example: &str, tuning: &'a Tuning) -> Self {
+        let open = || {
+            format!(
+                "# Where other services export the same metrics, choose yours:\n# scope: job=\"{scope_example}\"\n"
+            )
+        };
+        Self { text: tuning.scope_line().unwrap_or_else(open) + "\nslos:", tuning, tuned: None }
     }
 
     fn line(&mut self, depth: usize, text: &str) {
-        self.0.extend(text.lines().map(|line| format!("{}{line}\n", "  ".repeat(depth))));
+        self.text.extend(text.lines().map(|line| format!("{}{line}\n", "  ".repeat(depth))));
     }
 
     fn key(&mut self, depth: usize, key: &str, value: impl Into<Value>) {
@@ -47,10 +85,17 @@ impl Draft {
 
     /// Everything up to the keys of the SLI's kind, which are at depth 4.
     fn slo(&mut self, name: &str, description: &str, target: &str, by: &[&str], kind: &str) {
-        self.0.push('\n');
+        self.tuned = self.tuning.slos.get(name);
+        self.text.push('\n');
         self.line(1, &format!("- {}", to_yaml(&json!({"name": name}))));
         self.key(2, "description", description);
-        self.key(2, "target", target);
+        if let Some(evidence) = self.tuned.and_then(|tuned| tuned.evidence.as_deref()) {
+            let sentences =
+                single_line(evidence).replace(is_unprintable, " ").replace(". ", ".\n# ");
+            self.line(2, &format!("# {sentences}"));
+        }
+        let proposed = self.tuned.and_then(|tuned| tuned.target.map(percent));
+        self.key(2, "target", proposed.as_deref().unwrap_or(target));
         if !by.is_empty() {
             let labels: Vec<String> =
                 by.iter().map(|label| to_yaml(label).trim().to_owned()).collect();
@@ -62,6 +107,7 @@ impl Draft {
 
     /// The boundary that is nearest to `wish` without being looser, and all the others.
     fn scraped_threshold(&mut self, wish: Seconds, buckets: &Buckets, unit: TimeUnit) {
+        let wish = self.tuned.and_then(|tuned| tuned.threshold).unwrap_or(wish);
         let threshold = buckets.at_or_under(wish).or(buckets.all().first().copied());
         self.key(4, "threshold", threshold.unwrap_or(wish).to_string());
         let boundary = |boundary: &Seconds| (boundary.0 / unit.seconds()).normalize().to_string();

@@ -1,12 +1,12 @@
 //! Writes a first spec for a server that has no presets, by guessing from the names in its scrape.
 
-use super::Draft;
+use super::{Draft, Tuning};
 use crate::check::metrics::{Inventory, MetricType};
 use crate::model::TimeUnit;
 use crate::promql::{MatchOp, Matcher, check_metric_name};
 use crate::units::{Decimal, Seconds};
 
-const OUTCOME_LABELS: [&str; 8] = [
+pub const OUTCOME_LABELS: [&str; 8] = [
     "code",
     "status_code",
     "status",
@@ -43,7 +43,7 @@ fn rank(name: &str) -> (bool, bool, usize) {
 }
 
 /// `None` when the scrape has neither a counter of outcomes nor a histogram of durations.
-pub fn from_scrape(scrape: &Inventory, service: &str) -> Option<String> {
+pub fn from_scrape(scrape: &Inventory, service: &str, tuning: &Tuning) -> Option<String> {
     let mut names = scrape.names();
     names.retain(|name| {
         check_metric_name(name).is_ok()
@@ -70,7 +70,7 @@ pub fn from_scrape(scrape: &Inventory, service: &str) -> Option<String> {
         return None;
     }
 
-    let mut draft = Draft::new(service);
+    let mut draft = Draft::new(service, tuning);
     if let Some((name, good)) = &counter {
         draft.slo("availability", "A request succeeds.", "99.9%", &[], "events");
         draft.key(4, "metric", *name);
@@ -92,5 +92,5 @@ pub fn from_scrape(scrape: &Inventory, service: &str) -> Option<String> {
             }
         }
     }
-    Some(draft.0)
+    Some(draft.text)
 }

@@ -90,15 +90,20 @@ impl<'a> GapSearch<'a> {
 
     /// For each SLO, a positive number if any replica or group has a sample in `range`.
     fn samples(&self, metric: &str, range: Duration) -> Expr {
-        let samples = self.service.recorded(metric).over_newest("count_over_time", range);
+        let samples = self.service.ever_recorded(metric).over_newest("count_over_time", range);
         aggregate("max", &[names::SLO], samples)
     }
 
     /// Has an entry for each SLO of the search, and for no other.
     fn by_slo(&self, answers: impl IntoIterator<Item = Matrix>) -> BTreeMap<&'a str, Points> {
         let mut slos = BTreeMap::from_iter(self.slos.iter().map(|slo| (*slo, Points::new())));
+        let renamed = self.service.spec.slos.iter();
+        let renamed = renamed
+            .flat_map(|slo| slo.renamed_from.iter().map(|old| (&old.value, &slo.name.value)));
+        let renamed = BTreeMap::from_iter(renamed);
         for (labels, points) in answers.into_iter().flatten() {
-            if let Some(own) = labels.get(names::SLO).and_then(|slo| slos.get_mut(slo.as_str())) {
+            let name = labels.get(names::SLO).map(|name| renamed.get(name).map_or(name, |new| new));
+            if let Some(own) = name.and_then(|slo| slos.get_mut(slo.as_str())) {
                 own.extend(points);
             }
         }

@@ -2,13 +2,15 @@
 
 mod gap_list;
 mod gap_search;
+mod recorded;
 mod result;
 mod views;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use gap_search::GapSearch;
+pub use recorded::{Recorded, Vector, activity_queries, rulers_query, snapshot_query};
 use result::Condition;
 pub use result::StatusResult;
 pub use views::Status;
@@ -17,48 +19,15 @@ use super::Period;
 use super::backtest::gaps;
 use super::plots::{Curves, Lane, alert_lanes};
 use super::rates::Groups;
-use super::replay::{self, recent};
-use super::replicas::{NAME, Replicas};
+use super::replay;
+
 use super::sums::Sums;
 use crate::model::budget::Counts;
 use crate::model::figures::{Figures, Sla};
-use crate::model::{Labels, PolicyStep, Slo, Spec, names};
-use crate::promql::{Expr, MatchOp, Matcher, Selector};
-use crate::rules::{Count, Service, SloContext};
+use crate::model::{Labels, PolicyStep, Slo, Spec};
+
+use crate::rules::{Service, SloContext};
 use crate::units::{Duration, to_f64};
-
-/// Each series' labels and value.
-pub type Vector = Vec<(Labels, f64)>;
-
-/// Everything in one query, so that the figures are of one evaluation.
-pub fn snapshot_query(service: Service<'_>) -> Expr {
-    let metrics = [
-        names::EVENTS,
-        names::BAD_EVENTS,
-        names::COVERAGE,
-        names::TARGET,
-        names::INFO,
-        names::INVALID_RATIO,
-    ];
-    let name = Matcher { op: MatchOp::Regex, ..Matcher::equal(NAME, metrics.join("|")) };
-    Selector { metric: None, ..service.recorded("").with(&[name]) }.instant()
-}
-
-/// The queries for [`Recorded::reporting`] and [`Recorded::recent`]. They cover the whole service,
-/// so that SLOs with the same windows can share an answer.
-pub fn activity_queries(context: &SloContext<'_>) -> [Expr; 3] {
-    let (slo, series) = (context.slo, |count: Count| context.service.recorded(count.rate()));
-    let [events, bad] = Count::BOTH.map(|count| series(count).over("sum_over_time", recent(slo)));
-    [series(Count::Events).over("count_over_time", slo.sli.usual_silence(slo.window)), events, bad]
-}
-
-/// What the server has of one SLO.
-pub struct Recorded {
-    pub snapshot: Vector,
-    pub reporting: Vector,
-    /// Sums of the event rate and of the bad rate.
-    pub recent: [Vector; 2],
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -87,6 +56,8 @@ pub struct Standing<'a> {
     pub waiver: Option<String>,
     /// When the SLO's rules were not evaluated. `None` if the server would not say.
     pub gaps: Option<Rc<[Period]>>,
+    /// The store's labels, such as `cluster`, whose values its figures combine.
+    pub combined: BTreeSet<String>,
     history: Option<(Curves, Vec<Lane>)>,
 }
 
@@ -103,6 +74,7 @@ impl<'a> Standing<'a> {
             is_invalid: false,
             waiver: None,
             gaps: Some(Rc::default()),
+            combined: BTreeSet::new(),
             history: None,
         }
     }
@@ -172,112 +144,6 @@ impl<'a> Standing<'a> {
             .time_to_exhaustion(remaining, burn_rate)
             .filter(|_| self.calendar.is_none())
     }
-}
-
-impl Recorded {
-    fn named(&self, name: &'static str) -> impl Iterator<Item = &(Labels, f64)> {
-        self.snapshot
-            .iter()
-            .filter(move |(labels, _)| labels.get(NAME).is_some_and(|it| it == name))
-    }
-
-    pub fn targets(&self) -> impl Iterator<Item = &Labels> {
-        self.named(names::TARGET).map(|(labels, _)| labels)
-    }
-
-    /// The base series are there and the window's figures are not, as after a backfill alone.
-    pub fn lacks_figures(&self) -> bool {
-        !self.reporting.is_empty() && self.named(names::EVENTS).next().is_none()
-    }
-
-    /// From the window's figures as the rules recorded them.
-    pub fn standings<'a>(&self, context: &SloContext<'a>) -> Vec<Standing<'a>> {
-        let replicas = Replicas::new(context, self.targets());
-        let series = [names::EVENTS, names::BAD_EVENTS, names::COVERAGE];
-        let figures = fullest(&replicas, series.map(|name| self.named(name).cloned().collect()));
-        let standing = |(labels, (counts, coverage))| {
-            let mut standing = Standing::blank(context.service, context.slo);
-            (standing.figures.labels, standing.figures.counts) = (labels, Some(counts));
-            Standing { coverage, ..standing }
-        };
-        self.as_of_now(context, figures.into_iter().map(standing).collect())
-    }
-
-    /// Adds what holds at present to a rolling window's figures.
-    pub fn as_of_now<'a>(
-        &self,
-        context: &SloContext<'a>,
-        mut groups: Vec<Standing<'a>>,
-    ) -> Vec<Standing<'a>> {
-        let replicas = Replicas::new(context, self.targets());
-        let invalid = replicas.sort(self.named(names::INVALID_RATIO).cloned());
-        groups.retain(|group| !invalid.contains_key(&group.figures.labels));
-        groups.extend(invalid.into_keys().map(|labels| {
-            let mut standing = Standing::blank(context.service, context.slo);
-            (standing.figures.labels, standing.is_invalid) = (labels, true);
-            standing
-        }));
-        let reporting = replicas.sort(self.reporting.iter().cloned());
-        let [events, bad] = self.recent.clone();
-        let recent = fullest(&replicas, [events, bad, Vec::new()]);
-        let is_live = groups.iter().any(|group| reporting.contains_key(&group.figures.labels));
-        let mut groups = self.or_blank(context, None, groups);
-        for group in groups.iter_mut().filter(|group| !group.is_invalid) {
-            let labels = &group.figures.labels;
-            group.burn_rate = recent.get(labels).and_then(|(sums, _)| context.slo.burn_rate(*sums));
-            group.state = match is_live {
-                true if reporting.contains_key(labels) => State::Measured,
-                true => State::Retired,
-                false => State::NoData,
-            };
-        }
-        groups
-    }
-
-    /// `groups`, or one without data, each with the deployed versions.
-    pub fn or_blank<'a>(
-        &self,
-        context: &SloContext<'a>,
-        calendar: Option<Calendar>,
-        mut groups: Vec<Standing<'a>>,
-    ) -> Vec<Standing<'a>> {
-        if groups.is_empty() {
-            groups.push(Standing { calendar, ..Standing::blank(context.service, context.slo) });
-        }
-        let release = |(labels, _): &(Labels, f64)| {
-            Some((
-                labels.get("version").cloned().unwrap_or_default(),
-                labels.get("fingerprint")?.clone(),
-            ))
-        };
-        for group in &mut groups {
-            group.deployed = self.named(names::INFO).filter_map(release).collect();
-        }
-        groups
-    }
-}
-
-/// Each group's counts and coverage, from the series of events, bad events and coverage. Of several
-/// copies, the one that saw the most is taken whole: a mix would be no replica's ratio.
-fn fullest(
-    replicas: &Replicas<'_>,
-    series: [Vector; 3],
-) -> BTreeMap<Labels, (Counts, Option<f64>)> {
-    let tagged = series.into_iter().enumerate().flat_map(|(kind, vector)| {
-        vector.into_iter().map(move |(labels, value)| (labels, (kind, value)))
-    });
-    let copy = |parts: Vec<(usize, f64)>| {
-        let values = |kind| parts.iter().filter(move |part| part.0 == kind).map(|part| part.1);
-        let sum = |kind| values(kind).reduce(|a, b| a + b).filter(|sum| sum.is_finite());
-        let coverage = values(2).filter(|value| value.is_finite()).reduce(f64::max);
-        Some((Counts { events: sum(0)?, bad: sum(1)? }, coverage))
-    };
-    let rank = |(counts, coverage): &(Counts, Option<f64>)| (*coverage, counts.events, counts.bad);
-    let best = |(group, copies): (Labels, Vec<_>)| {
-        let copies = copies.into_iter().filter_map(copy);
-        Some((group, copies.reduce(|a, b| if rank(&b) > rank(&a) { b } else { a })?))
-    };
-    replicas.sort(tagged).into_iter().filter_map(best).collect()
 }
 
 /// What figures are summed over.

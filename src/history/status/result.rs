@@ -42,6 +42,9 @@ struct GroupStatus {
     unmeasured: Option<String>,
     /// The fraction of the window, week or month that has data. It is null if that is not known.
     coverage: Option<f64>,
+    /// The store's labels, such as `cluster`, whose values were added up. For time slices, the worst
+    /// of their values counts.
+    summed_over: Vec<String>,
     /// The times when the SLO's rules were not evaluated. It is null if the server refused the
     /// queries that look for them.
     gaps: Option<Vec<Interval>>,
@@ -131,6 +134,7 @@ impl GroupStatus {
             state: group.condition(),
             unmeasured: gap(group.figures.slo),
             coverage: group.coverage,
+            summed_over: group.combined.iter().cloned().collect(),
             gaps: group.gaps.as_ref().map(|gaps| gaps.iter().map(Interval::of).collect()),
             burn_rate: group.burn_rate,
             burn_rate_window: recent(group.figures.slo).to_string(),

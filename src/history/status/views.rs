@@ -1,7 +1,10 @@
 //! Shows a status as text and as an HTML page.
 
+use std::collections::BTreeSet;
+
 use super::gap_list::GapList;
 use super::{Calendar, Span, Standing, State};
+use crate::diagnostic::quoted;
 use crate::history::{counted, gap, minute_of};
 use crate::html::{Page, Tone};
 use crate::model::PolicyStep;
@@ -143,7 +146,22 @@ impl Status<'_> {
     fn notes(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         let notes = self.groups.iter().flat_map(Standing::notes).map(|note| single_line(&note));
-        notes.filter(|note| seen.insert(note.clone())).collect()
+        notes.filter(|note| seen.insert(note.clone())).chain(self.combination()).collect()
+    }
+
+    /// A replica's label that slocc does not know doubles the events, so the labels are named.
+    fn combination(&self) -> Option<String> {
+        let combined = self.groups.iter().filter(|group| !group.combined.is_empty());
+        let labels = BTreeSet::from_iter(
+            combined.clone().flat_map(|it| it.combined.iter().map(String::as_str)),
+        );
+        let has_slices = combined.clone().any(|group| group.figures.slo.sli.slice().is_some());
+        let slices = if has_slices { ", and of time slices the worst counts" } else { "" };
+        Some(format!(
+            "Events are summed over {}{slices}. `--by {}` splits them. If a label marks replicas, list it in `deploy.replica_labels`.",
+            Vec::from_iter(labels.iter().map(|label| quoted(label))).join(" and "),
+            single_line(labels.first()?)
+        ))
     }
 
     /// A week or month without a fault has nothing to say about a release.

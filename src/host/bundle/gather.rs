@@ -1,6 +1,6 @@
 //! Collects the files of a bundle, and finds those that do not belong with the specs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,14 +27,25 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// The specs with their locks, and the canonical forms that their fingerprints are hashes of.
+    /// The specs with their bases and locks, and the canonical forms that their fingerprints are hashes of.
     pub fn add_specs(&mut self, specs: &[Loaded]) -> Result<(), Failure> {
         let folders: Vec<_> = specs.iter().map(|spec| resolved(folder_of(&spec.path))).collect();
-        let root = common_folder(&folders);
+        let bases = specs.iter().flat_map(|loaded| loaded.spec.texts.bases());
+        let bases = BTreeSet::from_iter(bases.map(|base| Path::new(&base.name)));
+        let base_folders = Vec::from_iter(bases.iter().map(|base| resolved(folder_of(base))));
+        let all_folders = [&folders[..], &base_folders].concat();
+        let root = common_folder(&all_folders);
+        // The folders keep their places, so that `extends` works in the bundle too.
+        let name_in = |folder: &Path, file: &Path| {
+            let inside = Path::new("specs").join(folder.strip_prefix(root).unwrap_or(folder));
+            portable(&inside.join(file.file_name().unwrap_or_default()))
+        };
+        for (base, folder) in bases.iter().zip(&base_folders) {
+            self.copy(base, name_in(folder, base))?;
+        }
         for (loaded, folder) in specs.iter().zip(&folders) {
             let service = loaded.spec.service.as_str();
-            let inside = Path::new("specs").join(folder.strip_prefix(root).unwrap_or(folder));
-            let name = |path: &Path| portable(&inside.join(path.file_name().unwrap_or_default()));
+            let name = |path: &Path| name_in(folder, path);
             self.copy(&loaded.path, name(&loaded.path))?;
             self.files
                 .insert(format!("canonical/{service}.txt"), canonical_text(&loaded.spec).into());

@@ -11,7 +11,7 @@ use super::{MAX_BYTES, MAX_FILES, portable, too_large};
 use crate::audit::{Contents, MANIFEST, SIGNATURE};
 use crate::diagnostic::{Diagnostic, codes};
 use crate::host::{Failure, unreadable};
-use crate::version::sha256_hex;
+use crate::units::sha256_hex;
 
 pub fn read(path: &Path) -> Result<Contents, Failure> {
     let is_folder = path.metadata().map_err(|error| unreadable(path, error))?.is_dir();

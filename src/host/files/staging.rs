@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::folder_of;
 use crate::diagnostic::{Diagnostic, codes};
 use crate::host::{Failure, unwritable};
-use crate::version::sha256_hex;
+use crate::units::sha256_hex;
 
 /// Hidden, and with no extension that a ruler's glob would load.
 pub const STAGING_PREFIX: &str = ".slocc-staged-";

@@ -45,7 +45,7 @@ impl Commit {
         if let Some(tip) = &tip
             && let Some(id) = merge_base(&root, tip)?
         {
-            return Ok(Self { root, id, name: reference.into() });
+            return Ok(Self::new(root, id, reference));
         }
         let remote = format!("origin/{reference}");
         match (tip, is_shallow(&root)?) {
@@ -81,18 +81,19 @@ impl Commit {
         root: &Path,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Option<Self>, Failure> {
-        let commit = |id, name: &str| Self { root: root.to_owned(), id, name: name.into() };
+        let commit = |id, name: &str| Self::new(root.to_owned(), id, name);
         let Some(head) = commit_named(root, "HEAD")? else { return Ok(None) };
         if let Some(branch) = default_branch(root)?
             && let Some(id) = merge_base(root, &format!("refs/remotes/{branch}"))?
         {
             return Ok(Some(commit(id, &branch)));
         }
-        if is_shallow(root)? {
+        let is_shallow = is_shallow(root)?;
+        if is_shallow {
             let message = "this shallow clone does not reach the default branch, so changes are compared with HEAD";
             warnings.push(Diagnostic::error(&SHALLOW_CLONE, message, DEEPEN).into_warning());
         }
-        Ok(Some(commit(head, "HEAD")))
+        Ok(Some(Self { is_last_resort: !is_shallow, ..commit(head, "HEAD") }))
     }
 }
 

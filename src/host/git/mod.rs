@@ -2,13 +2,17 @@
 
 mod base;
 mod project;
+mod settings;
 mod tree;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 
 pub use base::CODES;
+pub use project::Reach;
+pub use settings::EarlierSettings;
 use sha1::{Digest, Sha1};
 
 use super::Failure;
@@ -25,6 +29,9 @@ pub struct Commit {
     pub id: String,
     /// What messages call it: the branch that it was found from.
     pub name: String,
+    /// Whether it is `HEAD` only because no default branch was found.
+    pub is_last_resort: bool,
+    files: OnceLock<Vec<Entry>>,
 }
 
 /// A file of a commit.
@@ -54,7 +61,14 @@ pub fn object_id(bytes: &[u8]) -> String {
 }
 
 impl Commit {
-    pub fn files(&self) -> Result<Vec<Entry>, Failure> {
+    fn new(root: PathBuf, id: String, name: &str) -> Self {
+        Self { root, id, name: name.into(), is_last_resort: false, files: OnceLock::new() }
+    }
+
+    pub fn files(&self) -> Result<&[Entry], Failure> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
         let listing = succeed(&self.root, &["ls-tree", "-r", "-z", &self.id], "")?;
         let entries = listing.split(|byte| *byte == 0).filter_map(|line| {
             let (details, path) = std::str::from_utf8(line).ok()?.split_once('\t')?;
@@ -65,7 +79,7 @@ impl Commit {
         let stays_inside = |entry: &Entry| {
             entry.path.components().all(|part| matches!(part, std::path::Component::Normal(_)))
         };
-        Ok(entries.filter(stays_inside).collect())
+        Ok(self.files.get_or_init(|| entries.filter(stays_inside).collect()))
     }
 
     /// Each entry's bytes, or `None` for a link that leads to no file of the commit.

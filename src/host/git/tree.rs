@@ -26,7 +26,7 @@ impl<'a> Tree<'a> {
     pub fn of(commit: &'a Commit) -> Result<Self, Failure> {
         let entries = commit.files()?;
         let mut folders = HashMap::from([(PathBuf::new(), Vec::new())]);
-        for entry in &entries {
+        for entry in entries {
             for (path, folder) in entry.path.ancestors().zip(entry.path.ancestors().skip(1)) {
                 let is_known = folders.contains_key(folder);
                 folders.entry(folder.to_owned()).or_default().push(path.to_owned());
@@ -35,7 +35,8 @@ impl<'a> Tree<'a> {
                 }
             }
         }
-        let (links, files): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.is_link);
+        let (links, files): (Vec<_>, Vec<_>) =
+            entries.iter().cloned().partition(|entry| entry.is_link);
         let targets = commit.read_objects(&Vec::from_iter(&links))?;
         let link = |(link, target): (Entry, Vec<u8>)| {
             (link.path, PathBuf::from(&*String::from_utf8_lossy(&target)))

@@ -7,15 +7,16 @@ use rayon::prelude::*;
 
 use super::Client;
 use crate::history::changes::Changes;
-use crate::history::queries::{ChangeQueries, Queries, RateQueries};
+use crate::history::queries::{ChangeQueries, Queries, RateQueries, copies_query};
 use crate::history::rates::{self, Groups, Rates};
-use crate::history::replicas::{Replicas, nameless};
+use crate::history::replicas::{Replicas, nameless, without_copies};
 use crate::history::{MINUTE, Matrix, Period};
 use crate::host::Failure;
 use crate::model::budget::STEP;
 use crate::model::names;
 use crate::promql::Expr;
 use crate::rules::{Count, SCOUT_STEP, SloContext};
+use crate::target::RulerSettings;
 use crate::units::Duration;
 
 /// Short enough for a query over thousands of series to stay within a server's limits.
@@ -102,7 +103,30 @@ impl Client {
             }
             Ok(())
         })?;
-        Ok(changes.into_rates(period))
+        Ok(without_copies(changes.into_rates(period), &queries.copies, period))
+    }
+
+    /// The replica labels by which the store holds copies of raw series, at the start, middle or
+    /// end of `period`.
+    pub fn copy_labels(
+        &self,
+        ruler: &RulerSettings,
+        period: Period,
+    ) -> Result<Vec<String>, Failure> {
+        let Some(query) = copies_query(ruler) else { return Ok(Vec::new()) };
+        let mut labels = BTreeSet::new();
+        for time in [period.from, period.from.midpoint(period.to), period.to] {
+            labels.extend(
+                self.query(&query, Some(time))?.into_iter().flat_map(|it| it.labels.into_keys()),
+            );
+        }
+        Ok(ruler
+            .deployment
+            .replica_labels
+            .iter()
+            .filter(|it| labels.contains(*it))
+            .cloned()
+            .collect())
     }
 
     /// How long before each whole minute the ruler evaluates the SLO's rules, at the first of `times`
@@ -123,20 +147,26 @@ impl Client {
         Ok(None)
     }
 
+    /// Each group's rates in `judged` and in the `lead_in` before it, and the labels that were combined.
     pub fn recorded_rates(
         &self,
         context: &SloContext<'_>,
-        period: Period,
-    ) -> Result<Groups, Failure> {
+        split_by: &[String],
+        judged: Period,
+        lead_in: Duration,
+    ) -> Result<(Groups, BTreeSet<String>), Failure> {
+        let period = judged.starting_earlier(lead_in);
         let fetch = |count: Count| {
-            self.each_minute(&context.latest(context.recorded(count.rate())), period)
+            self.each_minute(&context.latest(context.ever_recorded(count.rate())), period)
         };
         let (events, bad, mut series) = (fetch(Count::Events)?, fetch(Count::Bad)?, Groups::new());
         rates::record(&mut series, period, events, &bad, context.is_ratio());
         series.values_mut().for_each(Rates::drop_invalid_ratios);
         let hour = Duration::hours(1);
-        let target = context.recorded(names::TARGET).over("count_over_time", hour);
+        let target = context.ever_recorded(names::TARGET).over("count_over_time", hour);
         let targets = self.query_range(target, period.from, period.to + 3600, hour)?;
-        Ok(Replicas::new(context, targets.keys()).merge(series, period))
+        let replicas = Replicas::new(context, split_by, targets.keys());
+        let combined = replicas.combined_labels(series.keys());
+        Ok((replicas.merge(series, period, judged), combined))
     }
 }

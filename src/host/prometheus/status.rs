@@ -16,6 +16,8 @@ use crate::rules::SloContext;
 pub struct StatusReader<'a> {
     client: &'a Client,
     at: Option<i64>,
+    /// `--by`.
+    split_by: &'a [String],
     answers: HashMap<String, Vector>,
     /// By service and SLO.
     gaps: HashMap<(String, String), Option<Rc<[Period]>>>,
@@ -25,8 +27,15 @@ pub struct StatusReader<'a> {
 
 impl<'c> StatusReader<'c> {
     /// As of `at`, or of the server's now.
-    pub fn new(client: &'c Client, at: Option<i64>) -> Self {
-        Self { client, at, answers: HashMap::new(), gaps: HashMap::new(), warnings: Vec::new() }
+    pub fn new(client: &'c Client, at: Option<i64>, split_by: &'c [String]) -> Self {
+        Self {
+            client,
+            at,
+            split_by,
+            answers: HashMap::new(),
+            gaps: HashMap::new(),
+            warnings: Vec::new(),
+        }
     }
 
     fn ask(&mut self, query: &Expr, context: &SloContext<'_>) -> Result<Vector, Failure> {
@@ -36,7 +45,8 @@ impl<'c> StatusReader<'c> {
             self.answers.insert(query.clone(), samples.map(|it| (it.labels, it.value)).collect());
         }
         let samples = self.answers[&query].iter();
-        Ok(samples.filter(|it| it.0.get(names::SLO) == Some(&context.slo.name)).cloned().collect())
+        let is_own = |name: &String| context.slo.names().any(|own| own == name);
+        Ok(samples.filter(|it| it.0.get(names::SLO).is_some_and(is_own)).cloned().collect())
     }
 
     /// Gaps have no say in the gate, so a failure to find them is only a warning.
@@ -80,16 +90,21 @@ impl<'c> StatusReader<'c> {
     ) -> Result<Vec<Standing<'a>>, Failure> {
         let [reporting, events, bad] = status::activity_queries(context);
         let recorded = Recorded {
+            split_by: self.split_by,
             snapshot: self.ask(&status::snapshot_query(context.service), context)?,
             reporting: self.ask(&reporting, context)?,
             recent: [self.ask(&events, context)?, self.ask(&bad, context)?],
         };
-        let is_summed = span.calendar().is_some() || recorded.lacks_figures();
-        if !is_summed && !with_plots {
-            return Ok(recorded.standings(context));
-        }
-        let period = span.period(context.slo).starting_earlier(replay::memory(context.slo));
-        let rates = self.client.recorded_rates(context, period)?;
+        let is_summed = span.calendar().is_some()
+            || recorded.lacks_figures()
+            || recorded.has_clusters(context)
+                && recorded
+                    .has_lost_cluster(context, &self.ask(&status::rulers_query(context), context)?);
+        let (period, lead_in) = (span.period(context.slo), replay::memory(context.slo));
+        let (rates, combined) = match is_summed || with_plots {
+            true => self.client.recorded_rates(context, self.split_by, period, lead_in)?,
+            false => Default::default(),
+        };
         let mut standings = match span {
             Span::Calendar(..) => {
                 recorded.or_blank(context, span.calendar(), span.standings(context, &rates))
@@ -97,6 +112,8 @@ impl<'c> StatusReader<'c> {
             _ if is_summed => recorded.as_of_now(context, span.standings(context, &rates)),
             _ => recorded.standings(context),
         };
+        let combined = if is_summed { combined } else { recorded.combined_labels(context) };
+        standings.iter_mut().for_each(|standing| standing.combined.clone_from(&combined));
         if with_plots {
             span.plot(context, &rates, &mut standings);
         }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{Account, Notes};
-use crate::diagnostic::Place;
+
 use crate::emit::yaml::to_yaml;
 use crate::model::budget::Tier;
 use crate::model::{BurnAlert, Routing, Severity, Slo};
@@ -123,7 +123,7 @@ fn export_service(service: Service<'_>, names: &mut Names) -> Exported {
         accounts.push(Account {
             service: spec.service.value.clone(),
             name: slo.name.value.clone(),
-            source: Place { source: spec.source.clone(), span: slo.name.span }.to_string(),
+            source: spec.texts.place(slo.name.span).to_string(),
             file: None,
             sli: slo.sli.kind(),
             notes,
@@ -261,6 +261,9 @@ fn note_lost_keys(service: Service<'_>, slo: &Slo, notes: &mut Notes) {
         ("diagnostics", !slo.diagnostics.is_empty() || !spec.diagnostics.is_empty()),
         ("boundary", spec.boundary.is_some()),
         ("score", spec.score.is_some()),
+        ("series_labels", !spec.series_labels.is_empty()),
+        ("renamed_from", !spec.renamed_from.is_empty() || !slo.renamed_from.is_empty()),
+        ("the other environments", spec.environments.is_some()),
     ];
     let lost: Vec<&str> =
         lost.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key).collect();

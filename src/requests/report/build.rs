@@ -56,6 +56,8 @@ impl Shared {
         Self {
             service: figures.spec.service.to_string(),
             name: figures.slo.name.to_string(),
+            owner: figures.spec.owner.clone(),
+            spec_labels: figures.slo.labels.clone(),
             labels: figures.labels.clone(),
             target: to_f64(*figures.slo.target),
             window: figures.slo.window.to_string(),

@@ -14,6 +14,9 @@ use crate::model::figures::Sla;
 pub struct Shared {
     pub service: String,
     pub name: String,
+    pub owner: String,
+    /// The SLO's `labels` in the spec.
+    pub spec_labels: Labels,
     pub labels: Labels,
     pub target: f64,
     pub window: String,

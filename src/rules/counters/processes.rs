@@ -40,7 +40,7 @@ pub(super) fn labels<'a>(context: &'a SloContext<'_>, counters: &'a Counters) ->
     labels.extend(ruler.deployment.external_labels.iter().map(String::as_str));
     // slocc sets these labels on every recorded series, whether or not the raw series have them.
     // Matching the two on such a label would fail.
-    labels.retain(|label| !ruler.series_labels.contains_key(*label));
+    labels.retain(|label| context.service.series_labels().all(|(name, _)| name != label));
     labels.sort_unstable();
     labels.dedup();
     labels

@@ -3,12 +3,14 @@
 //! `record!` become the JSON Schema's descriptions.
 
 mod alerts;
+mod schema;
 mod scope;
 mod score;
 mod sli;
 pub mod values;
 
 pub use alerts::*;
+pub use schema::{base_schema, spec_schema};
 pub use scope::*;
 pub use score::*;
 pub use sli::*;
@@ -25,8 +27,12 @@ record! {
     pub struct Spec {
         /// The format of this file: `slocc/v1`.
         required _api_version as "apiVersion": ApiVersion,
+        /// Files whose keys this spec starts from, relative to this file. Later files win.
+        optional _extends as "extends": OneOrMany<Text>,
         /// The service's name, which becomes its file names and the `slo_service` label.
         required service: Name,
+        /// The service's earlier names. What was recorded under them still counts.
+        optional renamed_from: OneOrMany<Name>,
         /// This spec's version, such as `1.0.0`.
         required version: Version,
         /// The team that answers for these SLOs.
@@ -43,6 +49,8 @@ record! {
         optional exclusions: Vec<At<Exclusion>>,
         /// Labels for routing, put on alerts and `slo:info`.
         optional labels: Pairs<Text>,
+        /// Labels for every recorded series and alert, such as a namespace. Changing them starts new series.
+        optional series_labels: Pairs<Text>,
         /// The runbook of each SLO that has none of its own.
         optional runbook: Text,
         /// Alert settings for every SLO, or `off`.
@@ -61,12 +69,18 @@ record! {
         required slos: LongList<At<Slo>>,
         /// The ScoreSpec, by which a load test or a canary is scored.
         optional score: Score,
+        /// What differs in each environment, such as `staging`. `--env` chooses one.
+        optional _environments as "environments": Pairs<Text>,
     }
 
     /// One objective.
     pub struct Slo {
         /// A name that is unique in the service. It becomes the `slo_name` label.
         required name: Name,
+        /// The SLO's earlier names. What was recorded under them still counts.
+        optional renamed_from: OneOrMany<Name>,
+        /// Removes the SLO of this name that a base or the rest of the spec defines.
+        optional drop: bool,
         /// The promise in users' terms.
         optional description: Text,
         /// The kind of traffic, such as `interactive`, `batch` or `cold`.

@@ -28,7 +28,8 @@ impl Decode for Scope {
             }
             Value::Map(_) => JoinedScope::decode(node, report).map(Self),
             _ => {
-                let matchers = Field::Valid { key: node.span, value: At::decode(node, report)? };
+                let value = At::new(OneOrMany(vec![At::decode(node, report)?]), node.span);
+                let matchers = Field::Valid { key: node.span, value };
                 Some(Self(JoinedScope { matchers, join: Field::Absent }))
             }
         }
@@ -40,7 +41,7 @@ record! {
     /// A population that labels alone cannot describe.
     pub struct JoinedScope {
         /// PromQL matchers, ANDed.
-        optional matchers as "match": Matchers,
+        optional matchers as "match": OneOrMany<Matchers>,
         /// Keeps only the events that a query's result matches.
         optional join: OneOrMany<Join>,
     }

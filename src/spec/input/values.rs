@@ -152,7 +152,7 @@ pub fn name(text: &str) -> Result<String, Problem> {
 }
 
 /// Checks a label name that will be listed in `by (…)` or `on (…)`.
-fn label_name(text: &str) -> Result<String, Problem> {
+pub fn label_name(text: &str) -> Result<String, Problem> {
     if text == "__name__" {
         return refuse(
             text,
@@ -166,7 +166,7 @@ fn label_name(text: &str) -> Result<String, Problem> {
     promql::check_listed_label(text).map(|()| text.to_owned())
 }
 
-fn matchers(text: &str) -> Result<Vec<Matcher>, Problem> {
+pub fn matchers(text: &str) -> Result<Vec<Matcher>, Problem> {
     let matchers = promql::parse_matchers(text)?;
     if matchers.is_empty() {
         Err(Problem::new(

@@ -4,7 +4,7 @@
 use super::{items, size};
 use crate::diagnostic::{At, Report, codes};
 use crate::model::Labels;
-use crate::promql::check_label_name;
+use crate::promql::{check_label_name, check_string};
 use crate::spec::input::values::{LabelName, Text};
 use crate::yaml::decode::{OneOrMany, Pairs};
 use crate::yaml::record::Field;
@@ -91,6 +91,24 @@ pub fn user_labels(
         labels.insert(name.value.clone(), value.0.clone());
     }
     labels
+}
+
+/// Reads `series_labels`, of a spec or of the settings.
+pub fn series_labels(field: &Field<Pairs<Text>>, report: &mut Report) -> Labels {
+    let pairs = || field.get().into_iter().flat_map(|pairs| &pairs.0);
+    for (name, value) in pairs() {
+        if let Err(problem) = check_string(&value.0) {
+            report.error(&codes::INVALID_VALUE, value.span, problem.message, problem.help);
+        }
+        if let Err(problem) = check_label_name(name) {
+            report.error(&codes::INVALID_VALUE, name.span, problem.message, problem.help);
+        } else if !is_free_everywhere(name) {
+            let message = format!("the label `{}` is reserved", name.value);
+            let help = "choose another name, such as `env`";
+            report.error(&codes::RESERVED_LABEL, name.span, message, help);
+        }
+    }
+    pairs().map(|(name, value)| (name.value.clone(), value.0.clone())).collect()
 }
 
 pub fn check_name(name: &At<String>, report: &mut Report) {

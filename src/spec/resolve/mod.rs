@@ -4,9 +4,10 @@
 
 mod alerts;
 mod budget;
-pub(super) mod labels;
+pub mod labels;
 mod preset;
 mod queries;
+mod renames;
 mod scope;
 mod score;
 pub mod size;
@@ -70,9 +71,16 @@ pub fn spec(
     }
     slos.sort_by(|a, b| a.name.value.cmp(&b.name.value));
     check_all_of(&slos, written, report);
+    renames::check_slos(&slos, report);
+    let renamed_from = renames::earlier_names(&input.renamed_from, report);
+    let series_labels = labels::series_labels(&input.series_labels, report);
 
     Some(Spec {
-        source: report.source().clone(),
+        texts: report.texts().clone(),
+        renamed_from,
+        series_labels,
+        environment: None,
+        environments: None,
         service: input.service.at().map(|name| At::new(name.0.clone(), name.span))?,
         version: *input.version.at()?,
         owner: text(&input.owner)?,
@@ -100,6 +108,11 @@ fn slo(
     catalog: &Catalog,
     report: &mut Report,
 ) -> Option<Slo> {
+    if let Some(key) = input.drop.key().filter(|_| input.drop.get() == Some(&true)) {
+        let help = "delete the SLO; `drop` is for one that a base defines, or for an environment";
+        report.error(&codes::UNKNOWN_SLO, key, "there is no earlier SLO to drop", help);
+    }
+    let renamed_from = renames::earlier_names(&input.renamed_from, report);
     let window = window(input.window.or(&top.window), report);
     let by = labels::group_labels(&input.by, report);
     let labels = labels::user_labels([&top.labels, &input.labels], &by, report);
@@ -135,6 +148,7 @@ fn slo(
 
     Some(Slo {
         name: input.name.at().map(|name| At::new(name.0.clone(), name.span))?,
+        renamed_from,
         description: text(&input.description),
         class: input.class.get().map(|class| class.0.clone()),
         runbook: text(input.runbook.or(&top.runbook)),

@@ -30,7 +30,7 @@ pub fn population(
     for level in inherited.into_iter().chain(slo.scope.at()) {
         scope
             .matchers
-            .extend(level.0.matchers.get().into_iter().flat_map(|matchers| matchers.0.clone()));
+            .extend(items(&level.0.matchers).iter().flat_map(|matchers| matchers.0.clone()));
         scope.joins.extend(items(&level.0.join).iter().filter_map(|written| join(written, report)));
         scope.span = Some(level.span);
     }

@@ -14,6 +14,9 @@ const MAX_MATCHERS: usize = 1000;
 const MAX_SLO_BYTES: usize = 4 << 20;
 const MAX_FILE_BYTES: usize = 512 << 20;
 
+/// Of `selector`, and of `series_labels`. Every selector of every rule repeats them.
+const MAX_REPEATED_BYTES: usize = 4 << 10;
+
 const INHERITED_KEYS: [&str; 7] =
     ["owner", "scope", "exclusions", "labels", "runbook", "alerts", "budget"];
 /// About how many times the rules repeat each selector of the SLI.
@@ -36,6 +39,14 @@ pub fn at_most(
     None
 }
 
+/// Checks the size of a key of a spec or of the settings that every rule repeats.
+pub fn check_repeated(document: &Node, key: &str, report: &mut Report) {
+    if let Some(node) = document.get(key).filter(|node| node.cost() > MAX_REPEATED_BYTES) {
+        let message = format!("`{key}` is longer than {} KiB", MAX_REPEATED_BYTES >> 10);
+        report.error(&codes::LIMIT, node.span, message, "shorten it");
+    }
+}
+
 /// How much of the limits the documents of one file have used so far.
 #[derive(Default)]
 pub struct Allowance {
@@ -54,6 +65,7 @@ impl Allowance {
     /// Measures the YAML tree before it is decoded, since decoding and inheriting are the slow
     /// part.
     pub fn add_document(&mut self, document: &Node, report: &mut Report) -> Option<()> {
+        check_repeated(document, "series_labels", report);
         let Some(Node { value: Value::List(slos), span }) = document.get("slos") else {
             return Some(());
         };

@@ -1,0 +1,4 @@
+apiVersion: slocc/v1
+extends: base.yaml
+service: search
+version: 1.0.0

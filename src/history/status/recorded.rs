@@ -1,0 +1,192 @@
+//! Turns the figures that the rules have recorded for the rolling window into each group's standing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Calendar, Standing, State};
+use crate::history::replay::recent;
+use crate::history::replicas::{Clusters, NAME, Replicas};
+use crate::model::budget::Counts;
+use crate::model::{Labels, names};
+use crate::promql::{Expr, MatchOp, Matcher, Selector};
+use crate::rules::{Count, Service, SloContext};
+
+/// Each series' labels and value.
+pub type Vector = Vec<(Labels, f64)>;
+
+/// Everything in one query, so that the figures are of one evaluation.
+pub fn snapshot_query(service: Service<'_>) -> Expr {
+    let metrics = [
+        names::EVENTS,
+        names::BAD_EVENTS,
+        names::COVERAGE,
+        names::TARGET,
+        names::INFO,
+        names::INVALID_RATIO,
+    ];
+    let name = Matcher { op: MatchOp::Regex, ..Matcher::equal(NAME, metrics.join("|")) };
+    Selector { metric: None, ..service.ever_recorded("").with(&[name]) }.instant()
+}
+
+/// The queries for [`Recorded::reporting`] and [`Recorded::recent`]. They cover the whole service,
+/// so that SLOs with the same windows can share an answer.
+pub fn activity_queries(context: &SloContext<'_>) -> [Expr; 3] {
+    let (slo, series) = (context.slo, |count: Count| context.service.ever_recorded(count.rate()));
+    let [events, bad] = Count::BOTH.map(|count| series(count).over("sum_over_time", recent(slo)));
+    [series(Count::Events).over("count_over_time", slo.sli.usual_silence(slo.window)), events, bad]
+}
+
+/// Gives a series for each ruler that has run at any time in the SLO's window.
+pub fn rulers_query(context: &SloContext<'_>) -> Expr {
+    context
+        .service
+        .ever_recorded(names::TARGET)
+        .over("count_over_time", context.slo.window.length())
+}
+
+/// What the server has of one SLO.
+pub struct Recorded<'s> {
+    /// `--by`.
+    pub split_by: &'s [String],
+    pub snapshot: Vector,
+    pub reporting: Vector,
+    /// Sums of the event rate and of the bad rate.
+    pub recent: [Vector; 2],
+}
+
+impl Recorded<'_> {
+    fn named(&self, name: &'static str) -> impl Iterator<Item = &(Labels, f64)> {
+        self.snapshot
+            .iter()
+            .filter(move |(labels, _)| labels.get(NAME).is_some_and(|it| it == name))
+    }
+
+    fn targets(&self) -> impl Iterator<Item = &Labels> {
+        self.named(names::TARGET).map(|(labels, _)| labels)
+    }
+
+    fn replicas<'a>(&'a self, context: &'a SloContext<'_>) -> Replicas<'a> {
+        Replicas::new(context, self.split_by, self.targets())
+    }
+
+    pub fn has_clusters(&self, context: &SloContext<'_>) -> bool {
+        self.replicas(context).places(self.targets()).iter().any(|place| !place.is_empty())
+    }
+
+    /// Whether one of `rulers` has stopped. Its cluster's events are then in no current figure,
+    /// although they are still in the window.
+    pub fn has_lost_cluster(&self, context: &SloContext<'_>, rulers: &Vector) -> bool {
+        let rulers = || rulers.iter().map(|(labels, _)| labels);
+        let replicas = Replicas::new(context, self.split_by, rulers());
+        !replicas.places(rulers()).is_subset(&replicas.places(self.targets()))
+    }
+
+    /// The store's labels whose values the window's figures combine.
+    pub fn combined_labels(&self, context: &SloContext<'_>) -> BTreeSet<String> {
+        self.replicas(context).combined_labels(self.named(names::EVENTS).map(|(labels, _)| labels))
+    }
+
+    /// The base series are there and the window's figures are not, as after a backfill alone.
+    pub fn lacks_figures(&self) -> bool {
+        !self.reporting.is_empty() && self.named(names::EVENTS).next().is_none()
+    }
+
+    /// From the window's figures as the rules recorded them.
+    pub fn standings<'a>(&self, context: &SloContext<'a>) -> Vec<Standing<'a>> {
+        let replicas = self.replicas(context);
+        let series = [names::EVENTS, names::BAD_EVENTS, names::COVERAGE];
+        let figures = fullest(&replicas, series.map(|name| self.named(name).cloned().collect()));
+        let standing = |(labels, (counts, coverage))| {
+            let mut standing = Standing::blank(context.service, context.slo);
+            (standing.figures.labels, standing.figures.counts) = (labels, counts);
+            Standing { coverage, ..standing }
+        };
+        self.as_of_now(context, figures.into_iter().map(standing).collect())
+    }
+
+    /// Adds what holds at present to a rolling window's figures.
+    pub fn as_of_now<'a>(
+        &self,
+        context: &SloContext<'a>,
+        mut groups: Vec<Standing<'a>>,
+    ) -> Vec<Standing<'a>> {
+        let replicas = self.replicas(context);
+        let invalid = replicas.sort(self.named(names::INVALID_RATIO).cloned());
+        groups.retain(|group| !invalid.contains_key(&group.figures.labels));
+        groups.extend(invalid.into_keys().map(|labels| {
+            let mut standing = Standing::blank(context.service, context.slo);
+            (standing.figures.labels, standing.is_invalid) = (labels, true);
+            standing
+        }));
+        let reporting = replicas.sort(self.reporting.iter().cloned());
+        let [events, bad] = self.recent.clone();
+        let recent = fullest(&replicas, [events, bad, Vec::new()]);
+        let is_live = groups.iter().any(|group| reporting.contains_key(&group.figures.labels));
+        let mut groups = self.or_blank(context, None, groups);
+        for group in groups.iter_mut().filter(|group| !group.is_invalid) {
+            let labels = &group.figures.labels;
+            group.burn_rate =
+                recent.get(labels).and_then(|(sums, _)| context.slo.burn_rate((*sums)?));
+            group.state = match is_live && group.figures.counts.is_some() {
+                true if reporting.contains_key(labels) => State::Measured,
+                true => State::Retired,
+                false => State::NoData,
+            };
+        }
+        groups
+    }
+
+    /// `groups`, or one without data, each with the deployed versions.
+    pub fn or_blank<'a>(
+        &self,
+        context: &SloContext<'a>,
+        calendar: Option<Calendar>,
+        mut groups: Vec<Standing<'a>>,
+    ) -> Vec<Standing<'a>> {
+        if groups.is_empty() {
+            groups.push(Standing { calendar, ..Standing::blank(context.service, context.slo) });
+        }
+        let release = |(labels, _): &(Labels, f64)| {
+            Some((
+                labels.get("version").cloned().unwrap_or_default(),
+                labels.get("fingerprint")?.clone(),
+            ))
+        };
+        for group in &mut groups {
+            group.deployed = self.named(names::INFO).filter_map(release).collect();
+        }
+        groups
+    }
+}
+
+/// A group's counts and its coverage. The counts are `None` if a cluster's are not numbers.
+type Whole = (Option<Counts>, Option<f64>);
+
+/// Each group's figures, from the series of events, bad events and coverage. Of a cluster's copies,
+/// the one that saw the most is taken whole: a mix would be no replica's ratio.
+fn fullest(replicas: &Replicas<'_>, series: [Vector; 3]) -> BTreeMap<Labels, Whole> {
+    let tagged = series.into_iter().enumerate().flat_map(|(kind, vector)| {
+        vector.into_iter().map(move |(labels, value)| (labels, (kind, value)))
+    });
+    let copy = |parts: &Vec<(usize, f64)>| {
+        let values = |kind| parts.iter().filter(move |part| part.0 == kind).map(|part| part.1);
+        let sum = |kind| values(kind).reduce(|a, b| a + b).filter(|sum| sum.is_finite());
+        let coverage = values(2).filter(|value| value.is_finite()).reduce(f64::max);
+        Some((Counts { events: sum(0)?, bad: sum(1)? }, coverage))
+    };
+    let rank = |(counts, coverage): &(Counts, Option<f64>)| (counts.events, *coverage, counts.bad);
+    let whole = |(group, clusters): (Labels, Clusters<(usize, f64)>)| {
+        // Coverage alone outlasts the counts by a step, where a group leaves the window.
+        let counted =
+            clusters.values().filter(|copies| copies.iter().flatten().any(|part| part.0 < 2));
+        let best = |copies: &Vec<_>| {
+            copies.iter().filter_map(copy).reduce(|a, b| if rank(&b) > rank(&a) { b } else { a })
+        };
+        let Some(clusters) = counted.map(best).collect::<Option<Vec<_>>>() else {
+            return Some((group, (None, None)));
+        };
+        // A new cluster must not lower the coverage, which would switch the policy off.
+        let coverage = clusters.iter().filter_map(|(_, coverage)| *coverage).reduce(f64::max);
+        Some((group, (Some(replicas.combine(clusters.iter().map(|it| it.0))?), coverage)))
+    };
+    replicas.sort(tagged).into_iter().filter_map(whole).collect()
+}
