@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Number;
 
-use super::Period;
+
 use super::backtest::Replayed;
 use crate::model::budget::Counts;
 use crate::model::figures::{compliance, json_count};
@@ -90,8 +90,8 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// `groups` are the SLO's, replayed over `period`.
-    pub fn new(slo: &Slo, groups: &[Replayed<'_>], period: Period) -> Self {
+    /// `groups` are the SLO's, replayed on its history.
+    pub fn new(slo: &Slo, groups: &[Replayed<'_>]) -> Self {
         let (worst, pages) =
             (worst(groups), groups.iter().map(|it| it.count(Severity::Page)).sum());
         let counts = worst.and_then(|group| group.figures.counts);
@@ -99,7 +99,7 @@ impl Proposal {
         let sentence = |group: &Replayed<'_>| {
             let figures = &group.figures;
             let covered = Duration::seconds(
-                (period.last(slo.window.length()).length().as_secs_f64() * group.coverage) as u64,
+                (slo.window.length().as_secs_f64() * group.coverage) as u64,
             );
             let within = threshold.map(|it| format!(" within {it}")).unwrap_or_default();
             let of_group = match label_set(&figures.labels) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{MINUTE, Matrix, Period, seconds, stretches};
+use super::{MINUTE, Matrix, Period, TILE, seconds, stretches};
 use crate::model::Labels;
 use crate::model::budget::Counts;
 use crate::rules::{INVALID_AFTER, INVALID_MARGINS, is_invalid};
@@ -39,7 +39,12 @@ impl Rates {
     pub(super) fn fullest(mut copies: Vec<Rates>, period: Period) -> Self {
         let events = |copy: &Rates| copy.sum(period).map_or(0, |sum| sum.events.to_bits());
         copies.sort_by_cached_key(|copy| std::cmp::Reverse((copy.samples(period), events(copy))));
-        Self::from_fn(period, |time| copies.iter().find_map(|copy| copy.at(time)))
+        // A rate covers five minutes, so a ruler that has just started has not seen them all.
+        let is_settled = |copy: &&Rates, time| copy.at(time - TILE + MINUTE).is_some();
+        Self::from_fn(period, |time| {
+            let settled = copies.iter().filter(|copy| is_settled(copy, time));
+            settled.chain(&copies).find_map(|copy| copy.at(time))
+        })
     }
 
     fn index(&self, time: i64) -> Option<usize> {

@@ -14,7 +14,7 @@ const HISTORY: &str = "--from 2025-11-01T00:00:00Z --to 2025-11-01T03:00:00Z";
 const START: i64 = 1_761_955_200;
 
 /// These hold users' names, or a piece of a spec.
-const OPAQUE: [&str; 3] = ["labels", "sli", "failures"];
+const OPAQUE: [&str; 4] = ["labels", "spec_labels", "sli", "failures"];
 
 fn list(place: &str, value: &Value, listing: &mut Listing) {
     for item in value.as_array().into_iter().flatten() {
@@ -62,6 +62,7 @@ fn project() -> Sandbox {
     run("git", "add .");
     run("git", "-c user.name=a -c user.email=a@example.com commit -qm first");
     run("ssh-keygen", "-q -t ed25519 -N  -f key");
+run("ssh-keygen", "-q -t ed25519 -N  -f other");
     let changed = sandbox.read("api.slo.yaml").replace("99.5%", "99.4%\n    window: 1d");
     sandbox.write("api.slo.yaml", changed.replace("budget:", "budget:\n      min_coverage: 1%"));
     sandbox.write("incidents.csv", "start,end\n2025-11-01T01:00:00Z,2025-11-01T01:30:00Z\n");
@@ -103,7 +104,7 @@ fn every_result_fits_its_schema_and_loses_no_key() {
         ("plan", "--sweep sweep.csv --demand 20"),
         ("audit", "--key key"),
         ("audit verify", "--signer key.pub"),
-        ("audit verify", "report --signer key.pub"),
+        ("audit verify", "--signer other.pub"),
         ("import", "old.yaml --out imported"),
         ("init", "new"),
     ] {

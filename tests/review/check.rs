@@ -49,7 +49,7 @@ fn outputs_are_still_ours_after_git_init() {
     folder.git("init -q");
     check(&folder).succeeds();
     folder.edit("99.9%", "99%");
-    folder.run("build").succeeds().says("0 unchanged");
+    folder.run("build").succeeds().says("6 files written");
 }
 
 #[test]

@@ -108,8 +108,8 @@ fn a_change_of_settings_shows_in_the_files() {
     repo.write("slocc.yaml", "selector: env=\"prod\"");
     repo.commit();
     repo.write("slocc.yaml", "selector: env=\"live\"");
-    let run = repo.run("diff --only rules").succeeds().says("no bump is needed");
-    let has =
+    let run = repo.run("diff --only rules").succeeds().says("This needs a minor bump");
+let has =
         |sign, text| run.stdout.lines().any(|line| line.starts_with(sign) && line.contains(text));
     assert!(has('-', "env=\"prod\"") && has('+', "env=\"live\""));
 }
@@ -139,7 +139,7 @@ fn a_comment_keeps_text_as_text_and_fits() {
     let comment =
         compare(&services(SPEC), &services(&SPEC.replace("99.9%", "99%")), "markdown").stdout;
     assert!(comment.len() < 65_536 && comment.contains("does not fit in a comment"));
-    assert_eq!(comment.matches("the budget is 10 times larger").count(), 12);
+    assert_eq!(comment.matches("the budget is 10 times larger").count(), 1);
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
 }
 

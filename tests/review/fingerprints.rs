@@ -43,7 +43,7 @@ slos:
     budget:
       min_coverage: ‹«10%¦0.1»¦50%¦minor›
       policy:
-        - {below: ‹«25%¦0.25»¦30%¦minor›, action: ‹Pause.¦Carry on.¦minor›«, block: false¦»}
+        - {below: ‹«25%¦0.25»¦30%¦minor›, action: ‹Pause.¦Carry on.¦patch›«, block: false¦»}
         - {below: 0%, action: Stop., block: ‹true¦false¦minor›}
     alerts:
       name: ‹SLOBudgetBurn¦Burning¦minor›
@@ -187,7 +187,8 @@ fn a_lock_reads_back_as_the_spec_that_it_holds() {
 #[test]
 fn the_examples_keep_their_fingerprints_and_locks() {
     let folder = Sandbox::default();
-    for file in std::fs::read_dir(repository("examples")).unwrap().flatten() {
+    let entries = std::fs::read_dir(repository("examples")).unwrap().flatten();
+for file in entries.filter(|entry| entry.path().is_file()) {
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
     let pinned = "\

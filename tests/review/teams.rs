@@ -6,7 +6,7 @@ use crate::repo::{Repo, SPEC};
 use crate::support::{Run, items, parse_yaml};
 
 fn simulate(repo: &Repo, flags: &str) -> Run {
-    repo.run(&format!("simulate --errors 100% --for 10m --format json {flags}"))
+    repo.run(&format!("simulate --rate 10 --failing 100% --duration 10m --format json {flags}"))
 }
 
 fn chosen(repo: &Repo, flags: &str) -> Vec<String> {

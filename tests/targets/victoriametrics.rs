@@ -67,7 +67,8 @@ fn series_that_begin_and_end_are_counted_once() {
 #[cfg_attr(not(feature = "full-suite"), ignore)]
 fn vmalert_loads_the_examples() {
     let sandbox = Sandbox::default();
-    for entry in std::fs::read_dir(repository("examples")).unwrap().flatten() {
+    let entries = std::fs::read_dir(repository("examples")).unwrap().flatten();
+for entry in entries.filter(|entry| entry.path().is_file()) {
         if entry.file_name().to_string_lossy().ends_with(".slo.yaml") {
             std::fs::copy(entry.path(), sandbox.path("").join(entry.file_name())).unwrap();
         }

@@ -113,6 +113,14 @@ fn edits() {
 }
 
 #[test]
+fn a_list_that_is_only_reordered_is_told_whole() {
+    let old = CanonicalSpec::of(&super::spec("1.0.0", SPEC));
+    let mut new = old.clone();
+    new.spec["slos"][2]["budget"]["policy"].as_array_mut().unwrap().reverse();
+    assert_eq!(between(&old, &new)[0].field, "budget.policy");
+}
+
+#[test]
 fn the_same_meaning_has_no_changes() {
     let canonical = CanonicalSpec::of(&super::spec("1.0.0", SPEC));
     assert!(between(&canonical, &canonical).is_empty());

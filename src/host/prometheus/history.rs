@@ -13,7 +13,7 @@ use crate::history::replicas::{Replicas, nameless, without_copies};
 use crate::history::{MINUTE, Matrix, Period};
 use crate::host::Failure;
 use crate::model::budget::STEP;
-use crate::model::names;
+use crate::model::{Labels, names};
 use crate::promql::Expr;
 use crate::rules::{Count, SCOUT_STEP, SloContext};
 use crate::target::RulerSettings;
@@ -114,12 +114,8 @@ impl Client {
         period: Period,
     ) -> Result<Vec<String>, Failure> {
         let Some(query) = copies_query(ruler) else { return Ok(Vec::new()) };
-        let mut labels = BTreeSet::new();
-        for time in [period.from, period.from.midpoint(period.to), period.to] {
-            labels.extend(
-                self.query(&query, Some(time))?.into_iter().flat_map(|it| it.labels.into_keys()),
-            );
-        }
+        let found = self.query_range(&query, period.from, period.to, Duration::seconds(period.length().as_secs() / 2))?;
+        let labels = BTreeSet::from_iter(found.into_keys().flat_map(Labels::into_keys));
         Ok(ruler
             .deployment
             .replica_labels
