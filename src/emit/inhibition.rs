@@ -1,5 +1,5 @@
-//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing. They name
-//! no service and no SLO, so one rule serves all SLOs that have the same alerts and grouping.
+//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing. The rule
+//! for the default alerts names no service and no SLO, so it serves all that are grouped alike.
 
 use std::collections::BTreeSet;
 
@@ -46,7 +46,13 @@ fn rule(rules: &SloRules<'_>) -> Option<InhibitRule> {
                 Matcher::equal(names::OWN_SEVERITY, ""),
             ]),
         }
-        matchers.push(Matcher::equal(names::GROUPING, &grouping));
+        match rules.has_usual_burn_alerts() {
+            true => matchers.push(Matcher::equal(names::GROUPING, &grouping)),
+            false => matchers.extend([
+                Matcher::equal(names::SERVICE, rules.service.spec.service.as_str()),
+                Matcher::equal(names::SLO, rules.slo.name.as_str()),
+            ]),
+        }
         matchers.iter().map(Matcher::to_string).collect()
     };
     let ruler = rules.service.ruler;

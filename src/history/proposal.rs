@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Number;
 
-
 use super::backtest::Replayed;
 use crate::model::budget::Counts;
 use crate::model::figures::{compliance, json_count};
@@ -98,9 +97,8 @@ impl Proposal {
         let threshold = slo.sli.latency().map(|latency| *latency.threshold);
         let sentence = |group: &Replayed<'_>| {
             let figures = &group.figures;
-            let covered = Duration::seconds(
-                (slo.window.length().as_secs_f64() * group.coverage) as u64,
-            );
+            let covered =
+                Duration::seconds((slo.window.length().as_secs_f64() * group.coverage) as u64);
             let within = threshold.map(|it| format!(" within {it}")).unwrap_or_default();
             let of_group = match label_set(&figures.labels) {
                 labels if labels.is_empty() => labels,

@@ -58,7 +58,7 @@ impl Alerts {
         let page = BurnAlert { min_bad_events, ..BurnAlert::default() };
         let pending = sli.usual_silence(window);
         Self {
-            name: "SLOBudgetBurn".into(),
+            name: super::names::BURN_ALERT.into(),
             routing: Routing::default(),
             page: Some(page).filter(|_| !sli.is_sampled()),
             ticket: Some(BurnAlert::default()),

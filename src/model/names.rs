@@ -30,6 +30,7 @@ pub const COVERAGE: &str = "slo:coverage:ratio";
 pub const TARGET: &str = "slo:target:ratio";
 pub const INFO: &str = "slo:info";
 
+pub const BURN_ALERT: &str = "SLOBudgetBurn";
 pub const BUDGET_LOW_ALERT: &str = "SLOBudgetLow";
 pub const INVALID_RATIO_ALERT: &str = "SLOInvalidRatio";
 

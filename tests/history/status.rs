@@ -135,7 +135,7 @@ fn the_gate_fails_at_a_blocking_step_or_without_data() {
 #[cfg_attr(not(feature = "full-suite"), ignore)]
 fn replicas_count_once_and_the_parts_of_an_old_grouping_add_up() {
     let sandbox = project(&["copied", "regrouped"]);
-sandbox.write("slocc.yaml", "deploy: {replica_labels: [server]}");
+    sandbox.write("slocc.yaml", "deploy: {replica_labels: [server]}");
     let fingerprint = sandbox.slocc(&["fingerprint"]).succeeds().stdout;
     let mut data = String::new();
     for (replica, bad, coverage) in [("0", 100.0, 1.0), ("1", 900.0, 0.5)] {

@@ -62,7 +62,7 @@ fn project() -> Sandbox {
     run("git", "add .");
     run("git", "-c user.name=a -c user.email=a@example.com commit -qm first");
     run("ssh-keygen", "-q -t ed25519 -N  -f key");
-run("ssh-keygen", "-q -t ed25519 -N  -f other");
+    run("ssh-keygen", "-q -t ed25519 -N  -f other");
     let changed = sandbox.read("api.slo.yaml").replace("99.5%", "99.4%\n    window: 1d");
     sandbox.write("api.slo.yaml", changed.replace("budget:", "budget:\n      min_coverage: 1%"));
     sandbox.write("incidents.csv", "start,end\n2025-11-01T01:00:00Z,2025-11-01T01:30:00Z\n");

@@ -139,12 +139,13 @@ fn only_an_earlier_export_is_replaced() {
 #[test]
 fn the_examples_export_and_import_again() {
     let sandbox = Sandbox::default();
-    sandbox
-        .slocc(&["export", &repository("examples").display().to_string(), "--out", "open"])
-        .succeeds();
+    let services = ["chat-api", "flexinfer", "http-api"];
+    for file in services.map(|service| repository(&format!("examples/{service}.slo.yaml"))) {
+        sandbox.slocc(&["export", &file.display().to_string(), "--out", "open"]).succeeds();
+    }
     let back = Import::in_sandbox(sandbox, &["open"], 0);
     back.sandbox.slocc(&["build", "specs", "--only", "rules"]).succeeds();
-    for service in ["chat-api", "flexinfer", "http-api"] {
+    for service in services {
         let promises = |lock: String| {
             let lock: Value = serde_json::from_str(&lock).unwrap();
             let has_query =

@@ -109,7 +109,7 @@ fn a_change_of_settings_shows_in_the_files() {
     repo.commit();
     repo.write("slocc.yaml", "selector: env=\"live\"");
     let run = repo.run("diff --only rules").succeeds().says("This needs a minor bump");
-let has =
+    let has =
         |sign, text| run.stdout.lines().any(|line| line.starts_with(sign) && line.contains(text));
     assert!(has('-', "env=\"prod\"") && has('+', "env=\"live\""));
 }

@@ -188,7 +188,7 @@ fn a_lock_reads_back_as_the_spec_that_it_holds() {
 fn the_examples_keep_their_fingerprints_and_locks() {
     let folder = Sandbox::default();
     let entries = std::fs::read_dir(repository("examples")).unwrap().flatten();
-for file in entries.filter(|entry| entry.path().is_file()) {
+    for file in entries.filter(|entry| entry.path().is_file()) {
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
     let pinned = "\

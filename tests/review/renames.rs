@@ -25,7 +25,7 @@ fn a_renamed_service_needs_a_major_bump_and_keeps_its_lock_history() {
             .says("major: service renamed from api: its window keeps its history");
         repo.run("bump").succeeds().says("shop 1.0.0 -> 2.0.0").says("Removed api.slo.lock");
         repo.run("build --locked").succeeds();
-assert!(!is_in_git || !repo.path("generated/rules/api.yaml").exists());
+        assert!(!is_in_git || !repo.path("generated/rules/api.yaml").exists());
         let lock: Value = serde_json::from_str(&repo.read("shop.slo.lock")).unwrap();
         let history =
             items(&lock["history"]).iter().map(|it| json!([it["version"], it["changes"]]));

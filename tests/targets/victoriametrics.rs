@@ -68,7 +68,7 @@ fn series_that_begin_and_end_are_counted_once() {
 fn vmalert_loads_the_examples() {
     let sandbox = Sandbox::default();
     let entries = std::fs::read_dir(repository("examples")).unwrap().flatten();
-for entry in entries.filter(|entry| entry.path().is_file()) {
+    for entry in entries.filter(|entry| entry.path().is_file()) {
         if entry.file_name().to_string_lossy().ends_with(".slo.yaml") {
             std::fs::copy(entry.path(), sandbox.path("").join(entry.file_name())).unwrap();
         }

@@ -122,7 +122,10 @@ fn a_lock_gives_back_its_spec() {
     let slos = format!(
         "slos: [{{name: a, target: 99%, sli: {{timeslice: {{slice: 1m, good: {query}}}}}}}]"
     );
-    let lock = Lock::first(&super::spec("1.0.0", &format!("{slos}\ndiagnostics: [{{title: t, query: 'rate(a[5m])'}}]")));
+    let lock = Lock::first(&super::spec(
+        "1.0.0",
+        &format!("{slos}\ndiagnostics: [{{title: t, query: 'rate(a[5m])'}}]"),
+    ));
     assert!(lock.spec("lock").unwrap().texts.main.text.contains("\"rate(a[5m])\"\n"));
     assert_eq!(lock.spec("lock").unwrap().texts.main.text.matches("metricsql").count(), 1);
     assert_eq!(fingerprint(&lock.spec("lock").unwrap()), lock.fingerprint);

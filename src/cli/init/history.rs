@@ -53,8 +53,7 @@ pub fn tune(
 
     let project = compiled(tuning)?;
     let propose = |(context, groups): (SloContext<'_>, _)| {
-        let proposal =
-            Proposal::new(context.slo, &backtest::replay(&context, groups, period));
+        let proposal = Proposal::new(context.slo, &backtest::replay(&context, groups, period));
         tuning.slos.entry(proposal.name.clone()).or_default().evidence =
             Some(proposal.evidence.clone());
         proposal

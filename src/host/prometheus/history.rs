@@ -114,7 +114,12 @@ impl Client {
         period: Period,
     ) -> Result<Vec<String>, Failure> {
         let Some(query) = copies_query(ruler) else { return Ok(Vec::new()) };
-        let found = self.query_range(&query, period.from, period.to, Duration::seconds(period.length().as_secs() / 2))?;
+        let found = self.query_range(
+            &query,
+            period.from,
+            period.to,
+            Duration::seconds(period.length().as_secs() / 2),
+        )?;
         let labels = BTreeSet::from_iter(found.into_keys().flat_map(Labels::into_keys));
         Ok(ruler
             .deployment
