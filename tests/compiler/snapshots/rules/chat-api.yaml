@@ -279,6 +279,7 @@ groups:
         labels:
           fingerprint: '02eb38683f7cbcebebf77c1c29878e39db500f51615d491d370f0a66d1b70796'
           owner: ml-platform
+          slo_dashboard: slo-chat-api-830bbca5
           slo_name: batch-completion
           slo_service: chat-api
           team: inference
@@ -901,6 +902,8 @@ groups:
         labels:
           fingerprint: '02eb38683f7cbcebebf77c1c29878e39db500f51615d491d370f0a66d1b70796'
           owner: ml-platform
+          slo_by: model
+          slo_dashboard: slo-chat-api-830bbca5
           slo_name: interactive-first-token
           slo_service: chat-api
           team: inference
@@ -936,6 +939,7 @@ groups:
           )
         labels:
           severity: page
+          slo_grouping: model
           slo_name: interactive-first-token
           slo_service: chat-api
           team: inference
@@ -1080,6 +1084,7 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-first-token"}[10m])
         labels:
           severity: ticket
+          slo_grouping: model
           slo_name: interactive-first-token
           slo_service: chat-api
           team: inference
@@ -1518,6 +1523,8 @@ groups:
         labels:
           fingerprint: '02eb38683f7cbcebebf77c1c29878e39db500f51615d491d370f0a66d1b70796'
           owner: ml-platform
+          slo_by: model
+          slo_dashboard: slo-chat-api-830bbca5
           slo_name: interactive-success
           slo_service: chat-api
           team: inference
@@ -1553,6 +1560,7 @@ groups:
           )
         labels:
           severity: page
+          slo_grouping: model
           slo_name: interactive-success
           slo_service: chat-api
           team: inference
@@ -1697,6 +1705,7 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-success"}[10m])
         labels:
           severity: ticket
+          slo_grouping: model
           slo_name: interactive-success
           slo_service: chat-api
           team: inference
@@ -2086,6 +2095,8 @@ groups:
         labels:
           fingerprint: '02eb38683f7cbcebebf77c1c29878e39db500f51615d491d370f0a66d1b70796'
           owner: ml-platform
+          slo_by: model
+          slo_dashboard: slo-chat-api-830bbca5
           slo_name: interactive-token-pace
           slo_service: chat-api
           team: inference
@@ -2121,6 +2132,7 @@ groups:
           )
         labels:
           severity: page
+          slo_grouping: model
           slo_name: interactive-token-pace
           slo_service: chat-api
           team: inference
@@ -2265,6 +2277,7 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-token-pace"}[10m])
         labels:
           severity: ticket
+          slo_grouping: model
           slo_name: interactive-token-pace
           slo_service: chat-api
           team: inference

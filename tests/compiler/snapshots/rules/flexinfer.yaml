@@ -309,6 +309,7 @@ groups:
         labels:
           fingerprint: '9ca1dd5a88aea9f9affc06fc20efb3edb9fc226b917772c7994b52cbfcc657bd'
           owner: ml-platform
+          slo_dashboard: slo-flexinfer-206dd517
           slo_name: cold-activation
           slo_service: flexinfer
           team: inference
@@ -820,6 +821,7 @@ groups:
         labels:
           fingerprint: '9ca1dd5a88aea9f9affc06fc20efb3edb9fc226b917772c7994b52cbfcc657bd'
           owner: ml-platform
+          slo_dashboard: slo-flexinfer-206dd517
           slo_name: evaluated-quality
           slo_service: flexinfer
           team: inference
@@ -1419,6 +1421,8 @@ groups:
         labels:
           fingerprint: '9ca1dd5a88aea9f9affc06fc20efb3edb9fc226b917772c7994b52cbfcc657bd'
           owner: ml-platform
+          slo_by: model
+          slo_dashboard: slo-flexinfer-206dd517
           slo_name: request-latency
           slo_service: flexinfer
           team: inference
@@ -1454,6 +1458,7 @@ groups:
           )
         labels:
           severity: page
+          slo_grouping: model
           slo_name: request-latency
           slo_service: flexinfer
           team: inference
@@ -1596,6 +1601,7 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="flexinfer", slo_name="request-latency"}[10m])
         labels:
           severity: ticket
+          slo_grouping: model
           slo_name: request-latency
           slo_service: flexinfer
           team: inference
@@ -1977,6 +1983,8 @@ groups:
         labels:
           fingerprint: '9ca1dd5a88aea9f9affc06fc20efb3edb9fc226b917772c7994b52cbfcc657bd'
           owner: ml-platform
+          slo_by: model
+          slo_dashboard: slo-flexinfer-206dd517
           slo_name: request-success
           slo_service: flexinfer
           team: inference
@@ -2012,6 +2020,7 @@ groups:
           )
         labels:
           severity: page
+          slo_grouping: model
           slo_name: request-success
           slo_service: flexinfer
           team: inference
@@ -2154,6 +2163,7 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="flexinfer", slo_name="request-success"}[10m])
         labels:
           severity: ticket
+          slo_grouping: model
           slo_name: request-success
           slo_service: flexinfer
           team: inference

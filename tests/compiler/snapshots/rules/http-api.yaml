@@ -294,6 +294,7 @@ groups:
         labels:
           fingerprint: aafa6db7116e94b00b5dcbd5d3b94b55d44dbd1e4a6eb8ed7783e74dad559826
           owner: storefront
+          slo_dashboard: slo-http-api-b4c06fb1
           slo_name: availability
           slo_service: http-api
           team: storefront
@@ -838,6 +839,7 @@ groups:
         labels:
           fingerprint: aafa6db7116e94b00b5dcbd5d3b94b55d44dbd1e4a6eb8ed7783e74dad559826
           owner: storefront
+          slo_dashboard: slo-http-api-b4c06fb1
           slo_name: latency
           slo_service: http-api
           team: storefront
@@ -1270,6 +1272,8 @@ groups:
         labels:
           fingerprint: aafa6db7116e94b00b5dcbd5d3b94b55d44dbd1e4a6eb8ed7783e74dad559826
           owner: storefront
+          slo_dashboard: slo-http-api-b4c06fb1
+          slo_kind: timeslice
           slo_name: reachable
           slo_service: http-api
           team: storefront
