@@ -14,8 +14,8 @@ use super::markdown::{code, link, text};
 use super::prose;
 use crate::model::budget::{STEP, Tier};
 use crate::model::preset::Server;
-use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Slo};
-use crate::rules::{ServiceRules, SloContext};
+use crate::model::{BurnAlert, Measure, Panel, Score, Severity, Slo, names};
+use crate::rules::{INVALID_AFTER, ServiceRules, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::{Decimal, Duration, Seconds, percent, rounded};
 use crate::yaml::keyword::Keyword;
@@ -38,7 +38,7 @@ pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
         "header": header.to_string(),
         "service": text(&spec.service),
         "version": header.version,
-    "environment": spec.environment.as_deref().map(text),
+        "environment": spec.environment.as_deref().map(text),
         "fingerprint": header.fingerprint,
         "owner": text(&spec.owner),
         "description": spec.description.as_deref().map(text),
@@ -96,6 +96,7 @@ fn slo(slo: &Slo, context: Option<&SloContext<'_>>) -> Value {
         "capped": slo.alerts.active_tiers().any(|(tier, _)| tier.threshold(slo.allowed()) != tier.burn_rate),
         "pages": slo.alerts.burn(Severity::Page).is_some(),
         "absent": slo.alerts.absent.as_ref().map(|absent| json!({"name": code(&absent.name), "after": (absent.pending + context.map_or(Duration::ZERO, SloContext::query_delay)).to_string()})),
+        "invalid": slo.sli.ratio().map(|_| json!({"name": code(names::INVALID_RATIO_ALERT), "after": INVALID_AFTER.to_string()})),
         "runbook": slo.runbook.as_deref().map(link),
         "limitations": prose::limitations(slo),
         "panels": panel_titles(&slo.diagnostics),

@@ -33,6 +33,14 @@ fn bad_of(model: &str) -> String {
 }
 
 #[test]
+fn the_document_of_a_ratio_names_the_alert_for_queries_that_disagree() {
+    let document = |test: RuleTest| test.sandbox.read("generated/docs/api.md");
+    let line = "`SLOInvalidRatio` fires when its two queries have disagreed for 15m.";
+    assert!(document(ratio("bad", PART)).contains(line));
+    assert!(!document(slices("", "1m", "min(up) == 1", "bad")).contains("SLOInvalidRatio"));
+}
+
+#[test]
 #[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_missing_side_is_zero_and_bad_events_stay_within_the_total() {
     let mut test = ratio("bad", PART);

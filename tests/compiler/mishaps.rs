@@ -43,8 +43,14 @@ fn old_and_new() -> (Files, Files) {
     let old = sandbox.files("");
     sandbox.slocc(&["build"]).succeeds();
     let new = sandbox.files("");
-    // A file that did not change would pass for both old and new.
-    assert!(old.iter().all(|(name, text)| name.ends_with(".slo.yaml") || *text != new[name]));
+    // A file that did not change would pass for both old and new. The overview names no service.
+    let unchanged =
+        old.iter().filter(|(name, text)| !name.ends_with(".slo.yaml") && **text == new[*name]);
+    let unchanged = Vec::from_iter(unchanged.map(|(name, _)| name));
+    assert!(
+        matches!(unchanged[..], [name] if name.starts_with("generated/overview/")),
+        "{unchanged:?}"
+    );
     (old, new)
 }
 
@@ -202,8 +208,9 @@ fn the_outputs_of_a_misnamed_spec_are_named_as_they_go() {
     fs::rename(sandbox.path("s0.slo.yaml"), sandbox.path("s0.yaml")).unwrap();
     sandbox.run("build").succeeds().says("Removed generated/rules/s0.yaml.");
     let left = sandbox.files("generated");
+    // Five services of six files each, and the overview.
     assert!(
-        left.len() == 5 * 6 && !left.keys().any(|name| name.contains("s0")),
+        left.len() == 5 * 6 + 1 && !left.keys().any(|name| name.contains("s0")),
         "{:?}",
         left.keys()
     );

@@ -160,10 +160,14 @@ fn for_server(
             catalog.servers().find(|server| scrape.is_some_and(|scrape| scrape.shows(server)))
         }
     };
+    let source = match args.metrics.is_empty() {
+        true => format!("the scope {{{}}}", join_matchers(&tuning.scope)),
+        false => "the scrape".to_owned(),
+    };
     if let Some(server) = server {
         if scrape.is_some_and(|scrape| !server.prefixes.is_empty() && !scrape.shows(server)) {
-            let help = "leave out `--preset`, and the server is recognised from the scrape";
-            return Err(usage(format!("the scrape has no metric of {}", server.title), help));
+            let help = "leave out `--preset`, and the server is recognised from its metrics";
+            return Err(usage(format!("{source} has no metric of {}", server.title), help));
         }
         let slos =
             starter::from_presets(server, single.as_ref().map(|one| one.preset()), scrape, tuning);
@@ -174,8 +178,8 @@ fn for_server(
     }
     let slos = scrape.and_then(|scrape| starter::from_scrape(scrape, service, tuning)).ok_or_else(|| {
         usage(
-            "the scrape has no counter of requests by outcome, and no histogram of durations",
-            "scrape again after some requests; for a server that exports neither, such as llama.cpp, scrape the proxy in front of it",
+            format!("{source} has no counter of requests by outcome, and no histogram of durations"),
+            "try again after some requests; for a server that exports neither, such as llama.cpp, scrape the proxy in front of it",
         )
     })?;
     Ok((slos, ". No preset knows this server, so check the metrics that were chosen".into()))
