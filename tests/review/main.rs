@@ -8,6 +8,7 @@ mod automation;
 mod bases;
 mod bump;
 mod check;
+mod company;
 mod diff;
 mod environments;
 mod explain;

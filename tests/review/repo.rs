@@ -49,17 +49,6 @@ impl Repo {
         repo
     }
 
-    /// `main` has examples/company, and the branch `work` is checked out.
-    pub fn company() -> Self {
-        let repo = Self::empty();
-        let example = crate::support::repository("examples/company/.");
-        Run::of(repo.command("cp").arg("-r").arg(example).arg(".")).succeeds();
-        repo.write(".gitignore", "generated\n");
-        repo.commit();
-        repo.git("switch -qc work");
-        repo
-    }
-
     pub fn isolated(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = self.command(program);
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
