@@ -32,10 +32,15 @@ pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
 
 pub fn unwritable(path: &Path, error: io::Error) -> Failure {
     let is_broken_link = |part: &Path| part.is_symlink() && !part.exists();
+    // The system's own words for this are "File exists".
+    if let Some(link) = path.ancestors().find(|part| is_broken_link(part)) {
+        let (path, link) = (path.display(), link.display());
+        let message =
+            format!("cannot write {path}: the symbolic link {link} loops or leads nowhere");
+        let help = "remove the link, or choose another path";
+        return Box::new(Diagnostic::error(&codes::UNWRITABLE, message, help));
+    }
     let help = match error.kind() {
-        _ if path.ancestors().any(is_broken_link) => {
-            "a symbolic link in this path loops or leads nowhere; remove it, or choose another path"
-        }
         ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
             "a file stands where a folder is needed; move it, or choose another path"
         }

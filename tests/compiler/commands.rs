@@ -65,12 +65,20 @@ fn the_schema_is_fresh_and_agrees_with_the_compiler() {
     let run = Sandbox::default().slocc(&["schema"]).succeeds();
     assert_committed("schemas/spec.schema.json", &run.stdout);
     let validator = jsonschema::validator_for(&run.json()).unwrap();
+    let base = fs::read_to_string(repository("examples/company/slos/base.yaml")).unwrap();
     let specs = known_good_specs();
     assert!(specs.len() >= 33, "only {} specs were found", specs.len());
     for text in specs {
-        Sandbox::with_spec(&text).slocc(&["validate"]).succeeds();
+        let sandbox = Sandbox::with_spec(&text);
+        sandbox.write("base.yaml", &base);
+        sandbox.slocc(&["validate"]).succeeds();
         validator.validate(&parse_yaml(&text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        for (key, mistake) in [("target:", "traget:"), ("owner:", "x-owner:"), ("sli:", "slis:")] {
+        // A spec may leave these keys to its base.
+        let mistakes: &[_] = match text.contains("extends:") {
+            true => &[("extends:", "extend:"), ("service:", "x-service:")],
+            false => &[("target:", "traget:"), ("owner:", "x-owner:"), ("sli:", "slis:")],
+        };
+        for (key, mistake) in mistakes {
             assert!(!validator.is_valid(&parse_yaml(&text.replace(key, mistake))), "{mistake}");
         }
     }

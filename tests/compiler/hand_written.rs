@@ -34,10 +34,16 @@ fn bad_of(model: &str) -> String {
 
 #[test]
 fn the_document_of_a_ratio_names_the_alert_for_queries_that_disagree() {
-    let document = |test: RuleTest| test.sandbox.read("generated/docs/api.md");
+    let document = |test: RuleTest| {
+        test.sandbox.run("build").succeeds();
+        test.sandbox.read("generated/docs/api.md")
+    };
     let line = "`SLOInvalidRatio` fires when its two queries have disagreed for 15m.";
     assert!(document(ratio("bad", PART)).contains(line));
-    assert!(!document(slices("", "1m", "min(up) == 1", "bad")).contains("SLOInvalidRatio"));
+    assert!(
+        !document(slices("", "1m", "min_over_time(up[{{window}}]) == 1", "bad"))
+            .contains("SLOInvalidRatio")
+    );
 }
 
 #[test]
