@@ -247,8 +247,8 @@ slos:
 ```
 
 Rename one, or remove it."#;
-    UNKNOWN_SLO "unknown-slo" "The combined objective could never be measured."
-"`all_of` names an SLO that the service does not have, or one that does not judge single requests.
+    UNKNOWN_SLO "unknown-slo" "What was meant for that SLO would have no effect."
+"A spec changes or drops an SLO that no base defines. Or `all_of` names an SLO that the service does not have, or one that does not judge single requests.
 
 ```yaml
 slos:
@@ -257,7 +257,7 @@ slos:
     sli: {all_of: [accepted, first-token]}
 ```
 
-List `events`, `latency` or `quality` SLOs of the same spec.";
+Check the name. In `all_of`, list `events`, `latency` or `quality` SLOs of the same spec.";
     NOT_A_BUCKET "not-a-bucket" "A classic histogram can only tell the share under one of its boundaries, so the SLO would have no data."
 "The threshold is not one of the histogram's bucket boundaries.
 

@@ -22,7 +22,7 @@ crate::diagnostic::codes::codes! {
 git mv api.slo.yaml api.yaml
 ```
 
-Put the spec back. If the service has a new name, add `renamed_from` to its spec. To remove the service, delete its lock too. Only a run with no PATH checks this.";
+Put the spec back. If the service has a new name, add `renamed_from` to its spec. To remove the service, delete its lock too. In a run with a PATH, this is only a warning.";
     SERVICE_REMOVED "service-removed" "Nobody is alerted for the service once this is deployed."
 "A service's spec and lock were both deleted since the baseline. That is allowed, and this warning makes sure that a reviewer sees it.
 
@@ -43,9 +43,16 @@ pub fn is_left_behind(path: &Path, covered: &[PathBuf], today: &Settings) -> boo
 pub fn lost_services(commit: &Commit, today: Reach<'_>) -> Result<Vec<Diagnostic>, Failure> {
     let specs = today.project.specs.iter();
     let claimed: HashSet<&str> = specs.flat_map(|loaded| loaded.spec.names()).collect();
+    let places = Vec::from_iter(today.paths.iter().filter_map(|path| commit.inside(path)));
+    let is_reached =
+        |entry: &Entry| today.is_whole || places.iter().any(|it| entry.path.starts_with(it));
     let may_be_lost = |entry: &Entry| match entry.file_name().strip_suffix(".slo.lock") {
-        Some(service) => !claimed.contains(service),
-        None => is_spec_name(entry.file_name()) && !commit.root.join(&entry.path).exists(),
+        Some(service) => !claimed.contains(service) && is_reached(entry),
+        None => {
+            today.is_whole
+                && is_spec_name(entry.file_name())
+                && !commit.root.join(&entry.path).exists()
+        }
     };
     // Compiling the baseline takes as long again as the run, and is seldom needed.
     if !commit.files()?.iter().any(may_be_lost) {
@@ -53,7 +60,12 @@ pub fn lost_services(commit: &Commit, today: Reach<'_>) -> Result<Vec<Diagnostic
     }
     let (old, _) = commit.project(today)?;
     let lost = old.specs.iter().filter(|old| !claimed.contains(old.spec.service.as_str()));
-    Ok(lost.map(|old| finding(old, commit, today)).collect())
+    let findings = lost.map(|old| finding(old, commit, today));
+    Ok(match today.is_whole {
+        true => findings.collect(),
+        // The spec may have moved to a folder that another run reads.
+        false => findings.filter(Diagnostic::is_error).map(Diagnostic::into_warning).collect(),
+    })
 }
 
 fn finding(old: &Loaded, commit: &Commit, today: Reach<'_>) -> Diagnostic {
@@ -83,7 +95,9 @@ fn finding(old: &Loaded, commit: &Commit, today: Reach<'_>) -> Diagnostic {
                 "the service `{service}` is removed since {}, so its rules and alerts go away",
                 commit.name
             ),
-            format!("if it has a new name, add `renamed_from: {service}` to its spec"),
+            format!(
+                "if it has moved, add its folder to `paths`; if it has a new name, add `renamed_from: {service}` to its spec"
+            ),
         ),
     }
 }

@@ -57,9 +57,10 @@ pub fn ignored(paths: &[PathBuf], project: &Project) -> Vec<Diagnostic> {
         Vec::from_iter(paths.iter().map(|path| resolved(path))),
         project.settings.file.as_deref().map(resolved),
     );
-    let is_below = |file: &PathBuf| {
-        paths.iter().any(|path| folder_of(file).starts_with(path) && folder_of(file) != path)
-    };
+    let is_below = |file: &PathBuf| paths.iter().any(|path| folder_of(file).starts_with(path));
+    // Settings in a deeper folder, as for one environment, are meant to override it.
+    let is_overridden =
+        |file: &PathBuf| used.as_ref().is_some_and(|it| it.starts_with(folder_of(file)));
     let files = folders.into_iter().filter_map(nearest).filter(is_below);
     let warning = |file: PathBuf| {
         let file = as_typed(&file);
@@ -69,7 +70,7 @@ pub fn ignored(paths: &[PathBuf], project: &Project) -> Vec<Diagnostic> {
             format!("run slocc on {} by itself, or delete that file", folder_of(&file).display());
         Diagnostic::warning(&SETTINGS_IGNORED, message, help)
     };
-    BTreeSet::from_iter(files.filter(|file| Some(resolved(file)) != used))
+    BTreeSet::from_iter(files.filter(|file| !is_overridden(file)))
         .into_iter()
         .map(warning)
         .collect()

@@ -22,7 +22,7 @@ use crate::diagnostic::{Diagnostic, Failure, Report, Source};
 use crate::interop::import::{self, Imported};
 use crate::model::Spec;
 use crate::rules::Service;
-use crate::spec::compose::Bases;
+use crate::spec::compose::{Bases, compose};
 use crate::yaml::tree;
 
 /// A file's text, or why it could not be read.
@@ -55,7 +55,11 @@ impl Sources {
         if services.is_empty() && owners.is_empty() {
             return;
         }
-        let identities = Vec::from_iter(self.specs.iter().map(|(_, text)| identities(text)));
+        let read = |(_, text): &(PathBuf, FileText)| identities(text, &self.bases);
+        let identities = Vec::from_iter(self.specs.iter().map(read));
+        // With a misspelt owner everything is read, so that the error can list the real ones.
+        let is_real = |name| identities.iter().flatten().any(|it| it.1.as_ref() == Some(name));
+        let owners = if owners.iter().all(is_real) { owners } else { &[] };
         let is_defined = |name| identities.iter().flatten().any(|it| it.0.as_ref() == Some(name));
         let knows_all = !services.is_empty() && services.iter().all(is_defined);
         let is_wanted = |(service, owner): &(Option<String>, Option<String>)| {
@@ -75,15 +79,15 @@ impl Sources {
     }
 }
 
-/// The service and the owner of each document, where the document itself settles them.
-fn identities(text: &FileText) -> Vec<(Option<String>, Option<String>)> {
+/// The service and the owner of each document, where they can be told without checking it.
+fn identities(text: &FileText, bases: &Bases) -> Vec<(Option<String>, Option<String>)> {
     let Ok(source) = text else { return vec![(None, None)] };
     let mut report = Report::new(source.clone());
     let identity = |document: tree::Node| {
-        let value = |key| Some(document.get(key)?.text()?.trim().to_owned());
-        let environments = document.get("environments").map_or(&[][..], tree::Node::entries);
-        let is_fixed = environments.iter().all(|it| it.value.get("owner").is_none());
-        (value("service"), value("owner").filter(|_| is_fixed))
+        let value = |node: &tree::Node, key| Some(node.get(key)?.text()?.trim().to_owned());
+        let composed = compose(&document, bases, &mut Report::new(source.clone()));
+        let fixed = composed.filter(|it| !it.varies_by_environment("owner"));
+        (value(&document, "service"), fixed.and_then(|it| value(&it.document, "owner")))
     };
     let found = Vec::from_iter(tree::parse(&mut report).into_iter().map(identity));
     found.into_iter().chain((report.error_count() > 0).then_some((None, None))).collect()

@@ -107,6 +107,20 @@ fn only_a_base_has_its_service_filled_in() {
 }
 
 #[test]
+fn a_misspelt_placeholder_or_environment_is_a_warning() {
+    let repo = Repo::company();
+    repo.replace("slos/base.yaml", "job=\"{{service}}", "job=\"{{servce}}");
+    repo.replace(
+        "slos/search.slo.yaml",
+        "version:",
+        "environments: {stagin: {}, lab: {}}\nversion:",
+    );
+    let run = repo.run("fingerprint").succeeds().says("`stagin`").says("did you mean `staging`?");
+    assert!(!run.stderr.contains("`lab`"));
+    repo.run("validate").says("warning[unfilled-placeholder]: `{{servce}}` is not filled in");
+}
+
+#[test]
 fn mistakes_are_told_once_at_their_line() {
     for (base, own, code, place, words) in [
         (

@@ -99,6 +99,21 @@ fn a_spec_that_is_no_longer_read_is_an_error_while_its_lock_remains() {
 }
 
 #[test]
+fn a_run_on_a_folder_warns_of_a_misnamed_spec_in_it() {
+    let repo = with_settings("paths: [.]");
+    repo.git("mv slos/api.slo.yaml slos/api.yaml");
+    repo.run("validate .").succeeds().says("warning[spec-not-read]: the spec of `api`");
+    assert!(!repo.run("validate more").succeeds().stderr.contains("`api`"));
+}
+
+#[test]
+fn a_new_spec_outside_the_paths_is_said_to_be() {
+    let repo = with_settings("paths: [slos]");
+    repo.run("init shop").succeeds().says("outside `paths`");
+    assert!(!repo.run("init shop --out slos").succeeds().stderr.contains("`paths`"));
+}
+
+#[test]
 fn deleting_a_spec_with_its_lock_is_announced() {
     let repo = with_settings("paths: [.]");
     repo.git("rm -qr slos");
@@ -134,6 +149,8 @@ fn settings_in_a_subfolder_are_not_ignored_in_silence() {
     for command in ["validate more", "validate slos", "validate --config slocc.yaml"] {
         assert!(!repo.run(command).succeeds().stderr.contains("settings-ignored"), "{command}");
     }
+    repo.write("slocc.yaml", "paths: [slos, more]");
+    repo.run("validate").succeeds().says("warning[settings-ignored]: more/slocc.yaml is ignored");
 }
 
 #[test]

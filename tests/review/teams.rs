@@ -35,7 +35,8 @@ fn owner_and_label_choose_slos() {
     simulate(&repo, "--owner platfrom").exits(2).says("did you mean `platform`?");
     simulate(&repo, "--label tier=glod").exits(2).says("did you mean `tier=gold`?");
     simulate(&repo, "--owner data --label tier=gold").exits(2);
-    simulate(&repo, "--owner data --service search").exits(2);
+    simulate(&repo, "--owner payment").exits(2).says("did you mean `payments`?");
+    simulate(&repo, "--owner data --service search").exits(2).says("none of those services");
 }
 
 #[test]
@@ -50,6 +51,10 @@ fn a_broken_spec_stops_only_those_who_may_need_it() {
     for flags in ["--service exports", "--owner data", "--label tier=gold", "--service chekout"] {
         simulate(&repo, flags).exits(1).says("lots");
     }
+    // This one has its owner from the base.
+    repo.replace("slos/search.slo.yaml", "version:", "bogus: 1\nversion:");
+    assert_eq!(chosen(&repo, "--owner payments").len(), 2);
+    simulate(&repo, "--owner platform").exits(1).says("bogus");
     // Now nobody can tell whose it is.
     repo.write("slos/exports.slo.yaml", "service: [");
     assert_eq!(chosen(&repo, "--service checkout").len(), 2);

@@ -24,13 +24,14 @@ mod summed_buckets;
 mod survivors_only;
 mod tiny_target;
 mod unbounded_group;
+mod unfilled_placeholder;
 mod unit_mismatch;
 
 use crate::diagnostic::{
     At, Code, Diagnostic, Level, Problem, Report, Span, codes, quoted, suggest,
 };
 use crate::model::{Panel, Slo, Spec};
-use crate::promql::Expr;
+use crate::promql::{Expr, Matcher};
 use crate::yaml::decode::Pairs;
 use crate::yaml::keyword::keywords;
 use crate::yaml::record::Field;
@@ -86,6 +87,7 @@ registry![
     survivors_only,
     tiny_target,
     unbounded_group,
+    unfilled_placeholder,
     unit_mismatch
 ];
 
@@ -178,6 +180,17 @@ impl Linter<'_> {
             }
         }
     }
+}
+
+/// Every matcher that the SLO's author wrote, with its place.
+fn written_matchers(slo: &Slo) -> impl Iterator<Item = (&Matcher, Span)> {
+    let mut all = slo.conditions();
+    for query in slo.queries() {
+        all.extend(query.selectors().into_iter().map(|it| (&it.matchers[..], query.span)));
+    }
+    let also_bad = slo.sli.counters().into_iter().flat_map(|counters| &counters.also_bad);
+    all.extend(also_bad.map(|counter| (&counter.matchers[..], counter.span)));
+    all.into_iter().flat_map(|(matchers, span)| matchers.iter().map(move |it| (it, span)))
 }
 
 fn panel_queries(panels: &[Panel]) -> impl Iterator<Item = &At<Expr>> {

@@ -1,6 +1,6 @@
 //! This lint finds matchers that compare a regex with `=` or `!=`.
 
-use super::{Check, Finding, Lint, finding};
+use super::{Check, Finding, Lint, finding, written_matchers};
 use crate::diagnostic::{Code, Level};
 use crate::model::Slo;
 use crate::promql::{MatchOp, Matcher};
@@ -27,23 +27,9 @@ bad: code=~"5.."
 };
 
 fn check(slo: &Slo) -> Vec<Finding> {
-    let mut all = slo.conditions();
-    for query in slo.queries() {
-        all.extend(
-            query.selectors().into_iter().map(|selector| (&selector.matchers[..], query.span)),
-        );
-    }
-    let also_bad = slo.sli.counters().into_iter().flat_map(|counters| &counters.also_bad);
-    all.extend(also_bad.map(|counter| (&counter.matchers[..], counter.span)));
-    let mistaken = all.into_iter().flat_map(|(matchers, span)| {
-        matchers.iter().filter_map(move |matcher| {
-            let meant = as_regex(matcher)?;
-            Some(finding(
-                span,
-                format!("`{matcher}` compares a pattern as plain text"),
-                format!("write `{meant}`"),
-            ))
-        })
+    let mistaken = written_matchers(slo).filter_map(|(matcher, span)| {
+        let help = format!("write `{}`", as_regex(matcher)?);
+        Some(finding(span, format!("`{matcher}` compares a pattern as plain text"), help))
     });
     mistaken.collect()
 }

@@ -203,7 +203,7 @@ fn since_base(args: &Args, findings: &mut Vec<Diagnostic>) -> Result<Option<Side
         (None, None) => None,
     };
     commit.iter().for_each(note_last_resort);
-    if let Some(commit) = commit.as_ref().filter(|_| new.is_whole) {
+    if let Some(commit) = &commit {
         // The result itself announces a removal, and `validate` is what fails.
         let lost = lost_services(commit, new.reach())?.into_iter();
         findings.extend(lost.filter(|it| *it.code == SPEC_NOT_READ).map(Diagnostic::into_warning));

@@ -18,9 +18,9 @@ use crate::check::metrics::{Inventory, discovery};
 use crate::diagnostic::Problem;
 use crate::emit::starter::{self, Tuning};
 use crate::history::proposal::Proposal;
-use crate::host::Failure;
 use crate::host::files::create_new;
 use crate::host::origin::{resolved, with_slashes};
+use crate::host::{Failure, settings};
 use crate::promql::{MatchOp, Matcher, join_matchers};
 use crate::spec::input::values;
 use crate::spec::preset::Catalog;
@@ -137,7 +137,19 @@ pub fn run(args: Args) -> Outcome {
             "Its scope is open, so it counts every service that exports these metrics. Narrow `scope` to yours.",
         );
     }
+    if is_out_of_reach(&path) {
+        note(
+            "It is outside `paths` in slocc.yaml, so `slocc build` will not read it. Move it there.",
+        );
+    }
     Ok(Status::Fine)
+}
+
+/// Settings with a mistake are left for the next command to report.
+fn is_out_of_reach(spec: &Path) -> bool {
+    let file = settings::locate(&[]).unwrap_or_default();
+    let listed = settings::read(file.as_deref()).map(|it| it.listed_paths()).unwrap_or_default();
+    !listed.is_empty() && !listed.iter().any(|path| resolved(spec).starts_with(resolved(path)))
 }
 
 /// The SLOs, and what to tell the user about them.

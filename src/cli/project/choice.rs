@@ -94,7 +94,9 @@ impl ServiceArgs {
             return Err(unknown("service", name, known));
         }
         let owners = BTreeSet::from_iter(project.specs.iter().map(|it| it.spec.owner.clone()));
-        if let Some(owner) = self.owner.iter().find(|owner| !owners.contains(*owner)) {
+        // With `--service`, the other services and their owners were not read.
+        let mut wanted = self.owner.iter().filter(|_| self.service.is_empty());
+        if let Some(owner) = wanted.find(|owner| !owners.contains(*owner)) {
             return Err(unknown("service with the owner", owner, owners.into_iter().collect()));
         }
         let allows = |wanted: &[String], name| wanted.is_empty() || wanted.contains(name);

@@ -63,7 +63,7 @@ impl BaseArgs {
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Review<'a>>, Failure> {
         // The spec with the error may be the one that seems lost.
-        let is_complete = project.is_whole && !findings.iter().any(Diagnostic::is_error);
+        let is_complete = !findings.iter().any(Diagnostic::is_error);
         let Found { reviews, commits } = self.search(project).review(findings)?;
         commits.iter().for_each(note_last_resort);
         for commit in commits.iter().filter(|_| is_complete) {

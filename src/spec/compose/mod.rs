@@ -8,7 +8,7 @@ mod merge;
 pub use bases::{Bases, MAX_BASES, extended_by};
 use draft::{Draft, Layer};
 
-use crate::diagnostic::{At, Report, Texts, codes};
+use crate::diagnostic::{At, Report, Texts, codes, nearest, quoted};
 use crate::spec::input::values::name;
 use crate::yaml::decode::expected;
 use crate::yaml::tree::{Entry, Node, Value};
@@ -23,7 +23,7 @@ extends: missing.yaml
 
 The path is relative to the file that names it. A base has any keys of a spec but `service`, `version` and `renamed_from`.";
     UNKNOWN_ENVIRONMENT "unknown-environment" "A misspelt name would deploy the default targets and alerts where others were meant."
-"No spec has the environment that `--env`, or `env` in slocc.yaml, names.
+"No spec has the environment that `--env`, or `env` in slocc.yaml, names. It is a warning when a spec names one that is nearly its base's.
 
 ```sh
 slocc build --env stagign
@@ -76,9 +76,17 @@ impl Composed {
             let help = "write each as `staging:`, with the keys that differ under it";
             return expected("a mapping", help, node, report);
         };
+        let inherited = self.environments.len();
         for entry in entries.iter() {
             check_environment(entry, report);
             if self.environments.iter().all(|known| known.value != *entry.key) {
+                let others = self.environments[..inherited].iter().map(|it| it.as_str());
+                if let Some(meant) = nearest(&entry.key, others).filter(|_| !is_base) {
+                    let message = format!("no base has the environment {}", quoted(&entry.key));
+                    let help =
+                        format!("did you mean `{meant}`? If not, add it to the base as `{{}}`");
+                    report.warning(&UNKNOWN_ENVIRONMENT, entry.key_span, message, help);
+                }
                 self.environments.push(At::new(entry.key.to_string(), entry.key_span));
             }
             if self.environments.len() > MAX_ENVIRONMENTS {
@@ -93,6 +101,10 @@ impl Composed {
             }
         }
         Some(())
+    }
+
+    pub fn varies_by_environment(&self, key: &str) -> bool {
+        self.overrides.iter().any(|(entry, _)| entry.value.get(key).is_some())
     }
 
     pub fn in_environment(&self, name: &str, report: &mut Report) -> Node {
