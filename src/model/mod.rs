@@ -7,6 +7,7 @@ mod buckets;
 pub mod budget;
 mod exclusion;
 pub mod figures;
+pub mod group_figures;
 pub mod names;
 mod parts;
 pub mod preset;

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::{Simulated, Simulation};
 use crate::history::gap;
 use crate::history::replay::Firing;
-use crate::history::result::{GroupFigures, StepEntry};
+use crate::history::result::StepEntry;
 use crate::model::Severity;
+use crate::model::group_figures::GroupFigures;
 use crate::units::to_f64;
 
 /// What one outage would do, in steady traffic that had no bad event before it.

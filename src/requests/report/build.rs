@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::*;
 use crate::diagnostic::Problem;
 use crate::model::Labels;
-use crate::model::figures::{Figures, compliance, json_count};
+use crate::model::figures::{Figures, compliance};
+use crate::model::group_figures::GroupFigures;
 use crate::requests::layout::{LATENCY, STAGES};
 use crate::requests::read::seconds;
 use crate::requests::score::Given;
@@ -48,25 +49,6 @@ impl Report {
             tail_amplification: score.rollback.tail_amplification.map(to_f64),
         });
         (Self { origin, gate, slos, rollback, score, run }, missing)
-    }
-}
-
-impl Shared {
-    fn of(figures: &Figures<'_>) -> Self {
-        Self {
-            service: figures.spec.service.to_string(),
-            name: figures.slo.name.to_string(),
-            owner: figures.spec.owner.clone(),
-            spec_labels: figures.slo.labels.clone(),
-            labels: figures.labels.clone(),
-            target: to_f64(*figures.slo.target),
-            window: figures.slo.window.to_string(),
-            events: figures.counts.and_then(|counts| json_count(counts.events)),
-            bad_events: figures.counts.and_then(|counts| json_count(counts.bad)),
-            compliance: figures.compliance(),
-            budget_remaining: figures.budget_remaining(),
-            met: figures.is_met(),
-        }
     }
 }
 
@@ -120,7 +102,7 @@ impl Judged<'_> {
             counts.bad = (counts.events * (1.0 - exact.least)).round();
         }
         let figures = Figures::new(self.spec, slo, labels, counts.filter(|_| bounds.is_none()));
-        let (mut shared, mut cells) = (Shared::of(&figures), figures.cells());
+        let (mut shared, mut cells) = (GroupFigures::of(&figures), figures.cells());
         if let Some(Bounds { least, most, .. }) = bounds {
             shared.events = group.map(|group| group.events.into());
             shared.met = result.holds();

@@ -6,34 +6,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Distribution;
-use crate::model::Labels;
 use crate::model::figures::Sla;
-
-/// The keys that `status` and `backtest` also give.
-#[derive(Serialize, JsonSchema)]
-pub struct Shared {
-    pub service: String,
-    pub name: String,
-    pub owner: String,
-    /// The SLO's `labels` in the spec.
-    pub spec_labels: Labels,
-    pub labels: Labels,
-    pub target: f64,
-    pub window: String,
-    pub events: Option<serde_json::Number>,
-    pub bad_events: Option<serde_json::Number>,
-    pub compliance: Option<f64>,
-    /// Of the budget of these events. Negative when overspent.
-    pub budget_remaining: Option<f64>,
-    /// Null when the requests cannot tell.
-    pub met: Option<bool>,
-}
+use crate::model::group_figures::GroupFigures;
 
 /// One group of one SLO.
 #[derive(Serialize, JsonSchema)]
 pub struct SloEntry {
     #[serde(flatten)]
-    pub shared: Shared,
+    pub shared: GroupFigures,
     /// The kind of SLI.
     pub kind: &'static str,
     /// Why the file cannot measure it.
