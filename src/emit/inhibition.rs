@@ -1,5 +1,5 @@
-//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing. The rule
-//! for the default alerts names no service and no SLO, so it serves all that are grouped alike.
+//! Writes the Alertmanager rules that hold back an SLO's ticket while its page is firing. With
+//! `shared_inhibition`, the rule for the default alerts serves all SLOs that are grouped alike.
 
 use std::collections::BTreeSet;
 
@@ -46,7 +46,7 @@ fn rule(rules: &SloRules<'_>) -> Option<InhibitRule> {
                 Matcher::equal(names::OWN_SEVERITY, ""),
             ]),
         }
-        match rules.has_usual_burn_alerts() {
+        match rules.shares_inhibition() {
             true => matchers.push(Matcher::equal(names::GROUPING, &grouping)),
             false => matchers.extend([
                 Matcher::equal(names::SERVICE, rules.service.spec.service.as_str()),

@@ -55,20 +55,22 @@ impl SloContext<'_> {
             annotations: self.burn_annotations.get_or_init(|| self.burn_annotations()).clone(),
         });
         rule.alert.iter_mut().for_each(|alert| alert.burn = Some(severity));
-        if self.has_usual_burn_alerts() && !self.grouping().is_empty() {
+        if self.shares_inhibition() && !self.grouping().is_empty() {
             Arc::make_mut(&mut rule.labels)
                 .insert(names::GROUPING.into(), self.grouping().join(","));
         }
         Some(rule)
     }
 
-    /// Whether the burn alerts have their default name and severities. One inhibition rule serves
-    /// all such SLOs that have the same value of [`names::GROUPING`].
-    pub fn has_usual_burn_alerts(&self) -> bool {
+    /// Whether one inhibition rule serves this SLO and others with the same [`names::GROUPING`].
+    /// That needs the default alert name and severities. It is opt-in, because adding the label
+    /// restarts an alert that is firing.
+    pub fn shares_inhibition(&self) -> bool {
         let alerts = &self.slo.alerts;
         let burns = [&alerts.page, &alerts.ticket].into_iter().flatten().map(|it| &it.routing);
         let mut routings = burns.chain([&alerts.routing]);
-        alerts.name == names::BURN_ALERT
+        self.service.ruler.deployment.shares_inhibition
+            && alerts.name == names::BURN_ALERT
             && routings.all(|routing| !routing.labels.contains_key(names::SEVERITY))
     }
 

@@ -84,6 +84,7 @@ pub struct Deployment {
     /// The labels that mark copies of the same traffic. Any other label that a store adds marks
     /// different traffic, which adds up.
     pub replica_labels: Vec<String>,
+    pub shares_inhibition: bool,
     pub intervals: intervals::Schedule,
     /// How long a raw sample may take to be stored.
     pub delay: Duration,
@@ -117,6 +118,7 @@ impl Default for Deployment {
             rules_per_group: Some(20),
             groups_per_tenant: Some(70),
             external_labels: Vec::new(),
+            shares_inhibition: false,
             replica_labels: ["replica", "prometheus_replica", "rule_replica", "ruler_replica"]
                 .map(String::from)
                 .into(),

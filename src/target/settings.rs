@@ -27,6 +27,8 @@ record! {
         optional external_labels: OneOrMany<LabelName>,
         /// The labels that mark copies of the same traffic, which count once. The default is `replica`, `prometheus_replica`, `rule_replica` and `ruler_replica`.
         optional replica_labels: OneOrMany<LabelName>,
+        /// Whether one Alertmanager inhibition rule serves all default SLOs with the same `by`. It adds a label to the burn alerts of SLOs with groups.
+        optional shared_inhibition: bool,
         /// How often rules are evaluated.
         optional intervals: IntervalSetting,
         /// How long raw samples may take to reach the store, in whole minutes from `1m` to `1h`. The default is `1m`.
@@ -87,6 +89,7 @@ impl DeploySetting {
             rules_per_group: limit(self.rules_per_group.get(), defaults.rules_per_group),
             groups_per_tenant: limit(self.groups_per_tenant.get(), defaults.groups_per_tenant),
             external_labels: external.map(|label| label.0.clone()).collect(),
+            shares_inhibition: self.shared_inhibition.get() == Some(&true),
             replica_labels: self
                 .replica_labels
                 .get()

@@ -65,6 +65,7 @@ fn a_broken_spec_stops_only_those_who_may_need_it() {
 #[test]
 fn a_new_service_changes_neither_the_overview_nor_the_inhibition() {
     let repo = Repo::company();
+    repo.write("slocc.yaml", "deploy: {shared_inhibition: true}");
     repo.run("build").succeeds();
     let overview = repo.files("generated/overview");
     repo.write("api.slo.yaml", SPEC);

@@ -30,6 +30,10 @@ fn is_inhibited(alert: &Value) -> bool {
 #[test]
 #[cfg_attr(not(feature = "full-suite"), ignore)]
 fn a_page_inhibits_its_own_ticket_and_nothing_else() {
+    [false, true].into_iter().for_each(assert_only_own_tickets_are_inhibited);
+}
+
+fn assert_only_own_tickets_are_inhibited(is_shared: bool) {
     let slos = [
         ("plain", "{}"),
         (
@@ -46,7 +50,10 @@ fn a_page_inhibits_its_own_ticket_and_nothing_else() {
     };
     let policy = "budget: {policy: [{below: 0%, action: Stop.}]}";
     let sandbox = Sandbox::with_spec(spec(&format!("{policy}\nslos:\n{}", slos.map(slo).concat())));
-    sandbox.write("slocc.yaml", "deploy: {external_labels: [cluster]}");
+    sandbox.write(
+        "slocc.yaml",
+        format!("deploy: {{external_labels: [cluster], shared_inhibition: {is_shared}}}"),
+    );
     sandbox.slocc(&["build"]).succeeds();
 
     // Every alert of the rule file fires in three places, but the pages in only one.
@@ -89,6 +96,7 @@ fn one_rule_serves_another_services_slos_that_are_grouped_alike() {
     let sandbox = Sandbox::with_spec(spec(&format!("slos:\n{}", slo("up", ""))));
     let later = spec(&format!("slos:\n{}{}", slo("whole", ""), slo("split", "model")));
     sandbox.write("web.slo.yaml", later.replace("service: api", "service: web"));
+    sandbox.write("slocc.yaml", "deploy: {shared_inhibition: true}");
     sandbox.run("build").succeeds();
 
     // Only the rules of `api` are loaded. The grouped SLO pages for another model than its ticket's.

@@ -939,7 +939,6 @@ groups:
           )
         labels:
           severity: page
-          slo_grouping: model
           slo_name: interactive-first-token
           slo_service: chat-api
           team: inference
@@ -1084,7 +1083,6 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-first-token"}[10m])
         labels:
           severity: ticket
-          slo_grouping: model
           slo_name: interactive-first-token
           slo_service: chat-api
           team: inference
@@ -1560,7 +1558,6 @@ groups:
           )
         labels:
           severity: page
-          slo_grouping: model
           slo_name: interactive-success
           slo_service: chat-api
           team: inference
@@ -1705,7 +1702,6 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-success"}[10m])
         labels:
           severity: ticket
-          slo_grouping: model
           slo_name: interactive-success
           slo_service: chat-api
           team: inference
@@ -2132,7 +2128,6 @@ groups:
           )
         labels:
           severity: page
-          slo_grouping: model
           slo_name: interactive-token-pace
           slo_service: chat-api
           team: inference
@@ -2277,7 +2272,6 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="chat-api", slo_name="interactive-token-pace"}[10m])
         labels:
           severity: ticket
-          slo_grouping: model
           slo_name: interactive-token-pace
           slo_service: chat-api
           team: inference

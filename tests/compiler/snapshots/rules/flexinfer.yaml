@@ -1458,7 +1458,6 @@ groups:
           )
         labels:
           severity: page
-          slo_grouping: model
           slo_name: request-latency
           slo_service: flexinfer
           team: inference
@@ -1601,7 +1600,6 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="flexinfer", slo_name="request-latency"}[10m])
         labels:
           severity: ticket
-          slo_grouping: model
           slo_name: request-latency
           slo_service: flexinfer
           team: inference
@@ -2020,7 +2018,6 @@ groups:
           )
         labels:
           severity: page
-          slo_grouping: model
           slo_name: request-success
           slo_service: flexinfer
           team: inference
@@ -2163,7 +2160,6 @@ groups:
           and on (model) present_over_time(slo:events:rate5m{slo_service="flexinfer", slo_name="request-success"}[10m])
         labels:
           severity: ticket
-          slo_grouping: model
           slo_name: request-success
           slo_service: flexinfer
           team: inference
