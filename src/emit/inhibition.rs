@@ -12,7 +12,7 @@ use crate::promql::Matcher;
 use crate::rules::{Rule, ServiceRules, SloRules};
 use crate::yaml::keyword::Keyword;
 
-const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration. A rule that is there\n# already, from another service, serves this one too.";
+const GUIDE: &str = "# Add these to `inhibit_rules` in Alertmanager's configuration. Leave out any that\n# are there already.";
 
 #[derive(Serialize)]
 struct InhibitionFile {

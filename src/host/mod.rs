@@ -31,9 +31,8 @@ pub fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {
 }
 
 pub fn unwritable(path: &Path, error: io::Error) -> Failure {
-    let is_broken_link = |part: &Path| part.is_symlink() && !part.exists();
-    // The system's own words for this are "File exists".
-    if let Some(link) = path.ancestors().find(|part| is_broken_link(part)) {
+    // For a broken link the system says only "File exists", which misleads.
+    if let Some(link) = path.ancestors().find(|part| part.is_symlink() && !part.exists()) {
         let (path, link) = (path.display(), link.display());
         let message =
             format!("cannot write {path}: the symbolic link {link} loops or leads nowhere");

@@ -30,12 +30,12 @@ pub fn read(path: Option<&Path>) -> Result<Settings, Vec<Diagnostic>> {
 /// The file that governs `paths`, or else the working directory's.
 pub fn locate(paths: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
     let here = nearest(Path::new("."));
-    // A folder per environment, each with its own settings, may share specs from further up.
-    let is_overridden =
-        |file: &PathBuf| here.as_ref().is_some_and(|here| here.starts_with(folder_of(file)));
+
     let mut files: Vec<PathBuf> = paths
         .iter()
-        .filter_map(|path| nearest(path).filter(|file| !is_overridden(file)).or(here.clone()))
+        .filter_map(|path| {
+            nearest(path).filter(|file| !is_overridden(file, here.as_deref())).or(here.clone())
+        })
         .collect();
     files.sort();
     files.dedup();
@@ -58,9 +58,7 @@ pub fn ignored(paths: &[PathBuf], project: &Project) -> Vec<Diagnostic> {
         project.settings.file.as_deref().map(resolved),
     );
     let is_below = |file: &PathBuf| paths.iter().any(|path| folder_of(file).starts_with(path));
-    // Settings in a deeper folder, as for one environment, are meant to override it.
-    let is_overridden =
-        |file: &PathBuf| used.as_ref().is_some_and(|it| it.starts_with(folder_of(file)));
+
     let files = folders.into_iter().filter_map(nearest).filter(is_below);
     let warning = |file: PathBuf| {
         let file = as_typed(&file);
@@ -70,10 +68,16 @@ pub fn ignored(paths: &[PathBuf], project: &Project) -> Vec<Diagnostic> {
             format!("run slocc on {} by itself, or delete that file", folder_of(&file).display());
         Diagnostic::warning(&SETTINGS_IGNORED, message, help)
     };
-    BTreeSet::from_iter(files.filter(|file| !is_overridden(file)))
+    BTreeSet::from_iter(files.filter(|file| !is_overridden(file, used.as_deref())))
         .into_iter()
         .map(warning)
         .collect()
+}
+
+/// Whether `chosen` is `file` or lies in a folder below it, and so takes its place. A folder per
+/// environment, each with its own settings, may share specs from further up.
+fn is_overridden(file: &Path, chosen: Option<&Path>) -> bool {
+    chosen.is_some_and(|chosen| chosen.starts_with(folder_of(file)))
 }
 
 /// The search goes no higher than the git work tree.

@@ -55,7 +55,8 @@ impl Sources {
         if services.is_empty() && owners.is_empty() {
             return;
         }
-        let read = |(_, text): &(PathBuf, FileText)| identities(text, &self.bases);
+        let bases = (!owners.is_empty()).then_some(&self.bases);
+        let read = |(_, text): &(PathBuf, FileText)| identities(text, bases);
         let identities = Vec::from_iter(self.specs.iter().map(read));
         // With a misspelt owner everything is read, so that the error can list the real ones.
         let is_real = |name| identities.iter().flatten().any(|it| it.1.as_ref() == Some(name));
@@ -80,12 +81,14 @@ impl Sources {
 }
 
 /// The service and the owner of each document, where they can be told without checking it.
-fn identities(text: &FileText, bases: &Bases) -> Vec<(Option<String>, Option<String>)> {
+/// Finding the owner means merging the bases, so it is skipped when `bases` is `None`.
+fn identities(text: &FileText, bases: Option<&Bases>) -> Vec<(Option<String>, Option<String>)> {
     let Ok(source) = text else { return vec![(None, None)] };
     let mut report = Report::new(source.clone());
     let identity = |document: tree::Node| {
         let value = |node: &tree::Node, key| Some(node.get(key)?.text()?.trim().to_owned());
-        let composed = compose(&document, bases, &mut Report::new(source.clone()));
+        let composed =
+            bases.and_then(|it| compose(&document, it, &mut Report::new(source.clone())));
         let fixed = composed.filter(|it| !it.varies_by_environment("owner"));
         (value(&document, "service"), fixed.and_then(|it| value(&it.document, "owner")))
     };

@@ -112,7 +112,7 @@ fn valid_templates_expand_and_the_rest_stay_text() {
     let expected: Map<_, _> =
         shown.iter().enumerate().map(|(index, text)| (format!("t{index}"), json!(text))).collect();
     let labels =
-        json!({"severity": "page", "slo_service": "api", "slo_name": "s",  "route": "a.b:80"});
+        json!({"severity": "page", "slo_service": "api", "slo_name": "s", "route": "a.b:80"});
     test.alerts("SLOBudgetBurn", 8, json!([{"exp_labels": labels, "exp_annotations": expected}]))
         .passes();
 }

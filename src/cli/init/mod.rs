@@ -139,7 +139,7 @@ pub fn run(args: Args) -> Outcome {
     }
     if is_out_of_reach(&path) {
         note(
-            "It is outside `paths` in slocc.yaml, so `slocc build` will not read it. Move it there.",
+            "It is outside `paths` in slocc.yaml, so `slocc build` will not read it. Move it, or add it to `paths`.",
         );
     }
     Ok(Status::Fine)

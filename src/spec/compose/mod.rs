@@ -23,7 +23,7 @@ extends: missing.yaml
 
 The path is relative to the file that names it. A base has any keys of a spec but `service`, `version` and `renamed_from`.";
     UNKNOWN_ENVIRONMENT "unknown-environment" "A misspelt name would deploy the default targets and alerts where others were meant."
-"No spec has the environment that `--env`, or `env` in slocc.yaml, names. It is a warning when a spec names one that is nearly its base's.
+"No spec has the environment that `--env`, or `env` in slocc.yaml, names. It is also a warning when a spec's environment looks like a misspelling of one in its base.
 
 ```sh
 slocc build --env stagign
