@@ -56,7 +56,8 @@ mod project;
 // The disk, git, the clock and the network.
 mod host;
 
-// Arguments and the terminal.
+// HTTP routes, and the arguments and the terminal.
+mod serve;
 mod cli;
 
 #[cfg(all(test, feature = "full-suite"))]

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::project::SpecArgs;
 use super::project::choice::ChoiceArgs;
-use super::server::period::{PeriodArgs, now, whole_minute};
+use super::server::period::PeriodArgs;
 use super::server::progress::Progress;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{counted, note, print_json, show};
@@ -18,6 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::history::backfill::{self, History};
 use crate::history::queries::Queries;
 use crate::history::{Period, codes, no_history};
+use crate::host::clock::{now, whole_minute};
 use crate::host::files::check_replaceable;
 use crate::host::origin::with_slashes;
 use crate::host::stream::deliver;

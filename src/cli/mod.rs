@@ -22,6 +22,7 @@ mod presets;
 mod project;
 mod report;
 mod schema;
+mod serve;
 mod server;
 mod simulate;
 pub mod snippet;
@@ -68,6 +69,7 @@ enum Command {
     Import(import::Args),
     Export(export::Args),
     Status(status::Args),
+    Serve(serve::Args),
     Backtest(backtest::Args),
     Backfill(backfill::Args),
     Simulate(simulate::Args),
@@ -93,6 +95,7 @@ impl Command {
             Self::Import(args) => import::run(args),
             Self::Export(args) => export::run(args),
             Self::Status(args) => status::run(args),
+            Self::Serve(args) => serve::run(args),
             Self::Backtest(args) => backtest::run(args),
             Self::Backfill(args) => backfill::run(args),
             Self::Simulate(args) => simulate::run(args),

@@ -2,12 +2,12 @@
 
 use regex::Regex;
 
-use super::project::choice::{Chosen, named};
 use super::usage;
 use crate::diagnostic::quoted;
 use crate::history::status::Standing;
 use crate::host::Failure;
 use crate::model::{Slo, Spec};
+use crate::project::choice::{Chosen, named};
 use crate::promql::{Matcher, parse_matchers};
 
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ mod budgeted;
 pub mod changes;
 pub mod codes;
 mod comparison;
+pub mod fleet;
 pub mod incidents;
 mod plots;
 pub mod proposal;
@@ -20,6 +21,7 @@ mod result;
 pub mod simulate;
 pub mod status;
 mod sums;
+pub mod trend;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

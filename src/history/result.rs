@@ -9,7 +9,7 @@ use crate::units::time::format_instant;
 use crate::units::to_f64;
 
 /// A stretch of time.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Interval {
     /// When it began, in RFC 3339.
     start: String,
@@ -24,7 +24,7 @@ impl Interval {
 }
 
 /// A step of the SLO's error budget policy.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct StepEntry {
     /// The step applies when less than this fraction of the error budget is left. It is null for
     /// a `while` step.

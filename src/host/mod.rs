@@ -3,6 +3,7 @@
 
 pub mod baseline;
 pub mod bundle;
+pub mod clock;
 pub mod coverage;
 pub mod files;
 pub mod git;

@@ -9,7 +9,7 @@ use super::figures::{Figures, json_count};
 use crate::units::to_f64;
 
 /// The keys with which each entry of `slos` starts.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct GroupFigures {
     /// The service's name.
     pub service: String,
@@ -43,7 +43,7 @@ pub struct GroupFigures {
 }
 
 /// What one member did to its composite.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct MemberFigures {
     /// The member's service.
     service: String,

@@ -2,6 +2,7 @@
 //! [`Files`], and [`compile`] checks it. Every command that works on specs starts here.
 
 mod bases;
+pub mod choice;
 mod compile;
 pub mod files;
 pub mod input;
@@ -10,7 +11,7 @@ mod presets;
 pub mod search;
 mod settings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -30,7 +31,7 @@ use crate::yaml::tree;
 pub type FileText = Result<Arc<Source>, Failure>;
 
 /// The text of a project. A file that cannot be read is reported with the other findings.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources {
     pub presets: Vec<FileText>,
     pub specs: Vec<(PathBuf, FileText)>,
@@ -83,6 +84,13 @@ impl Sources {
         self.neighbours.splice(..0, others);
     }
 
+    /// Every file that was read, in an order that depends only on the files.
+    pub fn texts(&self) -> impl Iterator<Item = &FileText> {
+        let specs = self.specs.iter().chain(&self.neighbours).map(|(_, text)| text);
+        let bases = BTreeMap::from_iter(&self.bases.0).into_values();
+        self.presets.iter().chain(specs).chain(bases)
+    }
+
     /// One spec that is on no disk.
     pub fn of_spec(source: Arc<Source>) -> Self {
         Self { specs: vec![(PathBuf::from(&source.name), Ok(source))], ..Self::default() }
@@ -91,7 +99,7 @@ impl Sources {
 
 /// The service and the owner of each document, where they can be told without checking it.
 /// Finding the owner means merging the bases, so it is skipped when `bases` is `None`.
-fn identities(text: &FileText, bases: Option<&Bases>) -> Vec<(Option<String>, Option<String>)> {
+pub fn identities(text: &FileText, bases: Option<&Bases>) -> Vec<(Option<String>, Option<String>)> {
     let Ok(source) = text else { return vec![(None, None)] };
     let mut report = Report::new(source.clone());
     let identity = |document: tree::Node| {

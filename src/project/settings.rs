@@ -14,7 +14,7 @@ use crate::version::settings::VersionedSettings;
 use crate::yaml::decode::OneOrMany;
 use crate::yaml::record::Field;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     /// `None` when there is no file.
     pub source: Option<Arc<Source>>,

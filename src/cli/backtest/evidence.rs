@@ -3,7 +3,6 @@
 
 use std::path::PathBuf;
 
-use crate::cli::project::choice::{Chosen, all_of};
 use crate::cli::server::ServerArgs;
 use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
@@ -15,6 +14,7 @@ use crate::history::queries::Queries;
 use crate::history::{Comparison, Period, codes, no_history, replay};
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
+use crate::project::choice::{Chosen, all_of};
 use crate::rules::{Service, SloContext};
 use crate::units::Duration;
 

@@ -7,7 +7,7 @@ pub use evidence::EvidenceArgs;
 
 use super::html::HtmlArgs;
 use super::project::SpecArgs;
-use super::project::choice::{ChoiceArgs, every_slo};
+use super::project::choice::ChoiceArgs;
 use super::server::EngineArgs;
 use super::target::TargetArgs;
 use super::terminal::{print, print_json, show};
@@ -15,6 +15,7 @@ use super::{Format, Outcome, Status};
 use crate::history::backtest::{BacktestResult, Replayed};
 use crate::host::files;
 use crate::project::Project;
+use crate::project::choice::every_slo;
 
 /// Replay SLOs on a server's raw history: their figures, and when they would have alerted
 #[derive(clap::Args)]

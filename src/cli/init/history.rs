@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use super::Args;
 use crate::cli::Stop;
-use crate::cli::project::choice::every_slo;
 use crate::cli::server::progress::Progress;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::emit::starter::Tuning;
@@ -15,6 +14,7 @@ use crate::history::{backtest, replay};
 use crate::host::files::Disk;
 use crate::host::prometheus::Client;
 use crate::host::{Failure, settings};
+use crate::project::choice::every_slo;
 use crate::project::{Project, Sources, compile, search};
 use crate::rules::SloContext;
 use crate::units::Duration;

@@ -80,7 +80,19 @@ impl Drop for Server {
 impl ServerArgs {
     /// `None` without `--prometheus`. Nothing is sent yet.
     pub fn connect(&self) -> Result<Option<Server>, Failure> {
-        let Some(url) = &self.prometheus else { return Ok(None) };
+        self.prometheus.as_ref().map(|_| self.require()).transpose()
+    }
+
+    /// For a command that can do nothing without a server.
+    pub fn require(&self) -> Result<Server, Failure> {
+        self.client().map(Server)
+    }
+
+    /// It reads the credentials' files anew.
+    pub fn client(&self) -> Result<Client, Failure> {
+        let url = self.prometheus.as_ref().ok_or_else(|| {
+            usage("this command needs a server", "give its URL with `--prometheus URL`")
+        })?;
         let mut connection = Connection::new(url, self.timeout)?;
         if let Some(tenant) = &self.tenant {
             connection.header("x-scope-orgid", tenant)?;
@@ -98,14 +110,7 @@ impl ServerArgs {
             .as_deref()
             .map(|chain| (chain, self.key_file.as_deref().unwrap_or(chain)));
         let tls = TlsFiles { authorities: self.ca_file.as_deref(), identity };
-        Ok(Some(Server(Client::new(connection, &tls)?)))
-    }
-
-    /// For a command that can do nothing without a server.
-    pub fn require(&self) -> Result<Server, Failure> {
-        self.connect()?.ok_or_else(|| {
-            usage("this command needs a server", "give its URL with `--prometheus URL`")
-        })
+        Client::new(connection, &tls)
     }
 
     fn authorize(&self, connection: &mut Connection) -> Result<(), Failure> {

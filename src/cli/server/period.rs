@@ -1,13 +1,14 @@
 //! Declares the flags that choose a period of history, and works that period out.
 
-use crate::cli::project::choice::Chosen;
 use crate::cli::terminal::note;
 use crate::cli::{usage, values};
-use crate::history::{MINUTE, Period};
+use crate::history::Period;
 use crate::host::Failure;
+use crate::host::clock::{instant, now, whole_minute};
 use crate::model::Window;
+use crate::project::choice::Chosen;
 use crate::units::Duration;
-use crate::units::time::{format_instant, parse_instant};
+use crate::units::time::format_instant;
 
 const LONGEST: Duration = Duration::days(2 * 366);
 
@@ -24,20 +25,6 @@ pub struct PeriodArgs {
     to: Option<i64>,
 }
 
-pub fn instant(text: &str) -> Result<i64, String> {
-    // Fewer digits could be a date without hyphens, and more are milliseconds.
-    match text.parse() {
-        Ok(seconds @ 100_000_000..10_000_000_000) => Ok(seconds),
-        Ok(_) => Err("write a date such as `2027-01-09`, or Unix time in seconds".into()),
-        _ if text == "now" => Ok(now()),
-        _ => parse_instant(text).map_err(|problem| problem.to_string()),
-    }
-}
-
-pub fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
-}
-
 /// The future would show as missing data, and push what has happened out of the window.
 pub fn up_to_now(flag: &str, time: i64) -> i64 {
     let now = now();
@@ -45,10 +32,6 @@ pub fn up_to_now(flag: &str, time: i64) -> i64 {
         note(&format!("`{flag}` is in the future, so it is taken as now."));
     }
     time.min(now)
-}
-
-pub fn whole_minute(time: i64) -> i64 {
-    time - time.rem_euclid(MINUTE)
 }
 
 impl PeriodArgs {

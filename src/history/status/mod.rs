@@ -2,6 +2,7 @@
 
 mod gap_list;
 mod gap_search;
+mod glance;
 mod recorded;
 mod report;
 mod result;
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use gap_search::GapSearch;
+pub use glance::{Alerts, Glance, alerts_query};
 pub use recorded::{Recorded, Vector, activity_queries, named_again, rulers_query, snapshot_query};
 use result::Condition;
 pub use result::StatusResult;

@@ -13,7 +13,7 @@ use crate::units::{Duration, Zone, to_f64};
 use crate::yaml::keyword::keywords;
 
 /// Where each SLO stands, over its own window or over a week, month or quarter.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct StatusResult {
     /// Whether every entry of `slos` passed, so that a release may go ahead.
     passed: bool,
@@ -30,7 +30,7 @@ pub struct StatusResult {
 }
 
 /// Where one group of one SLO stands.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct GroupStatus {
     #[serde(flatten)]
     figures: GroupFigures,
@@ -98,7 +98,7 @@ keywords! {
 }
 
 /// A spec as the running rules record it in `slo:info`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct DeployedSpec {
     /// The spec's version.
     version: String,
@@ -107,7 +107,7 @@ struct DeployedSpec {
 }
 
 /// How a period's events stand against the SLA.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct SlaStatus {
     /// The fraction of events that the SLA promises will be good.
     target: f64,
@@ -128,6 +128,30 @@ impl StatusResult {
             complete: period.map(|_| status.groups.iter().all(Standing::is_complete)),
             slos: status.groups.iter().map(GroupStatus::of).collect(),
         }
+    }
+
+    /// The result for only the SLOs that `keep` holds for, given a service's name and an SLO's.
+    pub fn only(&self, keep: impl Fn(&str, &str) -> bool) -> Self {
+        let kept = self.slos.iter().filter(|it| keep(&it.figures.service, &it.figures.name));
+        let slos = Vec::from_iter(kept.cloned());
+        let (time, from, to) = (self.time.clone(), self.from.clone(), self.to.clone());
+        Self {
+            passed: slos.iter().all(|it| it.passed),
+            time,
+            from,
+            to,
+            complete: self.complete,
+            slos,
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        self.passed
+    }
+
+    /// For when some of the SLOs that were asked for could not be judged.
+    pub fn failed(self) -> Self {
+        Self { passed: false, ..self }
     }
 }
 

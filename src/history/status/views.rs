@@ -7,8 +7,8 @@ use super::{Span, Standing, State};
 use crate::diagnostic::quoted;
 use crate::history::{counted, gap, minute_of};
 use crate::html::{Page, Tone};
+use crate::model::Calendar;
 use crate::model::figures::Figures;
-use crate::model::{Calendar, PolicyStep};
 use crate::units::display::{NO_FIGURE, or_none, roughly, share, single_line};
 use crate::units::table::Table;
 use crate::units::{Duration, Zone, percent};
@@ -22,7 +22,7 @@ pub struct Status<'a> {
 }
 
 impl Standing<'_> {
-    fn tone(&self) -> Tone {
+    pub(super) fn tone(&self) -> Tone {
         match self.state {
             _ if self.needs_waiver() => Tone::Bad,
             State::Measured if self.step_in_force().is_some() => Tone::Warning,
@@ -31,11 +31,29 @@ impl Standing<'_> {
         }
     }
 
-    fn cells(&self, with_sla: bool) -> Vec<String> {
+    pub(super) fn figure_cells(&self) -> Vec<String> {
         let mut cells = self.figures.cells();
         if self.state == State::Unmeasured {
             cells[2] = NO_FIGURE.into();
         }
+        cells
+    }
+
+    pub(super) fn burn_cell(&self) -> String {
+        or_none(self.burn_rate.map(|rate| format!("{rate:.1}×")))
+    }
+
+    pub(super) fn runs_out_cell(&self) -> String {
+        let runs_out = |left| if left == Duration::ZERO { "spent".into() } else { roughly(left) };
+        or_none(self.time_to_exhaustion().map(runs_out))
+    }
+
+    pub(super) fn policy_cell(&self) -> Option<String> {
+        self.step_in_force().map(|step| format!("{}: {}", step.trigger, step.action))
+    }
+
+    fn cells(&self, with_sla: bool) -> Vec<String> {
+        let mut cells = self.figure_cells();
         let waived = if self.waiver.is_some() { ", waived" } else { "" };
         let (coverage, state) =
             (or_none(self.coverage.map(share)), self.condition().word().replace('_', " ") + waived);
@@ -47,19 +65,17 @@ impl Standing<'_> {
             cells.extend([coverage].into_iter().chain(shares).chain([state]));
             return cells;
         }
-        let runs_out = |left| if left == Duration::ZERO { "spent".into() } else { roughly(left) };
-        let step = |step: &PolicyStep| format!("{}: {}", step.trigger, step.action);
         cells.extend([
-            or_none(self.burn_rate.map(|rate| format!("{rate:.1}×"))),
-            or_none(self.time_to_exhaustion().map(runs_out)),
+            self.burn_cell(),
+            self.runs_out_cell(),
             coverage,
             state,
-            or_none(self.step_in_force().map(step)),
+            or_none(self.policy_cell()),
         ]);
         cells
     }
 
-    fn notes(&self) -> Vec<String> {
+    pub(super) fn notes(&self) -> Vec<String> {
         let Figures { spec, slo, counts, .. } = self.figures;
         let (name, title) = (format!("{}/{}", *spec.service, *slo.name), self.figures.title());
         let mut notes =

@@ -21,7 +21,7 @@ use serde_json::Value;
 
 pub use connection::{Connection, read_secret};
 use refusal::{CHECK_URL, Cause, Refusal};
-pub use status::StatusReader;
+pub use status::{FleetGaps, FleetTrends, StatusReader};
 pub use tls::TlsFiles;
 use transport::Turnstile;
 

@@ -15,7 +15,7 @@ pub const MAX_BASES: usize = 20;
 
 /// The text of each base, by the name of the file that extends it and the path written there. One
 /// file is always the same `Arc`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bases(pub HashMap<(String, String), Result<Arc<Source>, Failure>>);
 
 /// The paths after `extends` in a file. Its mistakes are reported later, when it is compiled.

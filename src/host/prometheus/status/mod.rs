@@ -1,11 +1,13 @@
 //! Fetches the recorded series that say where each SLO stands.
 
+mod fleet;
 mod moment;
 mod silent;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub use fleet::{FleetGaps, FleetTrends};
 use moment::Moment;
 
 use super::Client;
@@ -13,14 +15,14 @@ use super::recorded::Recording;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::history::Period;
 use crate::history::batch::Batch;
-use crate::history::status::{self, GapSearch, Recorded, Silence, Span, Standing, Status};
+use crate::history::fleet::Fleet;
+use crate::history::status::{self, Alerts, GapSearch, Recorded, Silence, Span, Standing, Status};
 use crate::host::Failure;
 use crate::rules::SloContext;
 
 pub struct StatusReader<'c> {
     now: Moment<'c>,
-    /// By service and SLO.
-    gaps: HashMap<(String, String), Option<Arc<[Period]>>>,
+    gaps: FleetGaps,
     /// The searches for gaps that failed.
     pub warnings: Vec<Diagnostic>,
 }
@@ -29,6 +31,23 @@ impl<'c> StatusReader<'c> {
     /// As of `at`, or of the server's now.
     pub fn new(client: &'c Client, at: Option<i64>, split_by: &'c [String]) -> Self {
         Self { now: Moment::new(client, split_by, at), gaps: HashMap::new(), warnings: Vec::new() }
+    }
+
+    /// Asks each question once for all of the fleet's services, and searches for no gaps.
+    pub fn of_fleet(
+        client: &'c Client,
+        split_by: &'c [String],
+        fleet: &'c Fleet,
+        gaps: FleetGaps,
+    ) -> Self {
+        let mut reader = Self { gaps, ..Self::new(client, None, split_by) };
+        reader.now.fleet = Some(fleet);
+        reader
+    }
+
+    pub fn alerts(&mut self, context: &SloContext<'_>) -> Result<Alerts, Failure> {
+        let [firing] = self.now.ask([Some(status::alerts_query(context.service))], context)?;
+        Ok(Alerts::new(context, self.now.split_by, &firing))
     }
 
     /// `with_review` adds to a week, month or quarter the one before it, and its costliest episodes.
@@ -141,7 +160,7 @@ impl<'c> StatusReader<'c> {
     fn gaps(&mut self, context: &SloContext<'_>, span: Span) -> Option<Arc<[Period]>> {
         let service = context.service.spec.service.as_str();
         let key = |slo: &str| (service.to_owned(), slo.to_owned());
-        if !self.gaps.contains_key(&key(&context.slo.name)) {
+        if self.now.fleet.is_none() && !self.gaps.contains_key(&key(&context.slo.name)) {
             let search = GapSearch::including(context, span);
             match search
                 .run(|query, from, to, step| self.now.client.query_range(query, from, to, step))
