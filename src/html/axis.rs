@@ -21,8 +21,8 @@ pub enum Scale {
 
 pub struct Axis {
     scale: Scale,
-    low: f64,
-    high: f64,
+    pub low: f64,
+    pub high: f64,
     pub ticks: Vec<(f64, String)>,
 }
 
@@ -105,7 +105,7 @@ fn times(scale: Scale, low: f64, high: f64) -> Layout {
 }
 
 /// Formats a number briefly, such as `2.5k` or `0.01`.
-fn short(value: f64) -> String {
+pub fn short(value: f64) -> String {
     let (size, suffix) = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
         .into_iter()
         .find(|(size, _)| value.abs() >= *size)

@@ -14,8 +14,19 @@ macro_rules! own {
     };
 }
 
-const OWN: &[(&str, &[u8])] =
-    own!["base.css", "icon.svg", "list.css", "page.js", "slo.css", "times.js",];
+const OWN: &[(&str, &[u8])] = own![
+    "base.css",
+    "icon.svg",
+    "list.css",
+    "page.js",
+    "plots.css",
+    "plots.js",
+    "plots-figure.js",
+    "plots-pointer.js",
+    "plots-ticks.js",
+    "slo.css",
+    "times.js",
+];
 
 /// See build.rs.
 const PLOTLY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.js.gz"));

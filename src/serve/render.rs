@@ -17,7 +17,7 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] =
-    templates!["frame.html", "list.html", "parts.html", "plain.html", "slo.html",];
+    templates!["frame.html", "list.html", "parts.html", "plain.html", "plot.html", "slo.html",];
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

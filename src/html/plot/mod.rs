@@ -1,4 +1,6 @@
-//! This module lays out a plot as coordinates, which the page's template draws.
+//! This module describes a plot, and lays it out as coordinates, which the page's template draws.
+
+mod live;
 
 use std::fmt::Write;
 
@@ -45,6 +47,7 @@ pub struct Plot {
     series: Vec<Series>,
     levels: Vec<(f64, String, Tone)>,
     lanes: Vec<Lane>,
+    extras: live::Extras,
 }
 
 impl Plot {
@@ -56,6 +59,7 @@ impl Plot {
             series: Vec::new(),
             levels: Vec::new(),
             lanes: Vec::new(),
+            extras: live::Extras::default(),
         }
     }
 
