@@ -59,6 +59,8 @@ fn run(block: &Block, later: &[Block], scene: &Scene, servers: &Servers) -> Outc
             Ok(())
         }
         ("yaml", None) => run_yaml(text, scene, servers),
+        // tests/serve runs it.
+        ("nginx", None) => Ok(()),
         _ => Err(UNKNOWN.into()),
     }
 }

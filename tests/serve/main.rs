@@ -4,5 +4,12 @@
 pub mod support;
 
 pub mod browser;
+pub mod relay;
 pub mod site;
 pub mod traffic;
+
+mod fleet;
+mod guards;
+mod list;
+mod proxy;
+mod unattended;

@@ -1,6 +1,7 @@
 //! What the test programs share. Each includes it with `#[path = "../support/mod.rs"] pub mod support;`.
 
 pub mod engine;
+pub mod mock;
 pub mod ruler;
 pub mod sandbox;
 pub mod scenario;
@@ -60,6 +61,14 @@ pub fn assert_committed(path: &str, text: &str) {
     }
     let committed = std::fs::read_to_string(repository(path)).unwrap_or_default();
     assert!(committed == text, "{path} is stale; refresh it with `SLOCC_BLESS=1 tests/run`");
+}
+
+/// The block of a page of the manual that has this after its three backticks.
+#[track_caller]
+pub fn manual_block(page: &str, heading: &str) -> String {
+    let text = std::fs::read_to_string(repository(page)).unwrap();
+    let (_, rest) = text.split_once(&format!("```{heading}\n")).unwrap();
+    rest.split_once("```").unwrap().0.to_owned()
 }
 
 pub fn parse_yaml(text: &str) -> Value {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::api_server::ApiServer;
 use crate::many_slos;
-use crate::support::{Sandbox, parse_yaml, repository};
+use crate::support::{Sandbox, manual_block, parse_yaml, repository};
 
 const RULES: &str = "monitoring.coreos.com/v1/PrometheusRule";
 const DASHBOARDS: &str = "core/v1/ConfigMap";
@@ -54,11 +54,25 @@ fn names(server: &ApiServer, kind: &str) -> Vec<String> {
 #[cfg_attr(not(feature = "full-suite"), ignore)]
 fn the_manuals_commands_leave_what_was_built() {
     let server = ApiServer::start();
+    serve_can_be_deployed(&server);
     server.run(&Sandbox::default(), "kubectl create namespace monitoring").succeeds();
     server.define(RULES, "Namespaced");
     stale_rules_go_and_all_else_stays(&server);
     every_kind_is_stored_as_written_and_pruned(&server);
     the_limits_on_size_are_the_servers(&server);
+}
+
+fn serve_can_be_deployed(server: &ApiServer) {
+    let (sandbox, page) = (Sandbox::default(), "docs/serve-deploy.md");
+    sandbox.write("slos/api.slo.yaml", many_slos(1));
+    sandbox.write("slocc-serve.yaml", manual_block(page, "yaml slocc-serve.yaml"));
+    server.run(&sandbox, "kubectl create namespace serve").succeeds();
+    let strict = "kubectl label namespace serve pod-security.kubernetes.io/warn=restricted";
+    server.run(&sandbox, strict).succeeds();
+    for line in manual_block(page, "sh").lines() {
+        let line = format!("{line} --namespace serve --warnings-as-errors");
+        server.run(&sandbox, &line).succeeds().says("created");
+    }
 }
 
 fn stale_rules_go_and_all_else_stays(server: &ApiServer) {
