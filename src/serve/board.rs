@@ -82,6 +82,7 @@ pub fn unknown_rows(specs: &Specs) -> Vec<Glance> {
             "unmeasured" => blank,
             _ => Glance {
                 state: "unknown",
+                headline: "unknown",
                 compliance: blank.budget.clone(),
                 notes: Vec::new(),
                 ..blank

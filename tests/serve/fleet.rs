@@ -56,6 +56,11 @@ fn each_service_gets_its_own_figures() {
         let owner = r#"slo_service="labelled",slo_name="up",model="m",env="staging""#;
         traffic.gauge(&format!("slo:{metric}{{{owner}}}"), |_| Some(1e6));
     }
+    // The store leaves the base series to a backfill, which writes none for a composite.
+    for (metric, rate) in [("events", 5.0), ("bad_events", 2.5)] {
+        let series = format!(r#"slo:{metric}:rate5m{{slo_service="journey",slo_name="up"}}"#);
+        traffic.gauge(&series, |_| Some(rate));
+    }
     // Only this service's rules ran before, and they stopped for a while.
     let ran = |ago| (!(50..70).contains(&ago)).then_some(0.99);
     traffic.gauge(r#"slo:target:ratio{slo_service="silent",slo_name="up"}"#, ran);

@@ -84,7 +84,7 @@ fn the_list_shows_what_needs_attention() {
     let counts = ["blocked", "overspent", "no_data", "ok", "unmeasured"];
     assert_eq!(
         counts.map(|state| browser.text(&format!("#count-{state} b"))),
-        ["1", "1", "1", "2", "1"]
+        ["1", "2", "1", "2", "1"]
     );
     assert!(browser.text(".slos .name small").starts_with("<b>ml</b>"));
 

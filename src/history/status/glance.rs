@@ -62,6 +62,8 @@ pub struct Glance {
     pub spec_labels: Labels,
     /// As in the JSON of `status`.
     pub state: &'static str,
+    /// The state, or `paging` or `at_risk` where an alert or a policy step makes `ok` misleading.
+    pub headline: &'static str,
     pub tone: Tone,
     pub target: String,
     pub window: String,
@@ -97,7 +99,13 @@ impl Glance {
             (_, Tone::Good) if !alerts.is_empty() => Tone::Warning,
             (_, tone) => tone,
         };
+        let headline = match (standing.condition(), tone) {
+            (Condition::Ok, Tone::Bad) => "paging",
+            (Condition::Ok, Tone::Warning) => "at_risk",
+            (condition, _) => condition.word(),
+        };
         Self {
+            headline,
             service: figures.spec.service.to_string(),
             name: figures.slo.name.to_string(),
             owner: figures.spec.owner.clone(),

@@ -38,7 +38,14 @@ const STATES: [(&str, &str); 9] = [
 const ALWAYS_COUNTED: usize = 5;
 
 fn is_in(row: &Glance, state: &str) -> bool {
-    row.state == state || state == "firing" && !row.alerts.is_empty()
+    match state {
+        "firing" => !row.alerts.is_empty(),
+        // Most blocked budgets are overspent too, and a count of 0 beside them would puzzle.
+        "overspent" if row.state == "blocked" => {
+            row.budget_remaining.is_some_and(|left| left < 0.0)
+        }
+        _ => row.state == state,
+    }
 }
 
 struct Filter<'a> {
