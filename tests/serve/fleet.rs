@@ -49,7 +49,7 @@ fn each_service_gets_its_own_figures() {
     let labels = |job| format!("job=\"{job}\",model=\"m\"");
     traffic.requests(&labels("burning"), 100, |_| 50).requests(&labels("calm"), 200, |_| 0);
     traffic.requests(&labels("labelled"), 300, |_| 1).requests(&labels("renamed"), 400, |_| 200);
-    let rare = |ago| i64::from(ago == 2);
+    let rare = |ago| i64::from(ago == 8);
     traffic.counter(r#"requests_total{job="tiny",model="m",code="500"}"#, rare);
     traffic.counter(r#"requests_total{job="tiny",model="m",code="200"}"#, |_| 0);
     for metric in ["events:increase", "bad_events:increase", "events:rate5m", "bad_events:rate5m"] {
