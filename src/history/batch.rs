@@ -54,6 +54,15 @@ impl Batch {
         alike.into_values().flatten().map(batch).collect()
     }
 
+    /// One group. It lacks those of the grouping `labels` for which it has no value.
+    pub fn only(group: &Labels, labels: &[&str]) -> Self {
+        let matcher = |label: &&str| Matcher::equal(*label, group.get(*label).map_or("", |it| it));
+        Self {
+            groups: Some([group.clone()].into()),
+            matchers: labels.iter().map(matcher).collect(),
+        }
+    }
+
     pub fn has(&self, group: &Labels) -> bool {
         self.groups.as_ref().is_none_or(|groups| groups.contains(group))
     }

@@ -9,6 +9,7 @@ mod budgeted;
 pub mod changes;
 pub mod codes;
 mod comparison;
+pub mod course;
 pub mod fleet;
 pub mod incidents;
 mod plots;
@@ -116,7 +117,7 @@ fn stretches(period: Period, holds: impl Fn(i64) -> bool) -> Vec<Period> {
 }
 
 /// Why metrics cannot tell this SLO.
-fn gap(slo: &Slo) -> Option<String> {
+pub fn gap(slo: &Slo) -> Option<String> {
     Some(match slo.sli.gap()? {
         Gap::Needs(needs) => format!("needs {}", needs.trim()),
         Gap::RequestLogs(_) => "needs request logs; see `slocc report`".into(),

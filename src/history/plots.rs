@@ -28,22 +28,30 @@ pub struct Curves {
 /// A row of the time line: its name, tone, and spans with their tooltips.
 pub type Lane = (&'static str, Tone, Vec<(Period, String)>);
 
+/// The parts of `period` that each have a point.
+pub(super) fn steps(period: Period) -> impl Iterator<Item = Period> {
+    let step = Duration::seconds(period.length().as_secs() / MOST_POINTS).round_up_to(STEP);
+    period.parts(step.max(STEP))
+}
+
+pub(super) fn peak_burn_rate(sums: &Sums<'_>, window: Duration, part: Period) -> Option<f64> {
+    part.minutes().filter_map(|time| sums.burn_rate(window, time)).reduce(f64::max)
+}
+
 impl Curves {
     /// `remaining` gives the budget that is left at a time.
     pub fn new(sums: &Sums<'_>, period: Period, remaining: impl Fn(i64) -> Option<f64>) -> Self {
-        let step = Duration::seconds(period.length().as_secs() / MOST_POINTS).round_up_to(STEP);
         let recent = replay::recent(sums.slo);
         let point = |part: Period| {
             let measured = (sums.rates.samples(part) as i64 * MINUTE) as f64;
-            let burn_rates = part.minutes().filter_map(|time| sums.burn_rate(recent, time));
             Point {
                 time: part.to,
                 budget_remaining: remaining(part.to),
-                peak_burn_rate: burn_rates.reduce(f64::max),
+                peak_burn_rate: peak_burn_rate(sums, recent, part),
                 traffic: sums.during(part).map(|sum| (sum.events / measured, sum.bad / measured)),
             }
         };
-        Self { period, points: period.parts(step.max(STEP)).map(point).collect() }
+        Self { period, points: steps(period).map(point).collect() }
     }
 
     /// Each point's time, and the budget that is left then.
@@ -66,7 +74,7 @@ impl Curves {
         self.points.chunks(self.points.len().div_ceil(30).max(1)).map(block).collect()
     }
 
-    fn plot(&self, title: &str, y: Scale) -> Plot {
+    pub(super) fn plot(&self, title: &str, y: Scale) -> Plot {
         Plot::new(title, Scale::Time, y).spanning(self.period.from as f64, self.period.to as f64)
     }
 
@@ -74,8 +82,15 @@ impl Curves {
         self.points.iter().map(move |point| (point.time as f64, value(point).unwrap_or(f64::NAN)))
     }
 
-    /// Burn-down, burn rate, the time line and traffic.
-    pub fn plots(&self, slo: &Slo, lanes: Vec<Lane>) -> [Plot; 4] {
+    /// Events and bad events per second.
+    pub(super) fn traffic(&self) -> [Vec<(f64, f64)>; 2] {
+        [
+            self.line(|it| Some(it.traffic?.0)).collect(),
+            self.line(|it| Some(it.traffic?.1)).collect(),
+        ]
+    }
+
+    pub(super) fn budget_plot(&self, slo: &Slo) -> Plot {
         let mut budget = self
             .plot("Budget left", Scale::Percent)
             .series("", Tone::Plain, Mark::Area, self.line(|point| point.budget_remaining))
@@ -85,7 +100,11 @@ impl Curves {
             let label = format!("policy at {}", percent(below));
             budget = budget.level(to_f64(below), &label, Tone::Warning);
         }
+        budget
+    }
 
+    /// Burn-down, burn rate, the time line and traffic.
+    pub fn plots(&self, slo: &Slo, lanes: Vec<Lane>) -> [Plot; 4] {
         let recent = replay::recent(slo);
         let mut burn = self
             .plot(&format!("Burn rate over {recent}"), Scale::Log("×"))
@@ -106,11 +125,12 @@ impl Curves {
             time_line = time_line.lane(name, spans.into_iter().map(span));
         }
 
+        let [events, bad] = self.traffic();
         let traffic = self
             .plot("Traffic per second", Scale::Number(""))
-            .series("events", Tone::Plain, Mark::Area, self.line(|point| Some(point.traffic?.0)))
-            .series("bad", Tone::Bad, Mark::Area, self.line(|point| Some(point.traffic?.1)));
-        [budget, burn, time_line, traffic]
+            .series("events", Tone::Plain, Mark::Area, events)
+            .series("bad", Tone::Bad, Mark::Area, bad);
+        [self.budget_plot(slo), burn, time_line, traffic]
     }
 }
 

@@ -16,8 +16,15 @@ macro_rules! templates {
     };
 }
 
-const TEMPLATES: &[(&str, &str)] =
-    templates!["frame.html", "list.html", "parts.html", "plain.html", "plot.html", "slo.html",];
+const TEMPLATES: &[(&str, &str)] = templates![
+    "frame.html",
+    "incident.html",
+    "list.html",
+    "parts.html",
+    "plain.html",
+    "plot.html",
+    "slo.html",
+];
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();

@@ -3,6 +3,7 @@
 
 pub mod codes;
 mod connection;
+mod course;
 mod history;
 mod notices;
 mod recorded;

@@ -44,13 +44,17 @@ impl<'a> Recording<'a> {
         split_by: &'a [String],
         span: Span,
     ) -> Self {
-        Self {
-            client,
-            context,
-            split_by,
-            judged: span.period(context.slo),
-            period: span.needed(context),
-        }
+        Self::over(client, context, split_by, span.period(context.slo), span.needed(context))
+    }
+
+    pub fn over(
+        client: &'a Client,
+        context: &'a SloContext<'a>,
+        split_by: &'a [String],
+        judged: Period,
+        period: Period,
+    ) -> Self {
+        Self { client, context, split_by, judged, period }
     }
 
     /// All groups that may have a sample, in batches.

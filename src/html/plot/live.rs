@@ -21,6 +21,7 @@ pub(super) struct Extras {
     moments: Vec<(f64, String)>,
     queries: Vec<(String, String)>,
     note: Option<String>,
+    failure: Option<String>,
 }
 
 impl Plot {
@@ -54,9 +55,15 @@ impl Plot {
         self
     }
 
+    /// Says why it has no lines, which is not the same as having no data.
+    pub fn failed(mut self, reason: &str) -> Self {
+        self.extras.failure = Some(reason.into());
+        self
+    }
+
     /// The argument of the template's macro `plot`.
     pub fn live(&self) -> Value {
-        let Extras { id, shades, moments, queries, note } = &self.extras;
+        let Extras { id, shades, moments, queries, note, failure } = &self.extras;
         let points = || self.series.iter().flat_map(|series| &series.points);
         let xs = points().map(|point| point.0).chain(self.x_range.iter().copied());
         let ys = points().map(|point| point.1).chain(self.levels.iter().map(|level| level.0));
@@ -91,6 +98,7 @@ impl Plot {
             "summary": self.summary(),
             "queries": queries,
             "note": note,
+            "failure": failure,
             "data": data.to_string(),
         })
     }
