@@ -3,7 +3,9 @@ bash tests/tools/prometheus.sh
 
 scratch=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
+# The process id of `slocc serve`, while a benchmark runs it.
+site=
+trap '[ -z "$site" ] || kill "$site" || true; [ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
 mkdir -p "${WORK:-$scratch}"
 cd "${WORK:-$scratch}" || exit
 
