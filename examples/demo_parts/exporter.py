@@ -53,13 +53,13 @@ class Exporter:
         living = [meter for meter in self.meters if meter.born <= to < meter.gone]
         for meter in living:
             read = meter.read(to, to - max(self.time, meter.born))
-            meter.values = read if meter.is_gauge else [a + b for a, b in zip(meter.values, read)]
+            meter.values = read if meter.is_gauge else [a + b for a, b in zip(meter.values, read, strict=True)]
         self.time = to
         return living
 
     def text(self, at: float, ending: str) -> str:
-        meters = self.advance(at)
-        return "".join([f"{name} {value}{ending}" for it in meters for name, value in zip(it.names, it.values)])
+        pairs = (pair for it in self.advance(at) for pair in zip(it.names, it.values, strict=True))
+        return "".join([f"{name} {value}{ending}" for name, value in pairs])
 
     def history(self, end: int) -> Iterator[str]:
         """OpenMetrics lines. Only the last day has a sample each minute, which keeps the start quick."""
@@ -69,7 +69,8 @@ class Exporter:
             at += 5 * MINUTE if at < end - DAY else MINUTE
 
     def sample(self, at: int) -> list[Series]:
-        return [(labels, [(at, value)]) for it in self.advance(at) for labels, value in zip(it.series, it.values)]
+        pairs = (pair for it in self.advance(at) for pair in zip(it.series, it.values, strict=True))
+        return [(labels, [(at, value)]) for labels, value in pairs]
 
     @contextmanager
     def listening(self) -> Iterator[str]:

@@ -10,7 +10,17 @@ import math
 from collections.abc import Iterator
 
 from .exporter import DAY, HOUR, MINUTE, Meter
-from .workload import Histogram, Outcome, counter, gauge, load, observations, requests, spell, steady
+from .workload import (
+    Histogram,
+    Outcome,
+    counter,
+    gauge,
+    load,
+    observations,
+    requests,
+    spell,
+    steady,
+)
 
 RELEASE_AGE = 9 * DAY
 BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
@@ -28,8 +38,9 @@ def http_api(now: int) -> Iterator[Meter]:
         "/cart": (4, spell(steady(0.0003), now - 3 * DAY, 20 * MINUTE, 0.15), steady(0.06)),
         "/checkout": (2, spell(steady(0.0004), bad_deploy, math.inf, 0.33), steady(0.08)),
     }
-    deploys = {"6b9f4": now - 100 * DAY, "7d4c8": now - RELEASE_AGE, "84f5b": bad_deploy}
-    for (build, born), gone in zip(deploys.items(), [*list(deploys.values())[1:], math.inf]):
+    release = now - RELEASE_AGE
+    builds = {"6b9f4": (now - 100 * DAY, release), "7d4c8": (release, bad_deploy), "84f5b": (bad_deploy, math.inf)}
+    for build, (born, gone) in builds.items():
         for node, suffix in enumerate(("k2xwp", "r8mzq"), 1):
             pod = {"job": "http-api", "instance": f"node-{node}:8080", "pod": f"http-api-{build}-{suffix}"}
             own = [

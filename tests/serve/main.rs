@@ -5,6 +5,7 @@ pub mod support;
 
 pub mod browser;
 pub mod relay;
+mod demo;
 pub mod site;
 pub mod traffic;
 
