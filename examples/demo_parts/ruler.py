@@ -33,16 +33,14 @@ def releases(rules: list[Rule], earlier: Release, start: int, change: int, end: 
         yield "".join(f"{old if at < change else new} {at}\n" for at in range(start, end, step))
 
 
-def catch_up(store: Store, rules: list[Rule], backfill_end: int, now: int) -> None:
+def catch_up(store: Store, rules: list[Rule], backfill_end: int, end: int) -> None:
     """Runs each rule over the last minutes, so that figures and alerts are there at once."""
     for rule in rules:
         is_alert = rule["type"] == "alerting"
         labels = rule["labels"] | {"__name__": "ALERTS" if is_alert else rule["name"]}
         is_backfilled = rule["name"] in BASE_SERIES and store.each_minute(spelled(labels), backfill_end, backfill_end)
         start = backfill_end + MINUTE if is_backfilled else backfill_end - CATCH_UP
-        if start > now:
-            continue
-        found = [(own | labels, points) for own, points in store.each_minute(rule["query"], start, now)]
+        found = [(own | labels, points) for own, points in store.each_minute(rule["query"], start, end)]
         if not is_alert:
             store.write(found)
         # An alert with `for` is left to the ruler, which would take it back to pending.
