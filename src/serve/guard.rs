@@ -12,8 +12,8 @@ use http::{HeaderName, HeaderValue, StatusCode, header};
 
 use super::{App, Options};
 
-/// The hash is that of nothing. It admits the empty style element that plotly.js fills through the DOM.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// plotly.js tries a `data:` image when it loads. Such an image runs nothing and reaches no host.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const HEADERS: [(HeaderName, &str); 4] = [
     (header::CONTENT_SECURITY_POLICY, POLICY),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Question;
 use crate::history::{Matrix, Period, stretches};
-use crate::html::{Plot, Tone};
+use crate::html::Plot;
 use crate::model::budget::STEP;
 use crate::model::{Labels, Slo, names};
 use crate::promql::{Expr, Matcher, aggregate};
@@ -17,7 +17,7 @@ const MOST_RELEASES: usize = 20;
 
 pub struct Marks {
     /// Each with its reason.
-    pub excluded: Vec<(Period, String)>,
+    excluded: Vec<(Period, String)>,
     pub releases: Vec<(i64, String)>,
 }
 
@@ -46,9 +46,13 @@ impl Marks {
         Self { excluded: excluded.collect(), releases: releases(running) }
     }
 
+    pub fn reasons(&self) -> BTreeSet<&str> {
+        self.excluded.iter().map(|(_, reason)| reason.as_str()).collect()
+    }
+
     pub fn put_on(&self, plot: Plot) -> Plot {
         let plot = self.excluded.iter().fold(plot, |plot, (span, reason)| {
-            plot.shade(span.from as f64, span.to as f64, Tone::Muted, reason)
+            plot.backdrop(span.from as f64, span.to as f64, reason)
         });
         self.releases.iter().fold(plot, |plot, (time, name)| plot.moment(*time as f64, name))
     }

@@ -21,6 +21,10 @@ use crate::rules::{Count, SloContext};
 use crate::units::to_f64;
 use crate::yaml::keyword::Keyword;
 
+/// Past so many times its threshold a burn rate is plotted by powers of ten, or the threshold would
+/// be lost in the axis.
+const LINEAR_UP_TO: f64 = 10.0;
+
 /// One group, and the range that it is asked about.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
@@ -171,11 +175,15 @@ impl<'a> Course<'a> {
             steps(self.question.period).map(move |part| (part.to as f64, peak(part)))
         };
         let (threshold, tone) = (tier.threshold(self.sums.slo.allowed()), tone(tier.severity));
+        let [long, short] = [tier.long, tier.short].map(|window| Vec::from_iter(peaks(window)));
+        let is_dwarfed =
+            long.iter().chain(&short).any(|it| it.1 > LINEAR_UP_TO * to_f64(threshold));
+        let scale = if is_dwarfed { Scale::Log("×") } else { Scale::Number("×") };
         let plot = self
             .curves
-            .plot(&format!("Burn rate over {} and {}", tier.long, tier.short), Scale::Log("×"))
-            .series(&tier.long.to_string(), Tone::Plain, Mark::Line, peaks(tier.long))
-            .series(&tier.short.to_string(), Tone::Nth(2), Mark::Line, peaks(tier.short))
+            .plot(&format!("Burn rate over {} and {}", tier.long, tier.short), scale)
+            .series(&tier.long.to_string(), Tone::Plain, Mark::Line, long)
+            .series(&tier.short.to_string(), Tone::Nth(2), Mark::Line, short)
             .level(to_f64(threshold), &format!("{action} above {threshold}×"), tone);
         let held = self.alerts.iter().filter(|alert| alert.severity == tier.severity);
         let plot = held.fold(plot, |plot, Firing { period, .. }| {

@@ -18,6 +18,7 @@ const MOST_SHADES_NAMED: usize = 6;
 pub(super) struct Extras {
     id: Option<String>,
     shades: Vec<(f64, f64, Tone, String)>,
+    backdrops: Vec<(f64, f64, Tone, String)>,
     moments: Vec<(f64, String)>,
     queries: Vec<(String, String)>,
     note: Option<String>,
@@ -34,6 +35,12 @@ impl Plot {
     /// Shades a span of the x axis, and says why.
     pub fn shade(mut self, from: f64, to: f64, tone: Tone, reason: &str) -> Self {
         self.extras.shades.push((from, to, tone, reason.into()));
+        self
+    }
+
+    /// A shade that many plots share. The page explains it once, so the legend does not.
+    pub fn backdrop(mut self, from: f64, to: f64, reason: &str) -> Self {
+        self.extras.backdrops.push((from, to, Tone::Muted, reason.into()));
         self
     }
 
@@ -63,7 +70,7 @@ impl Plot {
 
     /// The argument of the template's macro `plot`.
     pub fn live(&self) -> Value {
-        let Extras { id, shades, moments, queries, note, failure } = &self.extras;
+        let Extras { id, shades, backdrops, moments, queries, note, failure } = &self.extras;
         let points = || self.series.iter().flat_map(|series| &series.points);
         let xs = points().map(|point| point.0).chain(self.x_range.iter().copied());
         let ys = points().map(|point| point.1).chain(self.levels.iter().map(|level| level.0));
@@ -86,7 +93,7 @@ impl Plot {
             "series": Value::from_iter(dashed().map(|(series, dash)| series.live(dash))),
             "levels": self.levels,
             "lanes": Value::from_iter(lanes),
-            "shades": shades,
+            "shades": Vec::from_iter(backdrops.iter().chain(shades)),
             "moments": moments,
         });
         json!({

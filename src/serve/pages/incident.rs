@@ -40,7 +40,7 @@ pub fn content(visit: &Visit, subject: &Subject<'_>) -> Result<Content, Trouble>
 
     let running = question.map_or(Ok(Matrix::new()), |question| client.releases(question))?;
     let marks = Marks::new(slo, period, &running);
-    let mut values = json!({"gap": gap(slo), "noun": slo.sli.noun()});
+    let mut values = json!({"gap": gap(slo), "noun": slo.sli.noun(), "reasons": marks.reasons(), "releases": marks.releases});
     if let Some(question) = question
         && let (Some(rates), combined) = client.rates_of_group(question, visit.now)?
     {

@@ -27,7 +27,7 @@ const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize
 /** In pixels. They are the same for all plots, so that times line up. */
 export function margins() {
   const size = rem();
-  return { l: Math.round(4 * size), r: Math.round(0.8 * size), t: Math.round(0.7 * size), b: Math.round(1.8 * size) };
+  return { l: Math.round(4 * size), r: Math.round(0.8 * size), t: Math.round(1.2 * size), b: Math.round(1.8 * size) };
 }
 
 /**
@@ -92,8 +92,8 @@ function traces(series, axis, paint) {
  */
 function shapes(plot, width, paint) {
   const least = (NARROWEST_SPAN * (plot.x.high - plot.x.low)) / width;
-  /** One path for each tone, since hundreds of shapes are slow to draw. @type {(spans: Span[], bottom: number, top: number, opacity: number) => object[]} */
-  const bands = (spans, bottom, top, opacity) =>
+  /** One path for each tone, since hundreds of shapes are slow to draw. @type {(spans: Span[], bottom: number, top: number, opacity: number, layer: string) => object[]} */
+  const bands = (spans, bottom, top, opacity, layer) =>
     [...new Set(spans.map((span) => span[2]))].map((tone) => ({
       type: "path",
       path: spans
@@ -101,16 +101,17 @@ function shapes(plot, width, paint) {
         .map(([from, to]) => `M${Math.min(from, to - least)},${bottom}V${top}H${to}V${bottom}Z`)
         .join(""),
       yref: "paper",
-      layer: "below",
+      layer,
       fillrule: "nonzero",
       fillcolor: paint(tone, opacity),
       line: { width: 0 },
     }));
   const pitch = 1 / plot.lanes.length;
   return [
-    ...bands(plot.shades, 0, 1, 0.16),
-    ...plot.lanes.flatMap((lane, row) => bands(lane.spans, 1 - (row + 0.8) * pitch, 1 - (row + 0.2) * pitch, 0.9)),
-    ...plot.levels.map(([y, , tone]) => ({
+    ...bands(plot.shades, 0, 1, 0.2, "below"),
+    ...plot.lanes.flatMap((lane, row) => bands(lane.spans, 1 - (row + 0.8) * pitch, 1 - (row + 0.2) * pitch, 1, "above")),
+    // A level without a name only stretches the axis.
+    ...plot.levels.filter(([, name]) => name).map(([y, , tone]) => ({
       type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: { color: paint(tone), width: 1.5, dash: "1.5px,4px" },
     })),
     ...plot.moments.map(([x]) => ({
@@ -144,9 +145,12 @@ export function figureOf(plot, canvas) {
   const yaxis = lanes.length
     ? { ...axis(lanes.map((lane, row) => [row + 0.5, lane.name])), range: [lanes.length, 0] }
     : { ...axis(isEmpty ? [] : y.ticks), range: [bottom - slack, top + slack], type: y.kind === "log" ? "log" : "linear" };
+  /** @type {(moment: [number, string], index: number) => boolean} */
+  const hasRoom = ([at], index) => ((plot.moments[index + 1]?.[0] ?? Infinity) - at) / (x.high - x.low) > (6 * rem()) / width;
   const xTicks = x.kind === "time" ? timeTicks(x.low, x.high, width / (5 * rem())) : x.ticks;
   return {
-    data: plot.series.flatMap((series) => traces(series, y, paint)),
+    // The first line is drawn on top, unless its fill would tint the others.
+    data: (plot.series[0]?.is_filled ? plot.series : [...plot.series].reverse()).flatMap((it) => traces(it, y, paint)),
     layout: {
       width: canvas.clientWidth,
       height: canvas.clientHeight,
@@ -155,11 +159,11 @@ export function figureOf(plot, canvas) {
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
       showlegend: false,
-      xaxis: { ...axis(xTicks), range: [x.low, x.high] },
+      xaxis: { ...axis(xTicks), range: [x.low, x.high], showgrid: false, ticks: "outside", ticklen: 4, ticklabelstandoff: 1, tickcolor: paint("muted", 0.5) },
       yaxis,
       shapes: shapes(isEmpty ? { ...plot, levels: [] } : plot, width, paint),
-      annotations: plot.moments.map(([at, label]) => ({
-        x: at, y: 1, yref: "paper", text: asText(label), showarrow: false, yanchor: "top",
+      annotations: plot.moments.filter(hasRoom).map(([at, label]) => ({
+        x: at, y: 1, yref: "paper", text: asText(label), showarrow: false, yanchor: "bottom", borderpad: 0,
         xanchor: at > (x.low + x.high) / 2 ? "right" : "left", font: { color: paint("violet") },
       })),
     },
