@@ -1,6 +1,6 @@
 //! Implements `slocc status`, which shows where each SLO stands and gates a release on it.
 
-use jiff::civil::{Date, ISOWeekDate, Weekday};
+use jiff::civil::Date;
 
 use super::html::HtmlArgs;
 use super::project::SpecArgs;
@@ -11,6 +11,7 @@ use super::server::progress::Progress;
 use super::terminal::{note, print, print_json, show};
 use super::waiver::WaiverArgs;
 use super::{Outcome, Status, usage};
+use crate::history::status::dated::{month, quarter, week};
 use crate::history::status::{self, Span, Standing, StatusResult};
 use crate::host::clock::{instant, now, whole_minute};
 use crate::host::prometheus::StatusReader;
@@ -18,7 +19,6 @@ use crate::host::{Failure, files};
 use crate::model::Calendar;
 use crate::project::choice::Chosen;
 use crate::spec::input::values::label_name;
-use crate::units::time::parse_date;
 use crate::yaml::keyword::Keyword;
 
 /// Show where each SLO stands; exit 1 at a blocking policy step or without data, to gate a deploy
@@ -66,28 +66,6 @@ enum Format {
     Csv,
 }
 
-fn month(text: &str) -> Result<Date, &'static str> {
-    parse_date(&format!("{text}-01")).map_err(|_| "write a year and a month, such as `2026-11`")
-}
-
-fn week(text: &str) -> Result<Date, &'static str> {
-    let monday = || {
-        let (year, week) = text.split_once("-W").or(text.split_once("-w"))?;
-        let monday = ISOWeekDate::new(year.parse().ok()?, week.parse().ok()?, Weekday::Monday);
-        parse_date(&monday.ok()?.date().to_string()).ok()
-    };
-    monday().ok_or("write a year and its ISO week, such as `2026-W45`")
-}
-
-fn quarter(text: &str) -> Result<Date, &'static str> {
-    let first = || {
-        let (year, quarter) = text.split_once("-Q").or(text.split_once("-q"))?;
-        let quarter = quarter.parse::<u8>().ok().filter(|quarter| (1..=4).contains(quarter))?;
-        month(&format!("{year}-{:02}", 3 * quarter - 2)).ok()
-    };
-    first().ok_or("write a year and a quarter from 1 to 4, such as `2027-Q1`")
-}
-
 pub fn run(args: Args) -> Outcome {
     let server = args.server.require()?;
     let page = args.html.path("status.html")?;
@@ -126,8 +104,8 @@ pub fn run(args: Args) -> Outcome {
     match args.format {
         Format::Text => print(&status.text())?,
         Format::Json => print_json(&StatusResult::of(&status))?,
-        Format::Markdown => print(&status.markdown())?,
-        Format::Csv => print(&status.csv())?,
+        Format::Markdown => print(&status.markdown(&[]))?,
+        Format::Csv => print(&status.csv(&[]))?,
     }
     if let Some(path) = page {
         files::write_all(&[(path, status.html().as_bytes())])?;
@@ -153,7 +131,7 @@ impl Args {
                 "this format is a report on a period",
                 "add `--week`, `--month` or `--quarter`",
             )),
-            Some(word) if chosen.iter().all(|(_, slo)| span.whole(slo).from >= now) => Err(usage(
+            Some(word) if !chosen.iter().any(|(_, slo)| span.has_begun(slo)) => Err(usage(
                 format!("that {word} has not begun"),
                 format!("check the year of `--{word}`"),
             )),

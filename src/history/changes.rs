@@ -60,20 +60,31 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// Which kinds of one process's doubtful values count in one minute.
+    fn verdict(&self, moment: &Moment) -> impl Fn(Change) -> bool {
+        let mut events: BTreeMap<&Labels, f64> = BTreeMap::new();
+        for (group, _, counts) in self.doubtful.get(moment).into_iter().flatten() {
+            *events.entry(group).or_default() += counts.events;
+        }
+        let is_plausible = events.into_iter().all(|(group, events)| {
+            let traffic = self.minutes[group].sum(Period::ending(moment.0, TRAFFIC_WINDOW));
+            is_plausible(events, traffic.unwrap_or_default().events)
+        });
+        let has = |origin| self.origins.contains(&(moment.clone(), origin));
+        move |change| is_accepted(change, has, is_plausible)
+    }
+
+    /// Judges a doubtful value of this period that another query gave, in finer groups.
+    pub(super) fn accepts(&self, time: i64, process: &str, change: Change) -> bool {
+        self.verdict(&(time, process.to_owned()))(change)
+    }
+
     /// The doubtful values that count, with their times and groups.
     fn accepted(&self) -> Vec<(i64, Labels, Counts)> {
         let mut accepted = Vec::new();
         for (moment, values) in &self.doubtful {
-            let mut events: BTreeMap<&Labels, f64> = BTreeMap::new();
-            for (group, _, counts) in values {
-                *events.entry(group).or_default() += counts.events;
-            }
-            let is_plausible = events.into_iter().all(|(group, events)| {
-                let traffic = self.minutes[group].sum(Period::ending(moment.0, TRAFFIC_WINDOW));
-                is_plausible(events, traffic.unwrap_or_default().events)
-            });
-            let has = |origin| self.origins.contains(&(moment.clone(), origin));
-            let values = values.iter().filter(|value| is_accepted(value.1, has, is_plausible));
+            let accepts = self.verdict(moment);
+            let values = values.iter().filter(|value| accepts(value.1));
             accepted.extend(values.map(|(group, _, counts)| (moment.0, group.clone(), *counts)));
         }
         accepted

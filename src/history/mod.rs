@@ -6,6 +6,7 @@ pub mod backfill;
 pub mod backtest;
 pub mod batch;
 mod budgeted;
+pub mod causes;
 pub mod changes;
 pub mod codes;
 mod comparison;

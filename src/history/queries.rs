@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Period, floor_to, seconds};
 use crate::model::{Composite, names};
-use crate::promql::{Expr, Selector, aggregate, number};
+use crate::promql::{Expr, Matcher, Selector, aggregate, number};
 use crate::rules::{SCOUT_STEP, Service, SloContext};
 use crate::target::RulerSettings;
 use crate::units::Duration;
@@ -33,7 +33,7 @@ pub struct ChangeQueries {
     /// The labels in `by` that mark copies of the same traffic.
     pub copies: Vec<String>,
     pub origins: Expr,
-    whole: Vec<Expr>,
+    pub(super) whole: Vec<Expr>,
     /// The rises alone, and the query that tells when they will not do.
     shortcut: Option<(Vec<Expr>, Expr)>,
 }
@@ -41,6 +41,17 @@ pub struct ChangeQueries {
 impl Queries {
     /// `copies` are the labels by which the store holds raw series twice.
     pub fn of(context: &SloContext<'_>, copies: &[String]) -> Self {
+        Self::split(context, copies, &[], &[])
+    }
+
+    /// For an SLI that reads counters, the answers also keep the labels `apart`, and hold only the
+    /// series that meet `only`.
+    pub(super) fn split(
+        context: &SloContext<'_>,
+        copies: &[String],
+        apart: &[String],
+        only: &[Matcher],
+    ) -> Self {
         if let Some(composite) = context.slo.sli.composite() {
             let members = Vec::from_iter(context.members().iter().map(|it| Self::of(it, copies)));
             return Self::Members(composite.clone(), members);
@@ -63,6 +74,9 @@ impl Queries {
                 if is_ratio { events.clone() } else { number(0.0).then("vector").above(0.0) };
             return Self::Rates(RateQueries { bad: context.bad_rate(needed), events, is_ratio });
         };
+        let apart = apart.iter().filter(|label| !context.by.contains(&label.as_str()));
+        let apart = Vec::from_iter(apart.cloned());
+        let counted = counted.split(&apart, only);
         Self::Changes(ChangeQueries {
             by: context.by.iter().map(|label| (*label).to_owned()).collect(),
             copies: copies.clone(),

@@ -16,14 +16,16 @@ macro_rules! own {
 
 const OWN: &[(&str, &[u8])] = own![
     "base.css",
+    "causes.css",
     "icon.svg",
     "list.css",
     "page.js",
-    "plots.css",
-    "plots.js",
     "plots-figure.js",
     "plots-pointer.js",
     "plots-ticks.js",
+    "plots.css",
+    "plots.js",
+    "report.css",
     "slo.css",
     "times.js",
 ];

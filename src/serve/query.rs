@@ -54,12 +54,17 @@ impl Query {
         query
     }
 
-    pub fn with_group(&self, group: &Labels) -> Self {
-        let mut query = self.without(&["group"]);
+    /// With `labels` in place of any that `name` had, as [`Self::labels`] reads them.
+    pub fn with_labels(&self, name: &str, labels: &Labels) -> Self {
+        let mut query = self.without(&[name]);
         query
             .0
-            .extend(group.iter().map(|(name, value)| ("group".into(), format!("{name}={value}"))));
+            .extend(labels.iter().map(|(label, value)| (name.into(), format!("{label}={value}"))));
         query
+    }
+
+    pub fn with_group(&self, group: &Labels) -> Self {
+        self.with_labels("group", group)
     }
 }
 

@@ -17,12 +17,20 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] = templates![
+    "causes.html",
+    "causes_members.html",
+    "causes_parts.html",
+    "causes_written.html",
     "frame.html",
     "incident.html",
     "list.html",
     "parts.html",
     "plain.html",
     "plot.html",
+    "report.html",
+    "report_filters.html",
+    "report_index.html",
+    "report_sections.html",
     "slo.html",
 ];
 

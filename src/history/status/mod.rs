@@ -1,5 +1,6 @@
 //! Works out from the recorded series where each SLO stands, and whether a release may go ahead.
 
+pub mod dated;
 mod gap_list;
 mod gap_search;
 mod glance;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub use gap_search::GapSearch;
 pub use glance::{Alerts, Glance, alerts_query};
 pub use recorded::{Recorded, Vector, activity_queries, named_again, rulers_query, snapshot_query};
+pub use report::Listing;
 use result::Condition;
 pub use result::StatusResult;
 pub use silence::{Silence, holding_query};

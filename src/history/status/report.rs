@@ -3,18 +3,27 @@
 use std::collections::BTreeMap;
 
 use super::{Standing, State, Status};
-use crate::history::minute_of;
+use crate::history::{Period, minute_of};
 use crate::html::{Page, Tone};
 use crate::model::figures::{Figures, compliance};
 use crate::units::display::{count, or_none, roughly, share};
 use crate::units::table::Table;
 use crate::units::{Duration, markdown, percent};
 
-struct Section<'a> {
-    owner: &'a str,
-    summary: String,
-    /// Each with its caption, and the colours of its rows.
-    tables: Vec<(&'static str, Table, Vec<Tone>)>,
+pub struct Section<'s> {
+    pub owner: &'s str,
+    pub summary: String,
+    pub results: Listing<'s>,
+    /// The tables that follow, each with its caption.
+    pub details: Vec<(&'static str, Listing<'s>)>,
+}
+
+pub struct Listing<'s> {
+    pub table: Table,
+    /// The colours of the rows, if they have any.
+    pub tones: Vec<Tone>,
+    /// The group and the time that each row is about, if it is about one.
+    pub subjects: Vec<(&'s Figures<'s>, Period)>,
 }
 
 /// No data is never shown as met.
@@ -73,18 +82,20 @@ impl Standing<'_> {
     }
 }
 
-fn episodes(groups: &[&Standing<'_>]) -> Table {
+fn episodes<'s>(groups: &[&'s Standing<'s>]) -> Listing<'s> {
+    let mut subjects = Vec::new();
     let mut table = Table::new(["SLO", "Start", ">Lasted", ">Bad", ">Budget spent"]);
     for (group, episode) in
         groups.iter().flat_map(|group| group.review.episodes.iter().map(move |it| (group, it)))
     {
         let (start, lasted) = (group.local(episode.period.from), roughly(episode.period.length()));
         table.row([group.figures.title(), start, lasted, count(episode.bad), share(episode.spent)]);
+        subjects.push((&group.figures, episode.period));
     }
-    table
+    Listing { table, tones: Vec::new(), subjects }
 }
 
-fn exclusions(groups: &[&Standing<'_>]) -> Table {
+fn exclusions<'s>(groups: &[&Standing<'_>]) -> Listing<'s> {
     let mut table = Table::new(["SLO", "Not counted", ">Time", "Reason"]);
     for groups in groups.chunk_by(|a, b| a.is_of(b.figures.spec, b.figures.slo)) {
         let name = format!("{}/{}", *groups[0].figures.spec.service, *groups[0].figures.slo.name);
@@ -97,7 +108,7 @@ fn exclusions(groups: &[&Standing<'_>]) -> Table {
             ]);
         }
     }
-    table
+    Listing { table, tones: Vec::new(), subjects: Vec::new() }
 }
 
 impl<'a> Status<'a> {
@@ -109,10 +120,10 @@ impl<'a> Status<'a> {
         owners
     }
 
-    fn sections(&self) -> Vec<Section<'a>> {
+    pub fn sections<'s>(&'s self) -> Vec<Section<'s>> {
         let before =
             format!(">{}", self.span.previous().and_then(|it| it.name()).unwrap_or_default());
-        let section = |(owner, groups): (&'a str, Vec<&Standing<'a>>)| {
+        let section = |(owner, groups): (&'s str, Vec<&'s Standing<'s>>)| {
             let mut results = Table::new([
                 "SLO",
                 "Result",
@@ -135,14 +146,16 @@ impl<'a> Status<'a> {
             groups.iter().for_each(|group| *counts.entry(result(&group.figures)).or_default() += 1);
             let counts =
                 Vec::from_iter(counts.iter().map(|(result, count)| format!("{count} {result}")));
-            let mut tables = vec![
-                ("", results, groups.iter().map(tone).collect()),
-                ("The episodes that spent the most budget:", episodes(&groups), Vec::new()),
-                ("What was not counted:", exclusions(&groups), Vec::new()),
+            let subjects = groups.iter().map(|it| (&it.figures, self.span.period(it.figures.slo)));
+            let (tones, subjects) = (groups.iter().map(tone).collect(), subjects.collect());
+            let results = Listing { table: results, tones, subjects };
+            let mut details = vec![
+                ("The episodes that spent the most budget", episodes(&groups)),
+                ("What was not counted", exclusions(&groups)),
             ];
-            tables.retain(|(_, table, _)| !table.rows.is_empty());
+            details.retain(|(_, listing)| !listing.table.rows.is_empty());
             let end = if groups.iter().all(|it| it.is_complete()) { "." } else { ", so far." };
-            Section { owner, summary: counts.join(", ") + end, tables }
+            Section { owner, summary: counts.join(", ") + end, results, details }
         };
         self.by_owner().into_iter().map(section).collect()
     }
@@ -152,28 +165,36 @@ impl<'a> Status<'a> {
     }
 
     pub(super) fn add_report(&self, page: &mut Page) {
-        for Section { owner, summary, tables } in self.sections() {
+        for Section { owner, summary, results, details } in self.sections() {
             page.heading(owner);
             page.paragraph(&summary);
-            for (caption, table, tones) in tables {
-                (!caption.is_empty()).then(|| page.paragraph(caption));
-                page.table(&table, &tones);
+            page.table(&results.table, &results.tones);
+            for (caption, listing) in details {
+                page.paragraph(&format!("{caption}:"));
+                page.table(&listing.table, &listing.tones);
             }
         }
     }
 
-    pub fn markdown(&self) -> String {
+    /// What a reader must know about the report's figures.
+    pub fn report_notes(&self) -> Vec<String> {
+        let gaps = super::gap_list::GapList::of(self).map(|gaps| gaps.summary());
+        self.notes().into_iter().chain(gaps).collect()
+    }
+
+    /// `warnings` come before the figures, each as a paragraph.
+    pub fn markdown(&self, warnings: &[String]) -> String {
         let title = self.report_title().unwrap_or_default();
         let mut blocks = vec![format!("# {title}\n"), markdown::text(&self.heading()) + ".\n"];
-        for Section { owner, summary, tables } in self.sections() {
+        blocks.extend(warnings.iter().map(|warning| markdown::text(warning) + "\n"));
+        for Section { owner, summary, results, details } in self.sections() {
             blocks.extend([format!("## {}\n", markdown::text(owner)), summary + "\n"]);
-            for (caption, table, _) in tables {
-                blocks.extend((!caption.is_empty()).then(|| format!("{caption}\n")));
-                blocks.push(markdown::table(&table));
+            blocks.push(markdown::table(&results.table));
+            for (caption, listing) in details {
+                blocks.extend([format!("{caption}:\n"), markdown::table(&listing.table)]);
             }
         }
-        let gaps = super::gap_list::GapList::of(self).map(|gaps| gaps.summary());
-        let notes = self.notes().into_iter().chain(gaps);
+        let notes = self.report_notes().into_iter();
         let notes: String = notes.map(|note| format!("- {}\n", markdown::text(&note))).collect();
         blocks.extend((!notes.is_empty()).then(|| format!("## Notes\n\n{notes}")));
         blocks.join("\n")

@@ -14,6 +14,7 @@ use crate::model::figures::Figures;
 use crate::model::{Calendar, Labels, Slo};
 use crate::rules::SloContext;
 use crate::units::Zone;
+use crate::units::time::date_of;
 
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -45,6 +46,16 @@ impl Span {
     pub fn previous(self) -> Option<Self> {
         let (calendar, first) = self.dated?;
         Some(Self { dated: Some((calendar, calendar.first_day(first.yesterday().ok()?))), ..self })
+    }
+
+    /// The week, month or quarter after this one.
+    pub fn next(self) -> Option<Self> {
+        let (calendar, _) = self.dated?;
+        Some(Self { dated: Some((calendar, date_of(self.in_zone(Zone::UTC)?.to))), ..self })
+    }
+
+    pub fn has_begun(self, slo: &Slo) -> bool {
+        self.whole(slo).from < self.now
     }
 
     /// What the budget is of. It may end after now.

@@ -62,7 +62,8 @@ impl Standing<'_> {
 }
 
 impl Status<'_> {
-    pub fn csv(&self) -> String {
+    /// Each of `broken`, a spec's owner and service, gets a row without figures.
+    pub fn csv(&self, broken: &[(&str, &str)]) -> String {
         const IN_MEMORY: &str = "text of equal rows is written to memory";
         let mut writer = csv::Writer::from_writer(Vec::new());
         for (index, group) in self.by_owner().into_values().flatten().enumerate() {
@@ -70,6 +71,18 @@ impl Status<'_> {
             if index == 0 {
                 writer.write_record(names).expect(IN_MEMORY);
             }
+            writer.write_record(cells).expect(IN_MEMORY);
+        }
+        let Some(columns) = self.groups.first().map(Standing::columns) else {
+            return String::new();
+        };
+        for (owner, service) in broken {
+            let cells = columns.iter().map(|(name, _)| match *name {
+                "owner" => text(owner),
+                "service" => text(service),
+                "result" => "broken spec".into(),
+                _ => String::new(),
+            });
             writer.write_record(cells).expect(IN_MEMORY);
         }
         String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect(IN_MEMORY)

@@ -170,7 +170,7 @@ impl Status<'_> {
         plotted
     }
 
-    pub(super) fn heading(&self) -> String {
+    pub fn heading(&self) -> String {
         let Some((calendar, period)) = self.span.calendar().zip(self.span.in_zone(Zone::UTC))
         else {
             return format!("Each SLO's window up to {} UTC", minute_of(self.span.now));

@@ -85,15 +85,34 @@ impl Client {
         period: Period,
         advance: impl Fn(f64) + Sync,
     ) -> Result<Groups, Failure> {
+        let changes = self.changes(queries, period, advance)?;
+        Ok(without_copies(changes.into_rates(period), &queries.copies, period))
+    }
+
+    /// Which of `queries` to use in each piece of `period`.
+    pub(super) fn plan<'q>(
+        &self,
+        queries: &'q ChangeQueries,
+        period: Period,
+    ) -> Result<Vec<(Period, &'q [Expr])>, Failure> {
+        let mut eventful = BTreeSet::new();
+        if let Some((scout, first, last)) = queries.scout(period) {
+            let found = self.query_range(scout, first, last, SCOUT_STEP)?;
+            eventful.extend(found.into_values().flatten().map(|(time, _)| time));
+        }
+        Ok(queries.plan(period, &eventful))
+    }
+
+    pub(super) fn changes<'q>(
+        &self,
+        queries: &'q ChangeQueries,
+        period: Period,
+        advance: impl Fn(f64) + Sync,
+    ) -> Result<Changes<'q>, Failure> {
         let changes = Changes::new(&queries.by, period);
         let needed = changes.period;
-        let changes = in_parts(changes, needed, advance, |part, changes| {
-            let mut eventful = BTreeSet::new();
-            if let Some((scout, first, last)) = queries.scout(part) {
-                let found = self.query_range(scout, first, last, SCOUT_STEP)?;
-                eventful.extend(found.into_values().flatten().map(|(time, _)| time));
-            }
-            for (piece, planned) in queries.plan(part, &eventful) {
+        in_parts(changes, needed, advance, |part, changes| {
+            for (piece, planned) in self.plan(queries, part)? {
                 let answers = planned.iter().map(|query| self.each_minute(query, piece));
                 let answers = answers.collect::<Result<Vec<_>, _>>()?;
                 if answers.iter().any(Changes::needs_origins) {
@@ -103,8 +122,7 @@ impl Client {
                 answers.into_iter().for_each(|answer| locked(changes).add(answer));
             }
             Ok(())
-        })?;
-        Ok(without_copies(changes.into_rates(period), &queries.copies, period))
+        })
     }
 
     /// The replica labels by which the store holds copies of raw series, at the start, middle or

@@ -1,6 +1,7 @@
 //! Asks the query API of Prometheus, Mimir, Thanos or VictoriaMetrics. A query gives a whole answer
 //! or a failure, and never part of an answer.
 
+mod causes;
 pub mod codes;
 mod connection;
 mod course;

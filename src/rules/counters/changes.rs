@@ -58,6 +58,7 @@ impl Counted<'_> {
     /// `overtaken` is `None`, they hold only the rises.
     fn changes(&self, overtaken: Option<Overtaken<'_>>) -> (Expr, Option<Expr>) {
         let mut kept = self.context.by.clone();
+        kept.extend(self.apart.iter().map(String::as_str));
         kept.extend(TAGS.iter().filter(|_| overtaken.is_some()));
 
         let lenient = Population::lenient(self.context);

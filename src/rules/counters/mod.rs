@@ -8,8 +8,8 @@
 //! 3. `accepted` decides which doubtful values count, by the criteria in `doubt`.
 //! 4. `minutes` adds up five minutes of accepted events into the base series.
 //!
-//! `population`, `outcome` and `bucket` select and label the raw series for those steps. `estimate`
-//! and `scout` build queries for use outside the rules.
+//! `population`, `outcome` and `bucket` select and label the raw series for those steps. `estimate`,
+//! `scout` and `split` build queries for use outside the rules.
 
 mod accepted;
 mod bucket;
@@ -22,6 +22,7 @@ mod population;
 mod processes;
 mod scout;
 mod source;
+mod split;
 
 pub use bucket::bucket_matcher;
 pub use doubt::{Change, Origin, TRAFFIC_WINDOW, counts_of_change, is_accepted, is_plausible};
@@ -65,6 +66,10 @@ pub struct Counted<'a> {
     population: Population,
     /// The labels that tell one process's series from another's.
     process_labels: Vec<&'a str>,
+    /// Labels that the changes keep besides the SLO's groups. See [`Self::split`].
+    apart: &'a [String],
+    /// What every series must meet besides the scope, those of `also_bad` too.
+    only: &'a [Matcher],
 }
 
 impl SloContext<'_> {
@@ -90,6 +95,8 @@ impl SloContext<'_> {
             kind,
             population: Population::main(self),
             process_labels: processes::labels(self, counters),
+            apart: &[],
+            only: &[],
         })
     }
 }
@@ -160,7 +167,7 @@ impl Counted<'_> {
         let matchers = Population::lenient(self.context).matchers;
         let counters = self.counters.also_bad.iter().map(|counter| Failures {
             name: counter.metric.clone().unwrap_or_default(),
-            series: counter.with(&matchers),
+            series: counter.with(&matchers).with(self.only),
             is_native: false,
         });
         let mut all = Vec::from_iter(counters);

@@ -19,7 +19,7 @@ impl Counted<'_> {
         }
         let remembered = SCOUT_STEP + MEMORY + STEP;
         let mut signs = Vec::new();
-        for series in self.main_series().0.into_iter().chain(self.failure_counters()) {
+        for series in self.selectors() {
             let samples = || series.clone().over("count_over_time", SCOUT_STEP);
             let at_start =
                 series.clone().over("present_over_time", STEP + STEP).earlier(SCOUT_STEP);

@@ -6,7 +6,7 @@ mod incident;
 pub mod list;
 mod promise;
 mod range;
-mod report;
+pub mod report;
 pub mod slo;
 mod trial;
 
@@ -161,14 +161,6 @@ impl Visit {
         let freshness = Freshness { time, is_slow, trouble: trouble.into_iter().next() };
         (status, self.page(template, &freshness, values)).into_response()
     }
-}
-
-pub(super) async fn reports(visit: Visit) -> Response {
-    let title =
-        visit.name("period").map_or("Reports".into(), |period| format!("Report on {period}"));
-    visit
-        .show("plain.html", json!({"title": title, "section": "reports"}), "", report::content)
-        .await
 }
 
 pub(super) async fn not_found(visit: Visit) -> Response {
