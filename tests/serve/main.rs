@@ -9,8 +9,10 @@ mod demo;
 pub mod site;
 pub mod traffic;
 
+mod causes;
 mod fleet;
 mod guards;
 mod list;
 mod proxy;
+mod report;
 mod unattended;
