@@ -167,6 +167,9 @@ fn the_values_of_each_label_add_up_to_the_bad_events() {
     let models = ["large | 300 | 100% | 10% | 27.3%", "small | 0 | 0% | 90% | 0%"];
     assert_eq!(rows(causes("quick", ""), ".breakdown"), models);
     assert!(causes("copied", "").text("#totals").starts_with("50 of 11,050"));
+    let long = open(&browser, &site.url(&format!("/slos/api/quick/causes?range=30h&to={to}")));
+    assert_eq!(long.text("#coverage"), "Only 9.4% of the range has raw samples.");
+    assert_eq!(long.run("return main.dataset.refresh"), "0");
     assert!(causes("written", "").text(".finding").contains("hand-written"));
     assert_eq!(browser.console_errors(), [""; 0]);
 

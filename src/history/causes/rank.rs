@@ -1,5 +1,7 @@
 //! Says how much each label explains of the bad events, and puts the labels in that order.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Tally;
@@ -8,6 +10,9 @@ use crate::model::budget::Counts;
 
 /// A label that explains less than this share of the bad events explains nothing.
 const LEAST_EXPLAINED: f64 = 0.1;
+
+/// A value is a suspect if its excess of bad events is at least this share of the largest.
+const LEAST_SUSPECT: f64 = 0.2;
 
 /// In the order in which labels are shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -27,10 +32,10 @@ pub enum Finding {
 pub struct Breakdown {
     pub label: String,
     pub finding: Finding,
-    /// Those with the most bad events first.
+    /// The suspects, and then the others, each by their bad events.
     pub values: Vec<(String, Counts)>,
-    /// The value with the most bad events beyond its share of the traffic.
-    pub suspect: Option<(String, Counts)>,
+    /// How many values have far more bad events than their share of the traffic.
+    pub suspects: usize,
     /// From 0, if the bad events follow the traffic, to 1, if their values have no good events.
     explained: f64,
 }
@@ -67,9 +72,12 @@ impl Breakdown {
             _ if explained >= LEAST_EXPLAINED => Finding::Concentrated,
             _ => Finding::Even,
         };
-        let suspect = excesses.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
-        let suspect = suspect.filter(|_| finding == Finding::Concentrated).map(|it| it.0.clone());
-        Self { label: label.into(), finding, values, suspect, explained }
+        let least = LEAST_SUSPECT * excesses.iter().map(|it| it.1).fold(0.0, f64::max);
+        let suspects =
+            excesses.iter().filter(|it| finding == Finding::Concentrated && it.1 >= least);
+        let suspects = BTreeSet::from_iter(suspects.map(|((value, _), _)| value.clone()));
+        values.sort_by_key(|(value, _)| !suspects.contains(value));
+        Self { label: label.into(), finding, values, suspects: suspects.len(), explained }
     }
 }
 

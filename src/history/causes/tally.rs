@@ -23,6 +23,7 @@ pub struct Tally {
     pub(super) labels: BTreeMap<String, BTreeMap<String, Counts>>,
     /// The labels with more than [`MOST_VALUES`].
     pub given_up: BTreeSet<String>,
+    minutes_with_data: usize,
 }
 
 /// The answers for one stretch of time, which may hold values of new or reset series.
@@ -93,19 +94,28 @@ fn copy_of<'a>(labels: &'a Labels, copies: &[String]) -> Vec<Option<&'a String>>
 impl Tally {
     pub fn new(search: &Search) -> Self {
         let labels = search.labels.iter().map(|label| (label.clone(), BTreeMap::new()));
-        Self { total: None, labels: labels.collect(), given_up: BTreeSet::new() }
+        Self {
+            total: None,
+            labels: labels.collect(),
+            given_up: BTreeSet::new(),
+            minutes_with_data: 0,
+        }
+    }
+
+    /// The share of the time that has raw samples.
+    pub fn coverage(&self, search: &Search) -> f64 {
+        self.minutes_with_data as f64 / search.evaluated.minutes().count().max(1) as f64
     }
 
     /// Each period of `answers` must have been settled.
     pub fn add(&mut self, search: &Search, answers: &Answers) {
         let copies = &search.split.copies;
-        let fullest = (!copies.is_empty()).then(|| answers.fullest(copies));
+        let fullest = answers.fullest(copies);
+        self.minutes_with_data += fullest.len();
         for (labels, points) in answers.series() {
             let copy = copy_of(labels, copies);
             let counts = |(time, value): &&(i64, f64)| {
-                value.is_finite()
-                    && search.is_counted(*time)
-                    && fullest.as_ref().is_none_or(|fullest| fullest[time] == copy)
+                value.is_finite() && search.is_counted(*time) && fullest[time] == copy
             };
             let sum = points.iter().filter(counts).map(|point| point.1).sum();
             self.add_series(labels, counts_of_change(labels, sum));

@@ -69,6 +69,6 @@ impl Client {
         split_by: &[String],
         period: Period,
     ) -> Result<Groups, Failure> {
-        Ok(Recording::during(self, context, split_by, period).read(&Batch::ALL)?.0)
+        Ok(Recording::over(self, context, split_by, period, period).read(&Batch::ALL)?.0)
     }
 }

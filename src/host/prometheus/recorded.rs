@@ -57,16 +57,6 @@ impl<'a> Recording<'a> {
         Self { client, context, split_by, judged, period }
     }
 
-    /// For a time that is no SLO's window, week, month or quarter.
-    pub fn during(
-        client: &'a Client,
-        context: &'a SloContext<'a>,
-        split_by: &'a [String],
-        period: Period,
-    ) -> Self {
-        Self { client, context, split_by, judged: period, period }
-    }
-
     /// All groups that may have a sample, in batches.
     pub fn all_batches(self) -> Result<Vec<Batch>, Failure> {
         let labels =

@@ -137,8 +137,8 @@ async fn framed(visit: &Visit, tab: &'static Tab) -> Result<Response, Trouble> {
         "all_groups": (rows.len() > MOST_GROUPS).then(|| json!({"count": rows.len(), "query": all_groups.to_string()})),
         "tabs": Vec::from_iter(tabs),
         "range": tab.usual_range.map(|_| visit.range_picker(slo, period.as_ref().ok().copied())),
-        // A replay reads raw history, so it is not repeated unasked.
-        "is_still": tab.name == "try",
+        // Days of raw history are not read again unasked.
+        "is_still": tab.name == "try" || tab.name == "causes" && period.as_ref().is_ok_and(|it| it.length() > usual),
     });
     let variant = format!("{group:?}");
     let work = move |visit: &Visit| {

@@ -14,7 +14,7 @@ use crate::serve::pages::Visit;
 use crate::serve::pages::slo::Subject;
 use crate::serve::trouble::Trouble;
 use crate::units::Duration;
-use crate::units::display::{count, roughly};
+use crate::units::display::{count, roughly, share};
 
 /// At one time.
 const MOST_SERIES: f64 = 10_000.0;
@@ -57,6 +57,7 @@ pub fn values(
     Ok(json!({
         "total": tally.total.map(|counts| totals(subject, counts)),
         "counted_until": (search.counted_until < period.to).then_some(search.counted_until),
+        "coverage": Some(tally.coverage(&search)).filter(|it| *it < 0.9).map(share),
         "narrowed": Vec::from_iter(narrowed),
         "breakdowns": Vec::from_iter(breakdowns.iter().map(|it| view.breakdown(it))),
         "unread": unread,
@@ -122,10 +123,11 @@ impl View<'_> {
     }
 
     fn row(&self, counts: Counts) -> Value {
-        let share = |part: f64, whole: f64| bar((whole > 0.0).then(|| part / whole));
         let mut row = figures(counts);
-        row["of_bad"] = share(counts.bad, self.total.bad.round());
-        row["of_events"] = share(counts.events, self.total.events);
+        // A histogram's bad events are a difference, which rounding may leave just above 0.
+        row["of_bad"] = bar((self.total.bad >= 0.5).then(|| counts.bad / self.total.bad));
+        row["of_events"] =
+            bar((self.total.events > 0.0).then(|| counts.events / self.total.events));
         row
     }
 
@@ -138,7 +140,7 @@ impl View<'_> {
     }
 
     fn breakdown(&self, breakdown: &Breakdown) -> Value {
-        let Breakdown { label, finding, values, suspect, .. } = breakdown;
+        let Breakdown { label, finding, values, suspects, .. } = breakdown;
         // One more value takes no more room than a row for it would.
         let shown = if values.len() > MOST_ROWS + 1 { MOST_ROWS } else { values.len() };
         let (shown, others) = values.split_at(shown);
@@ -149,7 +151,8 @@ impl View<'_> {
             "finding": finding,
             "rows": Vec::from_iter(shown.iter().map(|value| self.value_row(label, value))),
             "others": (!others.is_empty()).then_some(rest),
-            "suspect": suspect.as_ref().map(|value| self.value_row(label, value)),
+            "suspects": suspects,
+            "of_suspects": self.row(values[..*suspects].iter().map(|(_, counts)| *counts).sum()),
         })
     }
 }

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::slo::{self, Subject};
 use super::{Content, Visit, range};
+use crate::html::Tone;
 use crate::model::EventSource;
-use crate::model::budget::Counts;
+use crate::model::budget::{BASE_WINDOW, Counts};
 use crate::promql::Dialect;
 use crate::rules::SloContext;
 use crate::serve::trouble::Trouble;
@@ -33,9 +34,10 @@ pub fn content(visit: &Visit, subject: &Subject<'_>) -> Result<Content, Trouble>
 /// For an SLI whose labels slocc cannot know.
 fn without_labels(visit: &Visit, subject: &Subject<'_>, context: Option<&SloContext<'_>>) -> Value {
     let Subject { service, slo, group, .. } = subject;
-    let queries = context.into_iter().flat_map(|context| {
-        [context.bad_rate(context.events_rate()), context.events_rate()]
-            .map(|query| query.pretty(Dialect::Prometheus))
+    let side = slo.sli.ratio().map_or("good", |ratio| ratio.split.key_and_value().0);
+    let window = slo.sli.slice().unwrap_or(BASE_WINDOW);
+    let queries = [side, "total"].into_iter().zip(slo.sli.queries()).filter_map(|(key, query)| {
+        Some((key, context?.filled(query, window).pretty(Dialect::Prometheus)))
     });
     let query = visit.query.only(&range::PARAMETERS).with_group(group);
     json!({
@@ -70,6 +72,8 @@ fn figures(counts: Counts) -> Value {
 /// What the line above the tables says.
 fn totals(subject: &Subject<'_>, counts: Counts) -> Value {
     let mut totals = figures(counts);
-    totals["burn"] = json!(subject.slo.burn_rate(counts).map(|rate| format!("{rate:.1}×")));
+    let burn_rate = subject.slo.burn_rate(counts);
+    totals["burn"] = json!(burn_rate.map(|rate| format!("{rate:.1}×")));
+    totals["tone"] = json!(if burn_rate > Some(1.0) { Tone::Bad } else { Tone::Muted });
     totals
 }
