@@ -10,6 +10,7 @@ pub mod site;
 pub mod traffic;
 
 mod causes;
+mod causes_limits;
 mod fleet;
 mod guards;
 mod list;
