@@ -13,6 +13,7 @@ mod causes;
 mod causes_limits;
 mod fleet;
 mod guards;
+mod incident;
 mod list;
 mod proxy;
 mod report;

@@ -118,13 +118,17 @@ impl<'a> Course<'a> {
         (part, self.sums.during(part).and(left).map(|left| 1.0 - left))
     }
 
+    pub fn left_at_end(&self) -> Option<f64> {
+        self.curves.burn_down().last()?.1
+    }
+
     pub fn budget_plot(&self) -> Plot {
         let plot = self.curves.budget_plot(self.sums.slo).id("burn-down");
         self.with_sources(plot, &[names::BUDGET_REMAINING])
     }
 
     pub fn alerts_plot(&self) -> Plot {
-        let plot = self.curves.plot("Alerts and gaps", Scale::Percent).id("time-line");
+        let plot = self.curves.plot("Burn alerts and gaps", Scale::Percent).id("time-line");
         let plot = alert_lanes(&self.alerts, &self.gaps).into_iter().fold(
             plot,
             |plot, (name, tone, spans)| {

@@ -40,7 +40,7 @@ pub fn content(visit: &Visit, subject: &Subject<'_>) -> Result<Content, Trouble>
 
     let running = question.map_or(Ok(Matrix::new()), |question| client.releases(question))?;
     let marks = Marks::new(slo, period, &running);
-    let mut values = json!({"gap": gap(slo), "noun": slo.sli.noun(), "reasons": marks.reasons(), "releases": marks.releases});
+    let mut values = json!({"gap": gap(slo).map(|it| it.replacen("needs ", "needs: ", 1)), "noun": slo.sli.noun(), "reasons": marks.reasons(), "releases": marks.releases});
     if let Some(question) = question
         && let (Some(rates), combined) = client.rates_of_group(question, visit.now)?
     {
@@ -49,7 +49,7 @@ pub fn content(visit: &Visit, subject: &Subject<'_>) -> Result<Content, Trouble>
         values["course"] = json!({
             "figures": figures(&course, subject),
             "combined": combined,
-            "budget": live(course.budget_plot()),
+            "budget": live(budget_plot(visit, subject, &course)),
             "time_line": live(course.alerts_plot()),
             "traffic": course.traffic_plots().map(live),
             "tiers": Value::from_iter(course.tier_plots().into_iter().map(live)),
@@ -59,6 +59,20 @@ pub fn content(visit: &Visit, subject: &Subject<'_>) -> Result<Content, Trouble>
     }
     values["diagnostics"] = diagnostics(visit, &client, subject, &group, &marks);
     Ok(Content::Html(visit.fill("incident.html", values)))
+}
+
+/// While the budget burns fast, the line ends below the figure in the frame, and says why.
+fn budget_plot(visit: &Visit, subject: &Subject<'_>, course: &Course<'_>) -> Plot {
+    let recorded = subject.glance.as_ref().and_then(|glance| glance.budget_remaining);
+    match [recorded, course.left_at_end()].map(|left| left.map(share)) {
+        [Some(recorded), Some(left)] if subject.period.to == visit.now && recorded != left => {
+            let note = format!(
+                "Ends at {left}. The figure above is the ruler's, which is renewed less often."
+            );
+            course.budget_plot().note(&note)
+        }
+        _ => course.budget_plot(),
+    }
 }
 
 fn figures(course: &Course<'_>, Subject { slo, period, .. }: &Subject<'_>) -> Value {

@@ -79,6 +79,8 @@ function show() {
     const isOnLeft = here < stage.clientWidth / 2;
     Object.assign(reading.style, { left: isOnLeft ? `${here + 10}px` : "", right: isOnLeft ? "" : `${stage.clientWidth - here + 10}px` });
     reading.replaceChildren(...readingAt(plot, pointed.x, (SLIP / 2) * perPixel));
+    // The time alone is no news on another plot.
+    reading.hidden = view !== source && reading.childElementCount === 1;
   }
 }
 
