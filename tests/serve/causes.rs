@@ -168,7 +168,9 @@ fn the_values_of_each_label_add_up_to_the_bad_events() {
     assert_eq!(rows(causes("quick", ""), ".breakdown"), models);
     assert!(causes("copied", "").text("#totals").starts_with("50 of 11,050"));
     let long = open(&browser, &site.url(&format!("/slos/api/quick/causes?range=30h&to={to}")));
-    assert_eq!(long.text("#coverage"), "Only 9.4% of the range has raw samples.");
+    // 170 of 1,800 minutes, and the rest of the five in which they start.
+    let shares = ["9.4%", "9.5%", "9.6%", "9.7%"];
+    assert!(shares.contains(&long.text("#coverage b").as_str()));
     assert_eq!(long.run("return main.dataset.refresh"), "0");
     assert!(causes("written", "").text(".finding").contains("hand-written"));
     assert_eq!(browser.console_errors(), [""; 0]);

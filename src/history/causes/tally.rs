@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Search;
 use crate::history::changes::Changes;
-use crate::history::{MINUTE, Matrix, Period, floor_to};
+use crate::history::{MINUTE, Matrix, Period, TILE, floor_to};
 use crate::model::Labels;
 use crate::model::budget::Counts;
 use crate::rules::{Change, counts_of_change};
@@ -23,7 +23,8 @@ pub struct Tally {
     pub(super) labels: BTreeMap<String, BTreeMap<String, Counts>>,
     /// The labels with more than [`MOST_VALUES`].
     pub given_up: BTreeSet<String>,
-    minutes_with_data: usize,
+    /// The five minutes of the clock that have a sample. A scrape may take longer than a minute.
+    tiles_with_data: BTreeSet<i64>,
 }
 
 /// The answers for one stretch of time, which may hold values of new or reset series.
@@ -98,20 +99,22 @@ impl Tally {
             total: None,
             labels: labels.collect(),
             given_up: BTreeSet::new(),
-            minutes_with_data: 0,
+            tiles_with_data: BTreeSet::new(),
         }
     }
 
     /// The share of the time that has raw samples.
     pub fn coverage(&self, search: &Search) -> f64 {
-        self.minutes_with_data as f64 / search.evaluated.minutes().count().max(1) as f64
+        let has_data = |time: &i64| self.tiles_with_data.contains(&floor_to(*time, TILE));
+        search.evaluated.minutes().filter(has_data).count() as f64
+            / search.evaluated.minutes().count().max(1) as f64
     }
 
     /// Each period of `answers` must have been settled.
     pub fn add(&mut self, search: &Search, answers: &Answers) {
         let copies = &search.split.copies;
         let fullest = answers.fullest(copies);
-        self.minutes_with_data += fullest.len();
+        self.tiles_with_data.extend(fullest.keys().map(|time| floor_to(*time, TILE)));
         for (labels, points) in answers.series() {
             let copy = copy_of(labels, copies);
             let counts = |(time, value): &&(i64, f64)| {
