@@ -143,7 +143,7 @@ fn the_values_of_each_label_add_up_to_the_bad_events() {
         "/pay | 4,500 | 94.7% | 3.98% | 63.8%",
         "/cart | 160 | 3.37% | 95.4% | 0.0947%",
         &format!("{HOSTILE} | 70 | 1.47% | 0.621% | 6.36%"),
-        "not set | 20 | 0.421% | 0.0113% | 100%",
+        "not set | 20 | 0.421% | <0.1% | 100%",
     ];
     assert_eq!(rows(&browser, "[data-label=route]"), routes);
     assert_eq!(browser.texts(".breakdown h3"), ["route", "pod"]);

@@ -55,5 +55,5 @@ fn a_range_that_is_too_long_for_its_series_is_refused() {
     let (status, page) =
         finished(&site, &format!("/slos/api/a/causes?range={days}d&to={}", traffic.now));
     assert!(status == 400 && page.contains("too long to read 250 raw series"), "{page}");
-    assert!(page.contains("Pick one under 40d"), "{page}");
+    assert!(page.contains("Pick one under 20d"), "{page}");
 }

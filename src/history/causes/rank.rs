@@ -9,7 +9,10 @@ use crate::model::Slo;
 use crate::model::budget::Counts;
 
 /// A label that explains less than this share of the bad events explains nothing.
-const LEAST_EXPLAINED: f64 = 0.1;
+const LEAST_EXPLAINED: f64 = 0.05;
+
+/// A value stands out only if it fails this many times as often as the others do.
+const LEAST_LIFT: f64 = 1.5;
 
 /// A value is a suspect if its excess of bad events is at least this share of the largest.
 const LEAST_SUSPECT: f64 = 0.2;
@@ -43,6 +46,10 @@ pub struct Breakdown {
 /// The bad events beyond what `whole`'s failure ratio and chance would give this part of it. Without
 /// the allowance for chance, the label with the most values would always seem to explain most.
 fn excess(part: Counts, whole: Counts) -> f64 {
+    let (other_bad, other_events) = (whole.bad - part.bad, whole.events - part.events);
+    if part.bad * other_events < LEAST_LIFT * other_bad * part.events {
+        return 0.0;
+    }
     let ratio = whole.error_ratio().unwrap_or(0.0).clamp(0.0, 1.0);
     let expected = part.events * ratio;
     let chance = 2.0 * (expected * (1.0 - ratio)).sqrt() + 1.0;

@@ -19,7 +19,7 @@ use crate::units::display::{count, roughly, share};
 /// At one time.
 const MOST_SERIES: f64 = 10_000.0;
 /// Each series is read for each minute.
-const MOST_SERIES_DAYS: f64 = 10_000.0;
+const MOST_SERIES_DAYS: f64 = 5_000.0;
 const MOST_LABELS: usize = 40;
 /// The other values of a label share one row.
 const MOST_ROWS: usize = 8;

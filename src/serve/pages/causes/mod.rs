@@ -56,7 +56,9 @@ fn percentage(ratio: f64) -> String {
 /// A share as text, and as the length of its bar.
 fn bar(share: Option<f64>) -> Value {
     let width = share.unwrap_or(0.0).clamp(0.0, 1.0) * 100.0;
-    json!({"text": or_none(share.map(percentage)), "width": format!("{width:.1}%")})
+    let text =
+        |share| if 0.0 < share && share < 0.001 { "<0.1%".into() } else { percentage(share) };
+    json!({"text": or_none(share.map(text)), "width": format!("{width:.1}%")})
 }
 
 fn figures(counts: Counts) -> Value {
