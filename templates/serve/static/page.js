@@ -7,6 +7,8 @@ const TYPING_PAUSE = 200;
 /** A request that takes longer than this, in milliseconds, has been lost. */
 const LONGEST_WAIT = 30_000;
 
+const DARK = matchMedia("(prefers-color-scheme: dark)");
+
 let timer = 0;
 let latestRequest = 0;
 
@@ -118,7 +120,7 @@ document.addEventListener("keydown", (event) => {
 /** @param {string | null} theme */
 function useTheme(theme) {
   if (theme) document.documentElement.dataset.theme = theme;
-  const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = theme ? theme === "dark" : DARK.matches;
   byId("theme").textContent = isDark ? "Light" : "Dark";
 }
 
@@ -130,6 +132,7 @@ byId("theme").addEventListener("click", () => {
   document.dispatchEvent(new Event("slocc:theme"));
 });
 useTheme(localStorage.getItem("theme"));
+DARK.addEventListener("change", () => useTheme(localStorage.getItem("theme")));
 byId("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
 setInterval(showAges, 1000);
 start();

@@ -29,6 +29,7 @@ export function localize(within, serverNow) {
   for (const input of within.querySelectorAll("input")) {
     if (!input.matches("[data-time]:not([type])")) continue;
     const date = new Date(input.value);
+    input.value = "";
     input.type = "datetime-local";
     input.valueAsNumber = date.getTime() - date.getTimezoneOffset() * 60_000;
   }
