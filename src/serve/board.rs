@@ -19,7 +19,7 @@ pub struct Board {
     /// What the figures are of.
     pub specs: Arc<Specs>,
     /// The worst first.
-    pub rows: Vec<Glance>,
+    pub rows: Arc<[Glance]>,
     pub result: StatusResult,
     /// The whole of `result` as JSON, once it has been asked for.
     pub json: OnceLock<Result<Bytes, Trouble>>,
@@ -31,12 +31,12 @@ fn span() -> Span {
     Span { now: clock::whole_minute(clock::now()), dated: None }
 }
 
-/// What `status` gives for `chosen`. `each` is shown every SLO's groups with its firing alerts.
+/// What `status` gives for `chosen`. With `rows`, each group's row in the list is added to them.
 pub(super) fn status<'a>(
     app: &App,
     client: &Client,
     chosen: &Chosen<'a>,
-    mut each: Option<&mut dyn FnMut(&[Standing<'a>], &Alerts)>,
+    mut rows: Option<&mut Vec<Glance>>,
 ) -> Result<Status<'a>, Failure> {
     let (span, fleet) = (span(), Fleet::of(chosen.iter().map(|(service, _)| *service)));
     let gaps = app.gaps.value().map_or_else(FleetGaps::new, |gaps| (*gaps).clone());
@@ -48,9 +48,10 @@ pub(super) fn status<'a>(
             Some(context) => reader.standings(context, span, false)?,
             None => vec![Standing::blank(*service, slo, span)],
         };
-        if let Some(each) = &mut each {
+        if let Some(rows) = &mut rows {
             let alerts = context.map(|context| reader.alerts(&context)).transpose()?;
-            each(&standings, &alerts.unwrap_or_default());
+            let alerts = alerts.unwrap_or_default();
+            rows.extend(standings.iter().map(|group| Glance::of(group, &alerts)));
         }
         groups.extend(standings);
     }
@@ -60,13 +61,17 @@ pub(super) fn status<'a>(
 impl Board {
     fn read(app: &App, client: &Client, specs: &Arc<Specs>) -> Result<Self, Failure> {
         let (mut rows, gap_searches) = (Vec::new(), gap_searches(app));
-        let mut add = |groups: &[Standing<'_>], alerts: &Alerts| {
-            rows.extend(groups.iter().map(|group| Glance::of(group, alerts)));
-        };
+
         let result =
-            StatusResult::of(&status(app, client, &every_slo(&specs.project), Some(&mut add))?);
+            StatusResult::of(&status(app, client, &every_slo(&specs.project), Some(&mut rows))?);
         rows.sort_by(Glance::by_urgency);
-        Ok(Self { specs: specs.clone(), rows, result, json: OnceLock::new(), gap_searches })
+        Ok(Self {
+            specs: specs.clone(),
+            rows: rows.into(),
+            result,
+            json: OnceLock::new(),
+            gap_searches,
+        })
     }
 }
 
@@ -75,7 +80,7 @@ pub(super) fn gap_searches(app: &App) -> u64 {
 }
 
 /// A row for each SLO, for when the store has never answered.
-pub fn unknown_rows(specs: &Specs) -> Vec<Glance> {
+pub fn unknown_rows(specs: &Specs) -> Arc<[Glance]> {
     let unknown = |(service, slo)| {
         let blank = Glance::of(&Standing::blank(service, slo, span()), &Alerts::default());
         match blank.state {

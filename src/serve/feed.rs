@@ -86,7 +86,7 @@ impl<T> Feed<T> {
             next.attempts[usize::from(outcome.is_err())] += 1;
             match outcome {
                 Ok(value) => (next.value, next.trouble) = (Some((Arc::new(value), time)), None),
-                Err(failure) => next.trouble = Some(Trouble::store(failure)),
+                Err(failure) => next.trouble = Some(failure.into()),
             }
             match (&before.trouble, &next.trouble) {
                 (None, Some(trouble)) => {

@@ -24,12 +24,7 @@ impl Trouble {
     }
 
     pub fn not_found(failure: Failure) -> Self {
-        Self::new(StatusCode::NOT_FOUND, failure.message, failure.help)
-    }
-
-    /// The client has already taken the credentials out of its messages.
-    pub fn store(failure: Failure) -> Self {
-        Self::new(StatusCode::BAD_GATEWAY, failure.message, failure.help)
+        Self { status: StatusCode::NOT_FOUND, ..failure.into() }
     }
 
     pub fn is_of_store(&self) -> bool {
@@ -37,10 +32,11 @@ impl Trouble {
     }
 }
 
-/// In a page, `?` on the client's result blames the store.
+/// In a page, `?` on the client's result blames the store. The client has already taken the
+/// credentials out of its messages.
 impl From<Failure> for Trouble {
     fn from(failure: Failure) -> Self {
-        Self::store(failure)
+        Self::new(StatusCode::BAD_GATEWAY, failure.message, failure.help)
     }
 }
 

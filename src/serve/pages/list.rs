@@ -13,7 +13,7 @@ use crate::diagnostic::{quoted, suggest};
 use crate::history::status::Glance;
 use crate::history::trend::Trend;
 use crate::model::Severity;
-use crate::serve::board::{self, Board};
+use crate::serve::board;
 use crate::serve::query::Query;
 use crate::serve::trouble::Trouble;
 
@@ -102,20 +102,20 @@ fn bars(trend: &Trend) -> [String; 2] {
 }
 
 impl Visit {
-    pub(super) async fn board(&self) -> (Option<Arc<Board>>, Freshness) {
+    pub(super) async fn rows(&self) -> (Arc<[Glance]>, Freshness) {
         let reading = self.app.board.when(PATIENCE, |it| it.tried == Some(self.specs.digest)).await;
         let (board, time) = reading.value.unzip();
         let is_behind = reading.tried != Some(self.specs.digest);
         let is_slow =
             reading.trouble.is_none() && (is_behind || time.is_none_or(|it| self.app.is_stale(it)));
-        (board, Freshness { time, is_slow, trouble: reading.trouble })
+        let rows = board.map_or_else(|| board::unknown_rows(&self.specs), |it| it.rows.clone());
+        (rows, Freshness { time, is_slow, trouble: reading.trouble })
     }
 }
 
 pub(in crate::serve) async fn show(visit: Visit) -> Response {
-    let (board, freshness) = visit.board().await;
-    let unknown = board.is_none().then(|| board::unknown_rows(&visit.specs)).unwrap_or_default();
-    match values(&visit, board.as_ref().map_or(&unknown, |board| &board.rows)) {
+    let (rows, freshness) = visit.rows().await;
+    match values(&visit, &rows) {
         Ok(values) => visit.page("list.html", &freshness, values).into_response(),
         Err(trouble) => visit.refuse(trouble),
     }

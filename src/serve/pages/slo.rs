@@ -11,7 +11,7 @@ use crate::history::status::Glance;
 use crate::model::{Labels, Slo};
 use crate::project::choice::Choice;
 use crate::rules::Service;
-use crate::serve::board;
+
 use crate::serve::query::Query;
 use crate::serve::specs::Specs;
 use crate::serve::trouble::Trouble;
@@ -89,11 +89,10 @@ pub(in crate::serve) async fn show(visit: Visit) -> Response {
 
 async fn framed(visit: &Visit, tab: &'static Tab) -> Result<Response, Trouble> {
     let (service, slo) = find(&visit.specs, visit)?;
-    let (spec, (board, listed)) = (service.spec, visit.board().await);
-    let unknown = board.is_none().then(|| board::unknown_rows(&visit.specs)).unwrap_or_default();
-    let rows = board.iter().flat_map(|board| &board.rows).chain(&unknown);
-    let rows =
-        Vec::from_iter(rows.filter(|row| row.service == *spec.service && row.name == *slo.name));
+    let (spec, (rows, listed)) = (service.spec, visit.rows().await);
+    let rows = Vec::from_iter(
+        rows.iter().filter(|row| row.service == *spec.service && row.name == *slo.name),
+    );
 
     let mut group = Labels::from_iter(visit.query.labels("group")?);
     let by = [slo.group_labels(), visit.app.options.split_by.iter().map(String::as_str).collect()]

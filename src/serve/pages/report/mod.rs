@@ -42,9 +42,9 @@ pub(in crate::serve) async fn show(visit: Visit) -> Response {
         Err(trouble) => return visit.refuse(trouble),
     };
     let mut values = framed(&visit, periods::around(&visit, span));
-    let (board, _) = visit.board().await;
-    let rows = board.as_ref().map_or(&[][..], |board| &board.rows);
-    if let Err(trouble) = chosen(&visit, span).and_then(|it| check_size(listed_groups(&it, rows))) {
+    let (rows, _) = visit.rows().await;
+    if let Err(trouble) = chosen(&visit, span).and_then(|it| check_size(listed_groups(&it, &rows)))
+    {
         values["refusal"] = json!(trouble);
         let page = visit.page("report.html", &Freshness::default(), values);
         return (trouble.status, page).into_response();
