@@ -1,6 +1,7 @@
 //! A project is a team's specs, presets and settings. `Sources::find` collects their text from any
 //! [`Files`], and [`compile`] checks it. Every command that works on specs starts here.
 
+pub mod amend;
 mod bases;
 pub mod choice;
 mod compile;

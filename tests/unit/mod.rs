@@ -1,6 +1,7 @@
-//! Tests of the budget arithmetic and the version gate that call the library's private functions.
+//! Tests of the budget arithmetic, the version gate and amending that call the library's private functions.
 //! They take milliseconds, so they can try every boundary.
 
+mod amend;
 mod budget;
 mod changes;
 mod gate;
