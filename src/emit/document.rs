@@ -13,8 +13,8 @@ use super::header::Header;
 use super::prose;
 use crate::model::budget::{Counts, STEP, Tier};
 use crate::model::preset::Server;
-use crate::model::{BurnAlert, Latency, Measure, Panel, Score, Severity, Slo, names};
-use crate::rules::{INVALID_AFTER, ServiceRules, SloContext};
+use crate::model::{BurnAlert, Latency, Measure, Panel, Score, Severity, Slo, Spec, names};
+use crate::rules::{INVALID_AFTER, Service, ServiceRules, SloContext};
 use crate::target::SLOW_INTERVAL;
 use crate::units::display::share;
 use crate::units::markdown::{code, link, text};
@@ -33,14 +33,24 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
 });
 
 pub fn render(rules: &ServiceRules<'_>, header: &Header) -> String {
+    fill(rules, Some(header))
+}
+
+/// What the document says of one SLO and of its whole service, without the title and the score.
+pub fn of_one(service: Service<'_>, slo: &Slo) -> String {
+    let spec = Spec { slos: vec![slo.clone()], score: None, ..service.spec.clone() };
+    fill(&ServiceRules::new(Service { spec: &spec, ..service }), None)
+}
+
+fn fill(rules: &ServiceRules<'_>, header: Option<&Header>) -> String {
     let spec = rules.service.spec;
     let intervals = || rules.measured().map(|context| context.intervals());
     let facts = json!({
-        "header": header.to_string(),
+        "header": header.map(Header::to_string),
         "service": text(&spec.service),
-        "version": header.version,
+        "version": spec.version.to_string(),
         "environment": spec.environment.as_deref().map(text),
-        "fingerprint": header.fingerprint,
+        "fingerprint": rules.service.fingerprint,
         "owner": text(&spec.owner),
         "description": spec.description.as_deref().map(text),
         "boundary": spec.boundary.as_deref().map(text),

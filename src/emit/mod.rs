@@ -3,7 +3,7 @@
 
 mod dashboard;
 pub mod dashboard_files;
-mod document;
+pub mod document;
 pub mod header;
 mod inhibition;
 mod kubernetes;

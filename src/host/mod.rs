@@ -12,6 +12,7 @@ pub mod lock;
 pub mod logs;
 pub mod origin;
 pub mod output;
+pub mod patch;
 pub mod prometheus;
 pub mod settings;
 pub mod stream;

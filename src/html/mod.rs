@@ -2,6 +2,7 @@
 //! nothing to fetch. `plot` and `axis` compute the coordinates, and the template escapes all text.
 
 mod axis;
+mod markdown;
 mod plot;
 
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use axis::Scale;
+pub use markdown::from_markdown;
 pub use plot::{Mark, Plot};
 
 use crate::units::table::Table;

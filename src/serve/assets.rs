@@ -17,6 +17,7 @@ macro_rules! own {
 const OWN: &[(&str, &[u8])] = own![
     "base.css",
     "causes.css",
+    "copy.js",
     "icon.svg",
     "list.css",
     "page.js",
@@ -25,9 +26,11 @@ const OWN: &[(&str, &[u8])] = own![
     "plots-ticks.js",
     "plots.css",
     "plots.js",
+    "promise.css",
     "report.css",
     "slo.css",
     "times.js",
+    "trial.css",
 ];
 
 /// See build.rs.

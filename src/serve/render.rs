@@ -27,11 +27,13 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "parts.html",
     "plain.html",
     "plot.html",
+    "promise.html",
     "report.html",
     "report_filters.html",
     "report_index.html",
     "report_sections.html",
     "slo.html",
+    "trial.html",
 ];
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {

@@ -35,9 +35,9 @@ pub struct Lock {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Release {
-    version: String,
-    fingerprint: String,
-    changes: Vec<String>,
+    pub version: String,
+    pub fingerprint: String,
+    pub changes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -15,6 +15,8 @@ mod fleet;
 mod guards;
 mod incident;
 mod list;
+mod promise;
 mod proxy;
 mod report;
+mod trial;
 mod unattended;

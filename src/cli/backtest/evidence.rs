@@ -8,14 +8,14 @@ use crate::cli::server::period::PeriodArgs;
 use crate::cli::server::progress::Progress;
 use crate::cli::terminal::{self, counted};
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::history::backtest::{self, Backtest, Replayed};
+use crate::history::backtest::{Backtest, Replayed};
 use crate::history::incidents::{self, Incident};
 use crate::history::queries::Queries;
-use crate::history::{Comparison, Period, codes, no_history, replay};
+use crate::history::{Comparison, Period, codes, no_history};
 use crate::host::prometheus::Client;
 use crate::host::{Failure, files};
 use crate::project::choice::{Chosen, all_of};
-use crate::rules::{Service, SloContext};
+use crate::rules::Service;
 use crate::units::Duration;
 
 #[derive(clap::Args)]
@@ -116,8 +116,12 @@ pub(super) fn run<'a>(
                     && slo.names().any(|name| name == *old_slo.name)
             })
             .and_then(|(service, slo)| service.context(slo));
-        let (after, before) =
-            replay_both(client, &context, before.as_ref(), &copies, period, &progress)?;
+        let (after, before) = client.replay_both(
+            (&context, before.as_ref()),
+            |context| Queries::of(context, &copies),
+            period,
+            |done| progress.advance(done),
+        )?;
         if old.is_some() {
             comparisons.push(Comparison::new(before.as_deref(), &after, incidents.as_deref()));
         }
@@ -129,29 +133,4 @@ pub(super) fn run<'a>(
     drop(progress);
     terminal::show(&warnings);
     Ok((Backtest { period, groups, incidents, base: None }, comparisons))
-}
-
-/// A change of target or of alerts leaves the base series as they are, so they are fetched once.
-fn replay_both<'new, 'old>(
-    client: &Client,
-    new: &SloContext<'new>,
-    old: Option<&SloContext<'old>>,
-    copies: &[String],
-    period: Period,
-    progress: &Progress,
-) -> Result<(Vec<Replayed<'new>>, Option<Vec<Replayed<'old>>>), Failure> {
-    let memory =
-        replay::memory(new.slo).max(old.map_or(Duration::ZERO, |old| replay::memory(old.slo)));
-    let queries = Queries::of(new, copies);
-    let old_queries = old.map(|old| Queries::of(old, copies)).filter(|old| *old != queries);
-    let weight = if old_queries.is_some() { 0.5 } else { 1.0 };
-    let fetch = |queries: &Queries| {
-        client.raw_rates(queries, period.starting_earlier(memory), |done| {
-            progress.advance(done * weight)
-        })
-    };
-    let rates = fetch(&queries)?;
-    let old_rates = old_queries.as_ref().map(fetch).transpose()?;
-    let before = old.map(|old| backtest::replay(old, old_rates.as_ref().unwrap_or(&rates), period));
-    Ok((backtest::replay(new, &rates, period), before))
 }

@@ -1,6 +1,7 @@
 //! Works out what an SLO's rules would have recorded, and which alerts would have fired, over a
 //! period.
 
+mod beside;
 mod result;
 mod views;
 

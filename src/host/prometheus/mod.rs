@@ -9,6 +9,7 @@ mod history;
 mod notices;
 mod recorded;
 mod refusal;
+mod replay;
 mod status;
 mod tls;
 mod transport;
@@ -119,6 +120,12 @@ impl Client {
             takes_insistence: true.into(),
             fitting: Mutex::default(),
         })
+    }
+
+    /// For an answer that is not worth the usual wait.
+    pub fn waiting_at_most(mut self, timeout: Duration) -> Self {
+        self.connection.timeout = self.connection.timeout.min(timeout);
+        self
     }
 
     /// An instant vector at a Unix time, or at the server's now.

@@ -11,7 +11,7 @@ use crate::serve::trouble::Trouble;
 use crate::units::Duration;
 
 /// Holds a quarter. An SLO with a longer window may be asked about all of that.
-const LONGEST: Duration = Duration::days(93);
+pub const LONGEST: Duration = Duration::days(93);
 const SHORTEST: Duration = Duration::minutes(5);
 const USUAL: [&str; 4] = ["1h", "6h", "1d", "1w"];
 pub const PARAMETERS: [&str; 3] = ["range", "from", "to"];

@@ -9,6 +9,7 @@ use crate::diagnostic::quoted;
 use crate::history::Period;
 use crate::history::status::Glance;
 use crate::model::{Labels, Slo};
+use crate::project::Loaded;
 use crate::project::choice::Choice;
 use crate::rules::Service;
 
@@ -31,12 +32,20 @@ pub struct Subject<'a> {
     pub glance: Option<Glance>,
 }
 
+impl Subject<'_> {
+    /// Its spec, with the path of the file.
+    pub fn loaded<'a>(&self, specs: &'a Specs) -> &'a Loaded {
+        let is_it = |it: &&Loaded| it.spec.service == self.service.spec.service;
+        specs.project.specs.iter().find(is_it).expect("the subject is from these specs")
+    }
+}
+
 struct Tab {
     /// The last part of its path.
     name: &'static str,
     title: &'static str,
     /// The range that it shows unless one is picked. `None` if it has no range.
-    usual_range: Option<fn(&Slo) -> Duration>,
+    usual_range: Option<fn(&Query, &Slo) -> Duration>,
     content: fn(&Visit, &Subject<'_>) -> Result<Content, Trouble>,
 }
 
@@ -44,19 +53,19 @@ const TABS: [Tab; 4] = [
     Tab {
         name: "",
         title: "History",
-        usual_range: Some(|_| Duration::days(1)),
+        usual_range: Some(|_, _| Duration::days(1)),
         content: incident::content,
     },
     Tab {
         name: "causes",
         title: "Causes",
-        usual_range: Some(|_| Duration::days(1)),
+        usual_range: Some(|_, _| Duration::days(1)),
         content: causes::content,
     },
     Tab {
         name: "try",
         title: "Try a change",
-        usual_range: Some(|slo| slo.window.length()),
+        usual_range: Some(trial::usual_range),
         content: trial::content,
     },
     Tab { name: "promise", title: "Promise", usual_range: None, content: promise::content },
@@ -105,7 +114,7 @@ async fn framed(visit: &Visit, tab: &'static Tab) -> Result<Response, Trouble> {
         group = rows.first().map(|worst| worst.group.clone()).unwrap_or_default();
     }
     let glance = rows.iter().find(|row| row.group == group).map(|row| (*row).clone());
-    let usual = tab.usual_range.map_or(slo.window.length(), |usual| usual(slo));
+    let usual = tab.usual_range.map_or(slo.window.length(), |usual| usual(&visit.query, slo));
     let period = visit.range(slo, usual);
 
     let home = format!("{}{}", visit.root(), path(&spec.service, &slo.name));

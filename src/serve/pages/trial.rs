@@ -1,9 +1,0 @@
-//! To be written.
-
-use super::slo::Subject;
-use super::{Content, Visit};
-use crate::serve::trouble::Trouble;
-
-pub fn content(_visit: &Visit, _subject: &Subject<'_>) -> Result<Content, Trouble> {
-    Err(Trouble::bad_request("this view is not built yet", "choose another"))
-}
