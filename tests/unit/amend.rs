@@ -273,7 +273,7 @@ fn random_layouts_take_the_change_and_keep_their_comments() {
     for _ in 0..150 {
         let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
         let mut slo = |name: &str| {
-            let mut entries = vec![
+            let mut entries = [
                 format!("name: {name}"),
                 format!("target: {}", pick(&["99%", "'99'", "0.99", "*target", "!!str 99%"])),
                 format!("sli: {}", pick(&["LATENCY", "*sli", "{preset: vllm/ttft}"])),

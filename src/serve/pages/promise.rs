@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::slo::Subject;
 use super::{Content, Visit, range};
 use crate::emit::document;
+use crate::history::Period;
 use crate::history::deployments::{self, Deployment};
 use crate::host::lock;
 use crate::html::from_markdown;
@@ -90,8 +91,10 @@ fn versions(subject: &Subject<'_>, lock: Option<&Lock>, seen: &[Deployment], now
     let describe = |(identity, changes, is_locked): ((String, String), Vec<String>, bool)| {
         let own =
             seen.iter().filter(|it| (&it.version, &it.fingerprint) == (&identity.0, &identity.1));
+        let is_deployed = subject.glance.iter().any(|it| it.deployed.contains(&identity));
         let stretches = own.take(MOST_STRETCHES).map(|it| {
-            json!({"from": it.period.from, "to": (it.period.to <= now).then_some(it.period.to)})
+            let Period { from, to } = it.period;
+            json!({"from": from, "to": (to <= now || !is_deployed).then_some(to.min(now))})
         });
         let changes = changes.iter().map(|line| line.split_once(": ").unwrap_or(("", line)));
         json!({
