@@ -21,7 +21,7 @@ impl Client {
         let memory =
             replay::memory(new.slo).max(old.map_or(Duration::ZERO, |old| replay::memory(old.slo)));
         let queries = queries_of(new);
-        let old_queries = old.map(|old| queries_of(old)).filter(|old| *old != queries);
+        let old_queries = old.map(queries_of).filter(|old| *old != queries);
         let weight = if old_queries.is_some() { 0.5 } else { 1.0 };
         let fetch = |queries: &Queries| {
             self.raw_rates(queries, period.starting_earlier(memory), |done| advance(done * weight))
