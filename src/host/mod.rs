@@ -1,5 +1,4 @@
-//! This layer reaches the disk, git, the clock and the network. Apart from `cli`, no other layer
-//! does.
+//! This layer reaches the disk, git, the clock and the network. No layer before it does.
 
 pub mod baseline;
 pub mod bundle;

@@ -112,7 +112,7 @@ fn the_architecture_page_lists_the_same_layers() {
 }
 
 #[test]
-fn only_host_and_cli_touch_the_outside() {
+fn no_layer_before_host_touches_the_outside() {
     let outside = r"\b(fs|env|process|net)::\w+|\be?print(ln)?!|\b(Timestamp|Zoned|SystemTime|Instant)::now|TimeZone::system|\b(reqwest|walkdir|tempfile)::|\.(exists|is_file|is_dir|canonicalize|read_dir)\(\)";
     assert_none(uses(outside, |file| height(file.folder()) < height("host")));
 }
