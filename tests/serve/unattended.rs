@@ -115,7 +115,7 @@ fn a_failing_store_is_told_and_never_opens_the_gate() {
         assert_eq!(gate(&site, ""), 502);
         browser.wait_until("document.querySelector('#store')");
         let banner = browser.text("#store");
-        assert!(banner.contains("cannot be asked") && banner.contains("seconds ago"), "{banner}");
+        assert!(banner.contains("cannot be asked") && banner.contains(" ago."), "{banner}");
         assert_eq!(browser.text(".slos .budget b"), "80.0%");
         for path in ["/", "/slos/api/up", "/api/v1/slos", "/api/v1/gate", "/metrics"] {
             assert!(!site.get(path).2.contains("-secret"), "{path}");
