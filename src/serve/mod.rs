@@ -71,6 +71,7 @@ struct App {
     pages: Jobs<pages::Content>,
     /// Apart from the pages, so that no visitor can hold a release up.
     gates: Jobs<api::Verdict>,
+    list: pages::list::Latest,
     answered: metrics::Answered,
 }
 
@@ -128,6 +129,7 @@ pub fn run(
         gaps: Feed::new("gaps"),
         pages: Jobs::new(options.refresh),
         gates: Jobs::new(Duration::ZERO),
+        list: pages::list::Latest::default(),
         answered: metrics::Answered::default(),
         options,
         origin,

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::Value;
 
-use crate::support::{Run, Sandbox, tool};
+use crate::support::{CHROMIUM_FLAGS, Run, Sandbox, tool};
 
 /// Runs in a frame's parent, so the page itself stays as it was written.
 const PROBE: &str = r#"<!doctype html><iframe width="WIDTH" height="900" src="PAGE"></iframe><script>
@@ -32,17 +32,7 @@ pub fn look_at(sandbox: &Sandbox, page: &str, width: u32) -> Value {
     let probe = PROBE.replace("PAGE", page).replace("WIDTH", &width.to_string());
     let probe = sandbox.write("probe.html", probe);
     let mut chromium = sandbox.command(tool("chromium"));
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--allow-file-access-from-files",
-        "--dump-dom",
-    ]);
+    chromium.args(CHROMIUM_FLAGS).args(["--allow-file-access-from-files", "--dump-dom"]);
     // Chromium does not start as root otherwise.
     if probe.metadata().unwrap().uid() == 0 {
         chromium.arg("--no-sandbox");

@@ -9,7 +9,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::support::server::{Process, free_port, http, wait_for};
-use crate::support::{Sandbox, tool};
+use crate::support::{CHROMIUM_FLAGS, Sandbox, tool};
 
 /// WebDriver's codes for keys, to put in the text of [`Browser::keys`].
 pub const TAB: &str = "\u{E004}";
@@ -23,16 +23,6 @@ pub const ARROW_DOWN: &str = "\u{E015}";
 pub const PHONE_WIDTH: u32 = 390;
 const HEIGHT: u32 = 900;
 
-const FLAGS: [&str; 7] = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-];
-
 pub struct Browser {
     session: String,
     _driver: Process,
@@ -44,7 +34,7 @@ impl Browser {
     pub fn start() -> Self {
         let (folder, port) = (Sandbox::default(), free_port());
         let log = File::create(folder.path("driver.log")).unwrap();
-        let mut flags = Vec::from(FLAGS.map(String::from));
+        let mut flags = Vec::from(CHROMIUM_FLAGS.map(String::from));
         flags.push(format!("--user-data-dir={}", folder.path("chromium").display()));
         // Chromium does not start as root otherwise.
         if log.metadata().unwrap().uid() == 0 {

@@ -18,6 +18,17 @@ pub use sandbox::{Run, Sandbox};
 pub use scenario::Scenario;
 pub use server::Prometheus;
 
+/// For a Chromium that asks nothing of the network by itself.
+pub const CHROMIUM_FLAGS: [&str; 7] = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+];
+
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::{Freshness, Visit, slo};
 use crate::diagnostic::{quoted, suggest};
 use crate::history::status::Glance;
 use crate::history::trend::Trend;
+use crate::host::clock;
 use crate::model::Severity;
 use crate::serve::board;
 use crate::serve::query::Query;
@@ -47,6 +48,10 @@ fn is_in(row: &Glance, state: &str) -> bool {
         _ => row.state == state,
     }
 }
+
+/// The last page, and all that it depends on. Viewers of one URL in one second share it.
+#[derive(Default)]
+pub struct Latest(Mutex<Option<(String, Html<String>)>>);
 
 struct Filter<'a> {
     words: Vec<String>,
@@ -115,8 +120,19 @@ impl Visit {
 
 pub(in crate::serve) async fn show(visit: Visit) -> Response {
     let (rows, freshness) = visit.rows().await;
+    let attempts = [visit.app.board.reading().attempts, visit.app.trends.reading().attempts];
+    let key =
+        format!("{} {} {attempts:?} {:p} {}", clock::now(), visit.specs.digest, rows, visit.query);
+    let latest = || visit.app.list.0.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, page)) = latest().as_ref().filter(|(made_for, _)| *made_for == key) {
+        return page.clone().into_response();
+    }
     match values(&visit, &rows) {
-        Ok(values) => visit.page("list.html", &freshness, values).into_response(),
+        Ok(values) => {
+            let page = visit.page("list.html", &freshness, values);
+            *latest() = Some((key, page.clone()));
+            page.into_response()
+        }
         Err(trouble) => visit.refuse(trouble),
     }
 }
