@@ -1,4 +1,5 @@
-//! slocc beside slokit and Sloth. Run it with `benches/run`; docs/performance.md has the figures.
+//! slocc beside Sloth, and beside slokit, which writes such rules faster.
+//! Run it with `benches/run`; docs/performance.md has the figures.
 
 #[path = "../../tests/support/mod.rs"]
 pub mod support;

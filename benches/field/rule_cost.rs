@@ -54,10 +54,11 @@ fn costs(server: &Prometheus, sets: &[RuleSet]) -> Vec<Cost> {
     totals
 }
 
-fn slokit_rules(by: &str) -> Vec<Rule> {
+/// Sloth's defaults, with which the 30-day ratio is made from the recorded five-minute ones.
+fn sloth_rules(by: &str) -> Vec<Rule> {
     let sandbox = Sandbox::default();
     sandbox.write("sloth.yaml", sloth_spec("api", &sloth_slo("success", "requests_total", by)));
-    let run = Run::of(sandbox.command(tool("slokit")).args(["generate", "-i", "sloth.yaml"]));
+    let run = Run::of(sandbox.command(tool("sloth-rules")).arg("sloth.yaml"));
     rule_file::parse(&run.succeeds().stdout)
 }
 
@@ -67,12 +68,12 @@ fn slocc_rules(slo: &str) -> Vec<Rule> {
     rule_file::parse(&sandbox.read("generated/rules/api.yaml"))
 }
 
-/// slokit's come first.
+/// Sloth's come first.
 fn rule_sets(store: Store) -> Vec<RuleSet> {
     let (by, label) = if store.groups > 1 { ("by (model)", "model") } else { ("", "") };
     let slo = |name| slocc_slo(name, "requests_total", label);
     let mut sets = vec![
-        RuleSet { name: "slokit", rules: slokit_rules(by) },
+        RuleSet { name: "Sloth", rules: sloth_rules(by) },
         RuleSet { name: "slocc", rules: slocc_rules(&slo("success")) },
     ];
     if store.has_calendar {
@@ -100,7 +101,7 @@ fn assert_full(server: &Prometheus, store: Store, sets: &[RuleSet]) {
             server.query(&format!("count(count_over_time({range}) >= {samples})"), Some(NOW));
         assert_eq!(full.first().map(|found| found.1), Some(series as f64), "{range}");
     }
-    for rule in sets[1..].iter().flat_map(|set| &set.rules) {
+    for rule in sets.iter().flat_map(|set| &set.rules) {
         let Some(name) = &rule.record else { continue };
         let results = server.query(&rule.expr, Some(NOW));
         let stored = server.query(&format!("{name}{{{}}}", rule.labels), Some(NOW));
