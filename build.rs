@@ -1,4 +1,7 @@
-//! Takes plotly.js from its makers' crate, so that building needs neither Node nor the network.
+//! Gives the binary what its source does not hold: the commit, and plotly.js.
+
+#[path = "build/commit.rs"]
+mod commit;
 
 use std::error::Error;
 use std::fs::File;
@@ -10,6 +13,15 @@ use flate2::write::GzEncoder;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
+    let commit = commit::find()?;
+    let suffix = commit.as_ref().map(|commit| format!(" ({commit})")).unwrap_or_default();
+    println!("cargo::rustc-env=BUILT_COMMIT={}", commit.unwrap_or_default());
+    println!("cargo::rustc-env=BUILT_VERSION={}{suffix}", env!("CARGO_PKG_VERSION"));
+    pack_plotly()
+}
+
+/// Takes it from its makers' crate, so that building needs neither Node nor the network.
+fn pack_plotly() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
 
     // The crate gives it only as the first of two script elements.

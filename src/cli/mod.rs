@@ -16,6 +16,7 @@ mod fingerprint;
 mod html;
 mod import;
 mod init;
+mod man;
 mod metrics;
 mod plan;
 mod presets;
@@ -48,7 +49,7 @@ pub const STACK_BYTES: usize = 32 << 20;
 #[derive(Parser)]
 #[command(
     name = "slocc",
-    version,
+    version = env!("BUILT_VERSION"),
     after_help = "Exit codes: 0 fine; 1 findings, or a gate failed; 2 wrong usage, or something could not be read or reached."
 )]
 struct Cli {
@@ -79,6 +80,7 @@ enum Command {
     Audit(audit::Args),
     Schema(schema::Args),
     Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -105,6 +107,7 @@ impl Command {
             Self::Audit(args) => audit::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -63,8 +63,9 @@ pub(super) async fn all(State(app): State<Arc<App>>) -> impl IntoResponse {
         }
     };
     let (specs, only) = (app.specs(), |value: usize| vec![(String::new(), value as f64)]);
-    let version = format!("{{version=\"{}\"}}", env!("CARGO_PKG_VERSION"));
-    family("build_info", "The version of slocc.", vec![(version, 1.0)]);
+    let (version, commit) = (env!("CARGO_PKG_VERSION"), env!("BUILT_COMMIT"));
+    let build = format!("{{version=\"{version}\",commit=\"{commit}\"}}");
+    family("build_info", "The version and commit of slocc.", vec![(build, 1.0)]);
     family("services", "Services that are loaded.", only(specs.project.specs.len()));
     family("broken_specs", "Specs that have an error.", only(specs.broken.len()));
     let feeds = [of_feed(&app.board), of_feed(&app.trends), of_feed(&app.gaps)];

@@ -1,4 +1,4 @@
-//! `init`, `fingerprint`, `schema` and `completions`.
+//! `init`, `fingerprint`, `schema`, `completions` and `man`.
 
 use std::fs;
 use std::process::Stdio;
@@ -120,7 +120,7 @@ fn completions_know_the_commands() {
 
 #[test]
 fn a_closed_pipe_is_not_a_failure() {
-    for arguments in [&["schema"][..], &["completions", "bash"], &["--help"]] {
+    for arguments in [&["schema"][..], &["completions", "bash"], &["man"], &["--help"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = Sandbox::default()

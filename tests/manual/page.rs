@@ -31,7 +31,7 @@ pub fn pages() -> Vec<Page> {
     let names = fs::read_dir(repository("docs")).unwrap().map(|file| file.unwrap().file_name());
     let mut paths: Vec<String> = names.map(|name| format!("docs/{}", name.display())).collect();
     paths.retain(|path| path.ends_with(".md"));
-    paths.push("README.md".into());
+    paths.extend(["README.md".into(), "CHANGELOG.md".into()]);
     paths.sort();
     let read = |path: &String| Page::parse(path, &fs::read_to_string(repository(path)).unwrap());
     paths.iter().map(read).collect()
