@@ -76,7 +76,7 @@ impl Choice {
         if chosen.is_empty() {
             return Err(usage(
                 "none of those services has that owner",
-                "leave out `--service` or `--owner`",
+                "leave out the service or the owner",
             ));
         }
         Ok(chosen)

@@ -173,7 +173,9 @@ impl Linker<'_> {
         let renamed = specs.iter().find(|spec| spec.names().any(|name| name == service));
         let names = specs.iter().map(|spec| spec.service.as_str());
         let help = match renamed.map(|spec| spec.service.as_str()).or(nearest(service, names)) {
-            Some(name) => format!("did you mean the service `{name}`?"),
+            Some(name) => format!(
+                "did you mean the service `{name}`? If not, check that its spec is valid YAML"
+            ),
             None => {
                 "check its name, and that its spec is valid YAML and is under `paths` in slocc.yaml"
                     .into()

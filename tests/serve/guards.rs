@@ -48,6 +48,9 @@ fn a_visitor_gets_only_what_the_routes_offer() {
         ("/slos/api/up?range=1m", 400),
         ("/?state=marker", 400),
         ("/?page=-1", 200),
+        ("/slos/api/up/", 307),
+        ("/slos/api/up/try?target=99.5&format=patch", 200),
+        ("/slos/api/up/try?target=101&format=patch", 400),
         (&format!("/?q={}", "x".repeat(9000)), 414),
     ] {
         let (found, headers, _) =

@@ -81,10 +81,10 @@ fn the_list_shows_what_needs_attention() {
     assert_eq!(firing[3..], ["", "", ""]);
     let plots = "return [...document.querySelectorAll('.slos .trend')].map(cell => cell.querySelector('.above')?.getBBox().height > 0)";
     assert_eq!(browser.run(plots), serde_json::json!([true, true, false, false, false, false]));
-    let counts = ["blocked", "overspent", "no_data", "ok", "unmeasured"];
+    let counts = ["paging", "blocked", "overspent", "no_data", "ok", "unmeasured"];
     assert_eq!(
         counts.map(|state| browser.text(&format!("#count-{state} b"))),
-        ["1", "2", "1", "2", "1"]
+        ["1", "1", "1", "1", "2", "1"]
     );
     assert!(browser.text(".slos .name small").starts_with("<b>ml</b>"));
 

@@ -124,7 +124,14 @@ impl<'a> Course<'a> {
 
     pub fn budget_plot(&self) -> Plot {
         let plot = self.curves.budget_plot(self.sums.slo).id("burn-down");
-        self.with_sources(plot, &[names::BUDGET_REMAINING])
+        let plot = self.with_sources(plot, &[names::BUDGET_REMAINING]);
+        match self.sums.slo.window.calendar().filter(|_| self.sums.slo.sli.slice().is_none()) {
+            Some(calendar) => plot.note(&format!(
+                "The budget is of each {}'s events so far, so it grows with good traffic.",
+                calendar.word()
+            )),
+            None => plot,
+        }
     }
 
     pub fn alerts_plot(&self) -> Plot {
@@ -191,7 +198,7 @@ impl<'a> Course<'a> {
             .level(to_f64(threshold), &format!("{action} above {threshold}×"), tone);
         let held = self.alerts.iter().filter(|alert| alert.severity == tier.severity);
         let plot = held.fold(plot, |plot, Firing { period, .. }| {
-            plot.shade(period.from as f64, period.to as f64, tone, &format!("a {action} held"))
+            plot.shade(period.from as f64, period.to as f64, tone, &format!("{action} due"))
         });
         self.with_sources(plot, &[&names::burn_rate(tier.long), &names::burn_rate(tier.short)])
     }

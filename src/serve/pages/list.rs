@@ -24,29 +24,24 @@ const MOST_BROKEN_SHOWN: usize = 20;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// What `state` may be, and how it reads.
-const STATES: [(&str, &str); 9] = [
-    ("firing", "Alerting"),
+const STATES: [(&str, &str); 10] = [
+    ("paging", "Paging"),
     ("blocked", "Blocked"),
     ("overspent", "Overspent"),
     ("no_data", "No data"),
-    ("ok", "Within budget"),
+    ("at_risk", "At risk"),
+    ("ok", "OK"),
     ("idle", "Idle"),
     ("retired", "Retired"),
     ("unmeasured", "Unmeasured"),
     ("unknown", "Unknown"),
 ];
 /// Their count is news even when it is 0.
-const ALWAYS_COUNTED: usize = 5;
+const ALWAYS_COUNTED: usize = 6;
 
+/// A row that pages may be blocked or overspent as well.
 fn is_in(row: &Glance, state: &str) -> bool {
-    match state {
-        "firing" => !row.alerts.is_empty(),
-        // Most blocked budgets are overspent too, and a count of 0 beside them would puzzle.
-        "overspent" if row.state == "blocked" => {
-            row.budget_remaining.is_some_and(|left| left < 0.0)
-        }
-        _ => row.state == state,
-    }
+    row.headline == state || state == "paging" && row.fires(Severity::Page)
 }
 
 /// The last page, and all that it depends on. Viewers of one URL in one second share it.
@@ -172,7 +167,7 @@ fn values(visit: &Visit, all: &[Glance]) -> Result<Value, Trouble> {
         "title": if paging > 0 { format!("({paging} paging) SLOs") } else { "SLOs".into() },
         "section": "slos",
         "summary": summary,
-        "paging": paging,
+
         "rows": Vec::from_iter(shown),
         "found": rows.len(),
         "total": all.len(),

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{FromRequestParts, Path};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use http::request::Parts;
 use http::{StatusCode, header};
 use serde::Serialize;
@@ -31,6 +31,7 @@ use crate::host::prometheus::Client;
 
 /// After this a page shows what it has, and the browser asks again.
 const PATIENCE: Duration = Duration::from_secs(8);
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub struct Visit {
@@ -114,7 +115,7 @@ impl Visit {
     }
 
     fn refuse(&self, trouble: Trouble) -> Response {
-        let values = json!({"title": trouble.status.canonical_reason(), "refusal": trouble});
+        let values = json!({"title": if trouble.status == StatusCode::NOT_FOUND { "Not found" } else { "This page cannot be shown" }, "refusal": trouble});
         (trouble.status, self.page("plain.html", &Freshness::default(), values)).into_response()
     }
 
@@ -129,8 +130,10 @@ impl Visit {
     ) -> Response {
         let key = format!("{} {}{} {variant}", self.specs.digest, self.path, self.query);
         let visit = self.clone();
+        let is_download = self.query.get("format").is_some();
+        let patience = if is_download { DOWNLOAD_PATIENCE } else { PATIENCE };
         let progress =
-            match self.app.pages.run(&self.app, key, PATIENCE, move |_| work(&visit)).await {
+            match self.app.pages.run(&self.app, key, patience, move |_| work(&visit)).await {
                 Ok(progress) => progress,
                 Err(trouble) => return self.refuse(trouble),
             };
@@ -150,8 +153,11 @@ impl Visit {
         }
         let has_content = values.get("content").is_some();
         let status = match &progress.trouble {
-            _ if has_content => StatusCode::OK,
+            _ if has_content && !is_download => StatusCode::OK,
             Some(trouble) => trouble.status,
+            // A script must not save this page in place of the file.
+            None if is_download && is_slow => StatusCode::GATEWAY_TIMEOUT,
+            None if is_download => StatusCode::BAD_REQUEST,
             None => StatusCode::ACCEPTED,
         };
         let (trouble, refusal): (Vec<_>, Vec<_>) =
@@ -164,6 +170,10 @@ impl Visit {
 }
 
 pub(super) async fn not_found(visit: Visit) -> Response {
+    if let Some(path) = visit.path.strip_suffix('/').filter(|it| !it.is_empty()) {
+        let link = format!("{}{}{}", visit.root(), path.trim_start_matches('/'), visit.query);
+        return Redirect::temporary(&link).into_response();
+    }
     let trouble =
         Trouble::new(StatusCode::NOT_FOUND, "there is no such page", "start from the list of SLOs");
     if visit.path.starts_with("/api/") { trouble.into_response() } else { visit.refuse(trouble) }

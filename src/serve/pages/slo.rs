@@ -120,6 +120,9 @@ async fn framed(visit: &Visit, tab: &'static Tab) -> Result<Response, Trouble> {
     let home = format!("{}{}", visit.root(), path(&spec.service, &slo.name));
     let shared = visit.query.only(&range::PARAMETERS).with_group(&group);
     let tabs = TABS.iter().map(|other| {
+        // An incident's hour is too short to judge a change by.
+        let shared =
+            if other.name == "try" { &shared.without(&range::PARAMETERS) } else { &shared };
         let link =
             format!("{home}{}{}{shared}", if other.name.is_empty() { "" } else { "/" }, other.name);
         json!({"title": other.title, "link": link, "is_current": other.name == tab.name})
@@ -130,24 +133,25 @@ async fn framed(visit: &Visit, tab: &'static Tab) -> Result<Response, Trouble> {
     });
     let all_groups = Query::default().with("q", format!("{}/{}", *spec.service, *slo.name));
     let values = json!({
-        "title": format!("{}/{}", *spec.service, *slo.name),
-        "service": *spec.service,
-        "name": *slo.name,
-        "owner": spec.owner,
-        "spec_version": spec.version.to_string(),
-        "description": slo.description,
-        "runbook": slo.runbook.as_ref().filter(|it| it.starts_with("https://") || it.starts_with("http://")),
-        "dashboard": service.dashboard_url(),
-        "group": group,
-        "row": glance,
-        "listed": listed,
-        "groups": Vec::from_iter(groups),
-        "all_groups": (rows.len() > MOST_GROUPS).then(|| json!({"count": rows.len(), "query": all_groups.to_string()})),
-        "tabs": Vec::from_iter(tabs),
-        "range": tab.usual_range.map(|_| visit.range_picker(slo, period.as_ref().ok().copied())),
-        // Days of raw history are not read again unasked.
-        "is_still": tab.name == "try" || tab.name == "causes" && period.as_ref().is_ok_and(|it| it.length() > usual),
-    });
+           "title": format!("{}/{}", *spec.service, *slo.name),
+           "service": *spec.service,
+           "name": *slo.name,
+           "owner": spec.owner,
+           "spec_version": spec.version.to_string(),
+           "description": slo.description,
+           "runbook": slo.runbook.as_ref().filter(|it| it.starts_with("https://") || it.starts_with("http://")),
+           "dashboard": service.dashboard_url(),
+           "group": group,
+           "row": glance,
+           "listed": listed,
+           "groups": Vec::from_iter(groups),
+           "is_listed": !rows.is_empty(),
+    "all_groups": (rows.len() > MOST_GROUPS).then(|| json!({"count": rows.len(), "query": all_groups.to_string()})),
+           "tabs": Vec::from_iter(tabs),
+           "range": tab.usual_range.map(|_| visit.range_picker(slo, period.as_ref().ok().copied())),
+           // Days of raw history are not read again unasked.
+           "is_still": tab.name == "try" || tab.name == "causes" && period.as_ref().is_ok_and(|it| it.length() > usual),
+       });
     let variant = format!("{group:?}");
     let work = move |visit: &Visit| {
         let (service, slo) = find(&visit.specs, visit)?;

@@ -49,11 +49,7 @@ function showOffline(isOffline) {
 async function load() {
   const request = ++latestRequest;
   const page = await fetch(location.href, { signal: AbortSignal.timeout(LONGEST_WAIT) })
-    .then(async (answer) => {
-      // A report that was being prepared is ready to be saved.
-      if (answer.headers.has("content-disposition")) location.reload();
-      return new DOMParser().parseFromString(await answer.text(), "text/html");
-    })
+    .then(async (answer) => new DOMParser().parseFromString(await answer.text(), "text/html"))
     .catch(() => null);
   if (request !== latestRequest) return;
   const main = page?.querySelector("main[data-now]");

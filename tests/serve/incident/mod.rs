@@ -83,7 +83,7 @@ fn alerts_exclusions_and_releases_are_marked(visitor: &Visitor<'_>) {
     let shades = Vec::from_iter(items(&tier["shades"]).iter().map(|it| visitor.span(it)));
     assert_eq!(
         shades,
-        [(330, 290, "Excluded: <u>Upgrade</u>".into()), (from, to, "a page held".into())]
+        [(330, 290, "Excluded: <u>Upgrade</u>".into()), (from, to, "page due".into())]
     );
     assert_eq!(tier["moments"], json!([[traffic.time(150), "v1.0.0"]]));
     assert_eq!(browser.texts("#burn-down .annotation-text"), ["v1.0.0"]);

@@ -126,6 +126,7 @@ fn side(replayed: &Replayed<'_>, other: &Replayed<'_>, is_whole: bool) -> Value 
         !other.alerts.iter().any(|it| it.severity == alert.severity && overlaps(it.period))
     };
     let pages = replayed.alerts.iter().filter(|alert| alert.severity == Severity::Page);
+    let paging = pages.clone().fold(Duration::ZERO, |sum, page| sum + page.period.length());
     let alerts = replayed.alerts.iter().rev().take(MOST_LISTED).map(|alert| {
         json!({
             "severity": alert.severity,
@@ -138,18 +139,19 @@ fn side(replayed: &Replayed<'_>, other: &Replayed<'_>, is_whole: bool) -> Value 
     });
     let is_met = figures.is_met().filter(|is_met| is_whole || !is_met);
     json!({
-        "is_met": is_met,
-        "tone": Tone::of(is_met),
-        "budget": budget,
-        "budget_remaining": figures.budget_remaining().filter(|_| is_met.is_some()),
-        "compliance": compliance,
-        "events": events,
-        "bad": bad,
-        "covered": or_none(replayed.covered().map(share)),
-        "pages": or_none(fired(Severity::Page)),
-        "pages_alone": pages.filter(|alert| is_alone(alert)).count(),
-        "tickets": or_none(fired(Severity::Ticket)),
-        "alerts": Vec::from_iter(alerts),
-        "unlisted": replayed.alerts.len().saturating_sub(MOST_LISTED),
-    })
+           "is_met": is_met,
+           "tone": Tone::of(is_met),
+           "budget": budget,
+           "budget_remaining": figures.budget_remaining().filter(|_| is_met.is_some()),
+           "compliance": compliance,
+           "events": events,
+           "bad": bad,
+           "covered": or_none(replayed.covered().map(share)),
+           "pages": or_none(fired(Severity::Page)),
+           "paging": or_none((paging > Duration::ZERO).then(|| roughly(paging))),
+    "pages_alone": pages.filter(|alert| is_alone(alert)).count(),
+           "tickets": or_none(fired(Severity::Ticket)),
+           "alerts": Vec::from_iter(alerts),
+           "unlisted": replayed.alerts.len().saturating_sub(MOST_LISTED),
+       })
 }

@@ -5,6 +5,8 @@ mod evidence;
 mod form;
 mod proposal;
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::slo::Subject;
@@ -45,7 +47,8 @@ impl Remarks {
     /// Each says where it is, since it may be about another spec, such as a composite's.
     fn add_all(&mut self, findings: &[Diagnostic]) {
         for finding in findings {
-            let file = finding.place.as_ref().map(|place| format!("in `{}`, ", place.source.name));
+            let name = finding.place.as_ref().and_then(|it| Path::new(&it.source.name).file_name());
+            let file = name.map(|name| format!("in `{}`, ", name.display()));
             self.add(finding.level, &(file.unwrap_or_default() + &finding.message), &finding.help);
         }
     }
