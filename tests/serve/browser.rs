@@ -62,7 +62,26 @@ impl Browser {
     #[track_caller]
     pub fn open(&self, url: &str) -> &Self {
         self.send("url", json!({"url": url}));
+        self.settled()
+    }
+
+    /// On a busy machine a page first says that the store is slow, and then loads itself again.
+    #[track_caller]
+    fn settled(&self) -> &Self {
+        self.wait_until("!document.querySelector('#store.warning')");
         self
+    }
+
+    /// A refresh may replace the element between finding it and using it.
+    #[track_caller]
+    fn use_element(&self, css: &str, command: &str, body: Value) -> &Self {
+        loop {
+            match post(&format!("{}/element/{}/{command}", self.session, self.element(css)), &body)
+            {
+                Ok(_) => return self.settled(),
+                Err(error) => assert!(error.contains("stale element"), "{command} {css}: {error}"),
+            }
+        }
     }
 
     pub fn url(&self) -> String {
@@ -115,8 +134,7 @@ impl Browser {
 
     #[track_caller]
     pub fn click(&self, css: &str) -> &Self {
-        self.send(&format!("element/{}/click", self.element(css)), json!({}));
-        self
+        self.use_element(css, "click", json!({}))
     }
 
     /// Replaces the content of a field by typing.
@@ -124,8 +142,7 @@ impl Browser {
     pub fn fill(&self, css: &str, text: &str) -> &Self {
         // Control-A, release, Backspace. WebDriver's own `clear` sends no input event.
         let text = format!("\u{E009}a\u{E000}\u{E003}{text}");
-        self.send(&format!("element/{}/value", self.element(css)), json!({"text": text}));
-        self
+        self.use_element(css, "value", json!({"text": text}))
     }
 
     /// Presses each key in turn, wherever the focus is.

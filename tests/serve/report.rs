@@ -8,10 +8,8 @@ use crate::traffic::{DAY, Traffic};
 
 const SLI: &str = r#"sli: {events: {metric: requests_total, bad: code="500"}}"#;
 
-/// The body of a download, once it is ready.
 fn download(site: &Site, path: &str) -> String {
-    let (status, headers, body) =
-        wait_for("the download", || Some(site.get(path)).filter(|it| it.0 != 202));
+    let (status, headers, body) = site.get(path);
     assert_eq!(status, 200, "{body}");
     assert!(headers["content-disposition"].to_str().unwrap().contains("slo-report-2025-"));
     body

@@ -31,7 +31,8 @@ function plan() {
 /** A refresh would undo what the reader is doing. */
 function isBusy() {
   const isEditing = document.activeElement?.matches("select, form:not([data-instant]) input");
-  return document.hidden || isEditing || getSelection()?.isCollapsed === false;
+  const isDragging = document.body.matches(":active");
+  return document.hidden || isEditing || isDragging || getSelection()?.isCollapsed === false;
 }
 
 function refresh() {
