@@ -1,6 +1,7 @@
 //! Installing slocc as users do. Each test compiles the crate, so they share one unoptimised build
 //! folder that is kept between runs.
 
+mod release;
 #[path = "../review/repo.rs"]
 mod repo;
 #[path = "../support/mod.rs"]
@@ -19,10 +20,10 @@ fn take_turn() -> MutexGuard<'static, ()> {
     BUILD_FOLDER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// For the target of a release and with its compilers, so that the dependencies are compiled once.
 fn building_cheaply(mut command: Command) -> Command {
     command
-        .env("CARGO_TARGET_DIR", tools_folder().join("install-target"))
-        .env("CARGO_BUILD_BUILD_DIR", tools_folder().join("install-target"))
+        .envs(release::toolchain())
         .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
         .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16")
         .env("CARGO_PROFILE_RELEASE_LTO", "off");
