@@ -11,7 +11,7 @@ use super::project::gate::{GateArgs, StaleLock, remove_superseded};
 use super::project::result::ReviewedSpec;
 use super::project::{Checked, SpecArgs};
 use super::terminal::{counted, note};
-use super::{Outcome, Status};
+use super::{Outcome, Status, editor};
 use crate::emit::{self, Output};
 use crate::host::Failure;
 use crate::host::files::{Staged, Staging};
@@ -55,6 +55,8 @@ pub struct BuildResult {
     unchanged: usize,
     /// The paths of the locks that were written.
     locks: Vec<String>,
+    /// The paths of the schema files that were written for editors.
+    schemas: Vec<String>,
 }
 
 type Results = findings::Results<BuildResult>;
@@ -164,6 +166,9 @@ impl Job<'_> {
             [only] => results.text += &format!("Updated {}; commit it.\n", only.display()),
             _ => results.text += &format!("Updated {} locks; commit them.\n", locks.len()),
         }
+        let schemas = editor::refresh(&self.project.specs, !locks.is_empty());
+        results.text += &schemas.as_text();
+        results.json.schemas = schemas.0;
         Ok(())
     }
 }

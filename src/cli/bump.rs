@@ -12,7 +12,7 @@ use super::project::gate::{BaseArgs, note_last_resort, remove_superseded};
 use super::project::result::ChangeEntry;
 use super::target::TargetArgs;
 use super::terminal::{self, print, print_json};
-use super::{Format, Outcome, Status};
+use super::{Format, Outcome, Status, editor};
 use crate::diagnostic::{Diagnostic, Span, codes};
 use crate::host::Failure;
 use crate::host::baseline::{Found, Search};
@@ -46,6 +46,8 @@ pub struct BumpResult {
     services: Vec<BumpedSpec>,
     /// The paths of the locks that were written.
     locks: Vec<String>,
+    /// The paths of the schema files that were written for editors.
+    schemas: Vec<String>,
 }
 
 /// A spec whose version was raised.
@@ -95,13 +97,15 @@ pub fn run(mut args: Args) -> Outcome {
     let files = files.chain(locks.iter().map(|(path, text)| (path.clone(), text.as_bytes())));
     write_all(&files.collect::<Vec<_>>())?;
     remove_superseded(&reviews)?;
+    let schemas = editor::refresh(&project.specs, !locks.is_empty());
 
     let locks: Vec<String> = locks.iter().map(|(path, _)| with_slashes(path)).collect();
     match args.format {
         Format::Json => {
-            print_json(&BumpResult { services: bumps.iter().map(bumped).collect(), locks })?
+            let services = bumps.iter().map(bumped).collect();
+            print_json(&BumpResult { services, locks, schemas: schemas.0 })?
         }
-        Format::Text => print(&as_text(&bumps, &locks))?,
+        Format::Text => print(&(as_text(&bumps, &locks) + &schemas.as_text()))?,
     }
     Ok(Status::Fine)
 }

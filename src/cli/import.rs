@@ -1,17 +1,18 @@
 //! Implements `slocc import`, which converts other SLO tools' files to specs.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::server::ServerArgs;
 use super::terminal::{self, counted, print, print_json};
-use super::{Format, Outcome, Status};
+use super::{Format, Outcome, Status, editor};
 use crate::check::metrics::live::Answers;
 use crate::diagnostic::formats::{self, DiagnosticEntry};
 use crate::diagnostic::{Diagnostic, codes};
+use crate::host::files::read_source;
 use crate::host::imports;
 use crate::host::origin::with_slashes;
 use crate::interop::import::Options;
@@ -58,6 +59,8 @@ pub struct ImportResult {
     passed: bool,
     /// The paths of the specs that were written.
     written: Vec<String>,
+    /// The paths of the schema files that were written for editors.
+    schemas: Vec<String>,
     /// What became of each SLO in those specs.
     slos: Vec<Account>,
     /// Every error and warning, such as one for an SLO that could not be imported.
@@ -93,23 +96,32 @@ pub fn run(args: Args) -> Outcome {
     }
 
     let (mut accounts, mut files) = (Vec::new(), Vec::new());
-    for mut spec in imported.specs {
-        let path = out.join(format!("{}.slo.yaml", spec.service));
-        if let Err(failure) = imports::save_spec(&path, &spec.text) {
-            diagnostics.push(*failure);
-            status = Status::Trouble;
-            continue;
+    let schemas = editor::with_schema(&out, |comment| {
+        let mut has_created = false;
+        for mut spec in imported.specs {
+            let path = out.join(format!("{}.slo.yaml", spec.service));
+            if !is_saved(&path, &spec.text) {
+                if let Err(failure) = imports::save_spec(&path, &format!("{comment}{}", spec.text))
+                {
+                    diagnostics.push(*failure);
+                    status = Status::Trouble;
+                    continue;
+                }
+                has_created = true;
+            }
+            let file = with_slashes(&path);
+            spec.accounts.iter_mut().for_each(|account| account.file = Some(file.clone()));
+            accounts.extend(spec.accounts);
+            files.push(file);
         }
-        let file = with_slashes(&path);
-        spec.accounts.iter_mut().for_each(|account| account.file = Some(file.clone()));
-        accounts.extend(spec.accounts);
-        files.push(file);
-    }
+        Ok(has_created)
+    })?;
 
     if format == Format::Json {
         print_json(&ImportResult {
             passed: status == Status::Fine,
             written: files,
+            schemas: schemas.0,
             slos: accounts,
             diagnostics: diagnostics.iter().map(formats::json).collect(),
         })?;
@@ -117,8 +129,14 @@ pub fn run(args: Args) -> Outcome {
         let distinct: HashSet<_> = accounts.iter().map(|it| (&it.service, &it.name)).collect();
         let (slos, specs) = (counted(distinct.len(), "SLO"), counted(files.len(), "spec"));
         let list: String = files.iter().map(|file| format!("  {file}\n")).collect();
-        print(&format!("{}Imported {slos} into {specs}:\n{list}", render_text(&accounts)))?;
+        let (notes, schemas) = (render_text(&accounts), schemas.as_text());
+        print(&format!("{notes}Imported {slos} into {specs}:\n{list}{schemas}"))?;
     }
     terminal::show(&diagnostics);
     Ok(status)
+}
+
+/// Whether an earlier import wrote this spec, whichever schema it named for editors.
+fn is_saved(path: &Path, text: &str) -> bool {
+    path.is_file() && read_source(path).is_ok_and(|old| editor::without_comment(&old.text) == text)
 }

@@ -10,6 +10,7 @@ mod choices;
 mod compare;
 mod completions;
 mod diff;
+mod editor;
 mod explain;
 mod export;
 mod fingerprint;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::project::findings::WithFindings;
 use super::terminal::print;
@@ -23,8 +23,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    print(&(args.kind.schema)())?;
+    print(&identified(args.kind.name, &(args.kind.schema)()))?;
     Ok(Status::Fine)
+}
+
+/// What `slocc schema` prints by default.
+pub fn of_spec() -> String {
+    identified("spec", &spec::input::spec_schema())
+}
+
+/// Adds the `$id`. It is a name and not an address, since the schemas are hosted nowhere.
+fn identified(kind: &str, schema: &str) -> String {
+    let mut schema: Map<String, Value> = serde_json::from_str(schema).expect("a schema is JSON");
+    schema.shift_insert(0, "$id".into(), format!("urn:slocc:schema:{kind}").into());
+    format!("{:#}\n", Value::Object(schema))
 }
 
 /// What `--format json` may print. Only the table below implements it, so every result has a

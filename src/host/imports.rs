@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::{create_new, read_bytes, read_source, write_all};
+use super::files::{create_new, read_source, write_all};
 use super::origin::with_slashes;
 use super::{Failure, unreadable};
 use crate::diagnostic::{Diagnostic, codes};
 use crate::interop::UNUSED_INPUT;
 use crate::interop::export::MARK;
 use crate::interop::import::{Input, may_hold_slos};
+
+/// The schema that `init` and `import` write for editors. It names `slos`, but holds none.
+pub const EDITOR_SCHEMA: &str = ".slocc.schema.json";
 
 const DATA_ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 /// Files from which SLO files are often generated.
@@ -70,7 +73,8 @@ fn search(
     passed_over: &mut Vec<(PathBuf, &'static str)>,
 ) -> Result<Vec<PathBuf>, Failure> {
     let is_searched = |entry: &DirEntry| {
-        entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
+        entry.depth() == 0
+            || !matches!(entry.file_name().to_str(), Some(".git" | "node_modules" | EDITOR_SCHEMA))
     };
     let is_hidden = |path: &Path| {
         let mut names = path.strip_prefix(folder).unwrap_or(path).iter();
@@ -105,11 +109,8 @@ fn search(
     Ok(files)
 }
 
-/// Never replaces a file. One that already has this text is left as it is.
+/// Never replaces a file.
 pub fn save_spec(path: &Path, text: &str) -> Result<(), Failure> {
-    if path.is_file() && read_bytes(path)? == text.as_bytes() {
-        return Ok(());
-    }
     create_new(path, text.as_bytes()).map_err(|mut failure| {
         if *failure.code == codes::FOREIGN_FILE {
             failure.help = "a spec is never overwritten: import into another folder, and copy over what you need".into();

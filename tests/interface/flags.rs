@@ -56,6 +56,21 @@ fn no_command_flag_or_choice_disappears() {
 }
 
 #[test]
+fn the_man_page_has_every_command_and_its_flags() {
+    let page = Sandbox::default().run("man").succeeds().stdout.replace("\\-", "-");
+    assert_eq!(page.matches(".TH ").count(), 1);
+    for place in HELP.0.keys().filter(|place| !place.contains(['<', '[']) || place.contains(" --"))
+    {
+        let (command, flag) = place.split_once(" --").unwrap_or((place, "help"));
+        let heading =
+            if command == "slocc" { ".TH".into() } else { format!(".SS \"{command}\"\n") };
+        let (_, rest) = page.split_once(&heading).expect(place);
+        let flag = format!(r"\fB--{}\fR", flag.split([' ', '[']).next().unwrap());
+        assert!(rest.split(".SS ").next().unwrap().contains(&flag), "{place}");
+    }
+}
+
+#[test]
 fn a_page_never_replaces_the_spec_that_follows_its_flag() {
     let sandbox = crate::first_release();
     let spec = sandbox.read("api.slo.yaml");

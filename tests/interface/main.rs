@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod commit;
+mod editor;
 mod flags;
 mod formats;
 mod results;

@@ -61,6 +61,16 @@ fn the_committed_schemas_are_those_that_slocc_prints() {
 }
 
 #[test]
+fn each_schema_has_a_name_of_its_own_and_needs_no_other() {
+    for kind in schema_kinds() {
+        let schema = schema(kind).json();
+        assert_eq!(schema["$id"], format!("urn:slocc:schema:{kind}"));
+        // This resolves every `$ref`, and can fetch nothing.
+        jsonschema::validator_for(&schema).expect(kind);
+    }
+}
+
+#[test]
 fn every_command_that_prints_json_has_a_schema() {
     let published = schema_kinds().iter().filter(|kind| kind.ends_with("-result")).cloned();
     let needed = json_commands().into_iter().map(result_kind);

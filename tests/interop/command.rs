@@ -70,7 +70,7 @@ fn a_spec_is_never_overwritten() {
     again.sandbox.write("specs/api.slo.yaml", &edited);
     let refused = Import::in_sandbox(again.sandbox, &["old.yaml", &fixture("pyrra.yaml")], 2);
     assert_eq!(refused.text(), edited);
-    assert_eq!(refused.sandbox.files("specs").len(), 5);
+    assert_eq!(refused.specs().len(), 5);
     refused.run.says("already exists");
 }
 
@@ -180,7 +180,7 @@ fn a_broken_document_leaves_the_others_of_its_file() {
         let refusals = import.refusals();
         let places: Vec<_> = refusals.iter().filter_map(|it| it.split(' ').next()).collect();
         assert_eq!(places, ["old.yaml:1:4", "old.yaml:6:1"]);
-        assert_eq!(import.sandbox.files("specs").len(), 2);
+        assert_eq!(import.specs().len(), 2);
         assert!(
             import.run.json()["slos"][1]["source"].as_str().unwrap().starts_with("old.yaml:8:")
         );

@@ -47,6 +47,13 @@ impl Import {
         Self::in_sandbox(sandbox, &["old.yaml"], code)
     }
 
+    /// The text of each spec that was written, by its file's name.
+    fn specs(&self) -> std::collections::BTreeMap<String, String> {
+        let mut files = self.sandbox.files("specs");
+        files.remove(".slocc.schema.json");
+        files
+    }
+
     /// The spec of the service `api`.
     fn text(&self) -> String {
         self.sandbox.read("specs/api.slo.yaml")

@@ -59,7 +59,7 @@ fn tiers_scale_with_the_window_as_in_pyrra() {
 
 #[test]
 fn each_objective_is_a_service_unless_told_otherwise() {
-    let files = Import::of(&[&fixture("pyrra.yaml")]).sandbox.files("specs");
+    let files = Import::of(&[&fixture("pyrra.yaml")]).specs();
     let names: Vec<&str> = files.keys().map(|name| name.trim_end_matches(".slo.yaml")).collect();
     assert_eq!(names, ["fast", "native", "reachable", "success"]);
     assert!(files["success.slo.yaml"].contains("owner: payments\n"));

@@ -13,7 +13,7 @@ use super::presets::{project_catalog, unknown};
 use super::server::period::PeriodArgs;
 use super::server::{EngineArgs, ServerArgs};
 use super::terminal::{note, print, print_json};
-use super::{Format, Outcome, Status, usage};
+use super::{Format, Outcome, Status, editor, usage};
 use crate::check::metrics::{Inventory, discovery};
 use crate::diagnostic::Problem;
 use crate::emit::starter::{self, Started, Tuning};
@@ -73,6 +73,8 @@ pub struct InitResult {
     service: String,
     /// The path of the spec's file, as the only item.
     written: Vec<String>,
+    /// The paths of the schema files that were written for editors.
+    schemas: Vec<String>,
     /// The matchers that pick out the service's series. It is null if the scope is left open.
     scope: Option<String>,
     /// What each SLO would have given on the service's history. It is empty without `--prometheus`.
@@ -123,7 +125,9 @@ pub fn run(args: Args) -> Outcome {
         None => Vec::new(),
     };
     let (text, next, warnings) = draft(&tuning)?;
-    create_new(&path, text.as_bytes())?;
+    let schemas = editor::with_schema(&folder, |comment| {
+        create_new(&path, format!("{comment}{text}").as_bytes()).map(|()| true)
+    })?;
 
     let scope = Some(join_matchers(&tuning.scope)).filter(|scope| !scope.is_empty());
     match args.format {
@@ -133,13 +137,15 @@ pub fn run(args: Args) -> Outcome {
             let scoped =
                 scope.as_ref().map(|it| format!("Its scope is {it}.\n")).unwrap_or_default();
             print(&format!(
-                "Wrote {}{next}, then run `slocc build`.\n{scoped}{evidence}",
-                path.display()
+                "Wrote {}{next}, then run `slocc build`.\n{scoped}{evidence}{}",
+                path.display(),
+                schemas.as_text()
             ))?
         }
         Format::Json => print_json(&InitResult {
             service,
             written: vec![with_slashes(&path)],
+            schemas: schemas.0,
             scope,
             slos,
             warnings: warnings.clone(),
