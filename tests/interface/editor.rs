@@ -138,7 +138,7 @@ fn after_an_upgrade_it_is_renewed_only_with_something_else_to_commit() {
         assert_eq!(sandbox.run(&format!("{line} --format json")).json()["schemas"], json!([FILE]));
         assert_eq!(sandbox.read(FILE), current, "{line}");
     }
-    assert!(sandbox.read("slos/api.slo.yaml").contains("version: 1.1.0"));
+    assert!(sandbox.read("slos/api.slo.yaml").contains(r#"version: "1.1.0""#));
     assert_eq!(schema_of(&sandbox, "slos/api.slo.yaml"), *FILE);
 }
 

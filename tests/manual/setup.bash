@@ -59,6 +59,7 @@ with_presets() {
 
 page_README() { with_examples; }
 page_start() { with_git; }
+page_spec() { with_spec && with_git; }
 page_alerts() { with_examples; }
 page_presets() { cp "$fixtures/scrape.txt" .; }
 page_versions() { with_project; }
