@@ -87,9 +87,9 @@ def download(package: Package) -> bytes:
     )
 
 
-def download_all(packages: list[Package]) -> list[bytes]:
+def download_all(packages: list[Package]) -> list[tuple[Package, bytes]]:
     with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(download, packages))
+        return list(pool.map(lambda package: (package, download(package)), packages))
 
 
 def apt(work: Path, *command: str) -> str:
@@ -138,7 +138,7 @@ def refresh() -> None:
             archive = "debian-security" if record["Filename"].startswith("pool/updates/") else "debian"
             path = f"{archive}/{record['Filename']}"
             packages.append(Package(architecture, record["Package"], record["Version"], path, record["SHA256"], ""))
-        for package, data in zip(packages, download_all(packages), strict=True):
+        for package, data in download_all(packages):
             lines.append(" ".join(package._replace(sha1=hashlib.sha1(data).hexdigest())))
     LOCK.write_text("\n".join(lines) + "\n")
     print(f"Pinned {len(lines) - 1} packages in {LOCK}", file=sys.stderr)

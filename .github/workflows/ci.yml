@@ -25,13 +25,16 @@ jobs:
           cache: false
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install stable --no-self-update && rustup default stable
+      # The image is tested in a user namespace, which Ubuntu allows only to programs that it knows.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: actions/cache@v4
         with:
           path: |
+            ~/.cache/slocc-image
             ~/.cache/slocc-tests
             ~/.cargo/registry
             target
-          key: test-${{ hashFiles('Cargo.lock', 'tests/tools/*', 'tests/prometheus3/go.sum') }}
+          key: test-${{ hashFiles('Cargo.lock', 'release/image.lock', 'tests/tools/*', 'tests/prometheus3/go.sum') }}
       - run: .ci/run
 
   oldest-rust:
