@@ -17,6 +17,9 @@ inputs:
   comment:
     description: "Whether to keep a comment with the diff on the pull request. It needs `pull-requests: write`."
     default: "false"
+  download:
+    description: Whether to use the release that was built from the action's source. If false, slocc is compiled.
+    default: "true"
   working-directory:
     description: The folder to run slocc in.
     default: .
@@ -27,26 +30,59 @@ inputs:
 runs:
   using: composite
   steps:
-    - id: source
+    # This comes first, since a step with `uses` can change what action_repository says.
+    - id: download
+      name: Download slocc
       shell: bash
+      env:
+        DOWNLOAD: ${{ inputs.download }}
+        # It is empty for `uses: ./`.
+        ACTION_REPOSITORY: ${{ github.action_repository }}
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        hash=$(find . \( -name .git -o -path ./target \) -prune -o -type f -print | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
-
-    - uses: actions/cache@v4
-      with:
-        path: ${{ runner.temp }}/slocc
-        key: slocc-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
-
-    - id: install
-      shell: bash
-      run: |
-        if [ ! -d "$RUNNER_TEMP/slocc/bin" ]; then
-          rustup toolchain install stable --profile minimal --no-self-update
-          cargo +stable install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/slocc"
+        install=$GITHUB_ACTION_PATH/release/install
+        key=$(bash "$install" --key)
+        root=$RUNNER_TEMP/slocc-$key
+        no_release=3
+        status=$no_release
+        if [ "$DOWNLOAD" != false ] && [ -n "$ACTION_REPOSITORY" ]; then
+          status=0
+          bash "$install" --no-compile "$GITHUB_SERVER_URL/$ACTION_REPOSITORY" "$root" || status=$?
         fi
-        echo "$RUNNER_TEMP/slocc/bin" >>"$GITHUB_PATH"
+        if [ "$status" = "$no_release" ]; then
+          root=$root-compiled
+          echo "cache-key=slocc-$RUNNER_OS-$RUNNER_ARCH-$key" >>"$GITHUB_OUTPUT"
+        elif [ "$status" != 0 ]; then
+          exit "$status"
+        fi
+        echo "root=$root" >>"$GITHUB_OUTPUT"
+        echo "$root/bin" >>"$GITHUB_PATH"
+
+    - id: restore
+      if: steps.download.outputs.cache-key
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.download.outputs.root }}
+        key: ${{ steps.download.outputs.cache-key }}
+
+    - id: compile
+      name: Compile slocc
+      if: steps.download.outputs.cache-key && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        ROOT: ${{ steps.download.outputs.root }}
+      run: |
+        if [ -n "$GITHUB_BASE_REF" ]; then
+          echo "::notice title=slocc is being compiled::No other pull request can use this build. Run the action on pushes to the default branch too, and all of them share its cache."
+        fi
+        rustup toolchain install stable --profile minimal --no-self-update
+        cargo +stable install --locked --force --path "$GITHUB_ACTION_PATH" --root "$ROOT"
+
+    # actions/cache would save only after a job that passes, and a refused spec fails the job.
+    - if: steps.compile.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.download.outputs.root }}
+        key: ${{ steps.download.outputs.cache-key }}
 
     # Inputs reach the script as variables, so that no branch name or path is read as code.
     - id: review

@@ -1,4 +1,4 @@
-//! The GitHub Action and the project's workflows.
+//! The GitHub Action and the project's workflows. tests/install has how the action gets slocc.
 
 use std::path::Path;
 
@@ -41,7 +41,6 @@ fn step(repo: &Repo, id: &str, variables: &[(&str, &str)]) -> Run {
     bash.args(["-eo", "pipefail", "-c", step.unwrap()["run"].as_str().unwrap()])
         .env("PATH", format!("{program}:{}", std::env::var("PATH").unwrap()))
         .env("RUNNER_TEMP", repo.path(".git"))
-        .env("GITHUB_ACTION_PATH", repository(""))
         .env("GITHUB_OUTPUT", repo.path(".git/output"))
         .env("GITHUB_STEP_SUMMARY", repo.path(".git/summary"))
         .envs([("PATHS", ""), ("BASE", ""), ("CHECK", "false"), ("GITHUB_BASE_REF", "")]);
@@ -64,8 +63,4 @@ fn the_action_refuses_a_change_without_a_bump_and_explains_it() {
     step(&repo, "review", &request).succeeds().says("Valid: 2 services");
     step(&repo, "review", &[]).succeeds();
     step(&repo, "review", &[("CHECK", "true")]).exits(1).says("title=slocc output-stale");
-
-    step(&repo, "source", &[]).succeeds();
-    let output = repo.read(".git/output");
-    assert!(output.lines().any(|line| line.starts_with("hash=") && line.len() > 40), "{output}");
 }
