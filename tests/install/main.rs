@@ -2,11 +2,16 @@
 //! folder that is kept between runs.
 
 mod release;
+mod ci;
+mod hosting;
+mod image;
+mod manual;
 #[path = "../review/repo.rs"]
 mod repo;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -43,7 +48,8 @@ fn published() -> Repo {
     let copy = Repo::empty();
     for name in Run::of(&mut list).succeeds().stdout.split_terminator('\0') {
         if let Ok(bytes) = std::fs::read(repository(name)) {
-            copy.write(name, bytes);
+            let permissions = repository(name).metadata().unwrap().permissions();
+            std::fs::set_permissions(copy.write(name, bytes), permissions).unwrap();
         }
     }
     copy.commit();
@@ -66,12 +72,13 @@ fn works_on_its_own(slocc: &Path) {
     assert!(project.read("generated/docs/shop.md").contains("shop"));
 }
 
-/// Every line of the README and docs/ that is a `cargo install`, in a script or in a YAML list.
-fn install_commands() -> Vec<String> {
+/// Each different `cargo install` of the README and docs/.
+fn install_commands() -> BTreeSet<String> {
     let pages = std::fs::read_dir(repository("docs")).unwrap().map(|page| page.unwrap().path());
     let pages = pages.chain([repository("README.md")]);
     let manual: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
-    let lines = manual.lines().map(|line| line.trim_start_matches([' ', '-', '$']));
+    let lines =
+        manual.lines().map(|line| line.split('#').next().unwrap().trim_matches([' ', '-', '$']));
     lines.filter(|line| line.starts_with("cargo install ")).map(String::from).collect()
 }
 

@@ -14,7 +14,9 @@ use crate::{Outcome, assert_all};
 fn every_block_does_what_its_page_says() {
     let servers = Servers::start();
     let mut pages = pages();
-    pages.retain(|page| page.name() != "diagnostics" && !page.blocks.is_empty());
+    // diagnostics.rs runs the one, and tests/install the other, with a release to download.
+    let is_run_elsewhere = |page: &Page| ["diagnostics", "install"].contains(&page.name());
+    pages.retain(|page| !is_run_elsewhere(page) && !page.blocks.is_empty());
     assert_all(&pages, |page| follow(page, &servers));
 
     // The check itself refuses what it does not understand, and what is no longer true.
@@ -114,6 +116,9 @@ fn builds(spec: &str, servers: &Servers) -> Outcome {
 
 /// tests/install runs the hooks themselves.
 fn offers_hooks(source: &Value) -> Outcome {
+    if source["repo"] == "local" {
+        return Ok(());
+    }
     let offered = std::fs::read_to_string(repository(".pre-commit-hooks.yaml")).unwrap();
     ensure!(source["rev"] == TAG, "the release is {TAG}");
     for id in source["hooks"].as_array().unwrap().iter().map(|hook| hook["id"].as_str().unwrap()) {
