@@ -35,7 +35,7 @@ pub struct Args {
     /// A report, a plan or a folder of them to include; may be repeated
     #[arg(long, alias = "report", value_name = "PATH")]
     reports: Vec<PathBuf>,
-    /// The folder that `slocc build` wrote, which must be up to date if it exists [default: generated]
+    /// The folder that `slocc build` wrote, which must be up to date if it exists [default: as in slocc.yaml, or generated]
     #[arg(long, value_name = "DIR")]
     generated: Option<PathBuf>,
     /// The bundle to write: an archive (.tar.gz, .tgz or .tar), or else a folder

@@ -26,7 +26,7 @@ use crate::yaml::keyword::Keyword;
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
-    /// The folder to write into [default: generated]
+    /// The folder to write into [default: as in slocc.yaml, or generated]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write only these outputs

@@ -232,7 +232,7 @@ Choose another name. To change an alert's `severity`, set it under `alerts.page.
 cp api.slo.yaml copy.slo.yaml && slocc validate
 ```
 
-Rename one, or move its SLOs into the other. For several environments, build one spec with several settings files.";
+Rename one, or move its SLOs into the other. For staging and production, write one spec with `environments`, and choose one with `--env`.";
     DUPLICATE_SLO "duplicate-slo" "Both would record the same series, and each would corrupt the other's budget."
 r#"A service has two SLOs of one name.
 

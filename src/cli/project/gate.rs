@@ -15,7 +15,7 @@ use crate::version::gate::{LOCK_CONFLICT, LOCK_STALE};
 
 #[derive(clap::Args)]
 pub struct BaseArgs {
-    /// Compare with the commit where HEAD left this branch [default: the remote's default branch, or HEAD]
+    /// Compare with the commit where HEAD left this branch [default: as in slocc.yaml, the remote's default branch, or HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 }

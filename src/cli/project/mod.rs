@@ -22,7 +22,7 @@ use crate::spec::compose::UNKNOWN_ENVIRONMENT;
 
 #[derive(clap::Args)]
 pub struct SpecArgs {
-    /// Spec files, or folders to search for *.slo.yaml and *.slo.yml [default: .]
+    /// Spec files, or folders to search for *.slo.yaml and *.slo.yml [default: as in slocc.yaml, or .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The project's settings [default: the nearest slocc.yaml]

@@ -24,7 +24,7 @@ use crate::units::{Duration, to_f64};
 pub struct Args {
     #[command(flatten)]
     specs: SpecArgs,
-    /// CSV, JSON Lines or a `vllm bench serve` result, gzipped or not; `-` is standard input; may be repeated
+    /// CSV, JSON Lines or a load-test tool's result, gzipped or not; `-` is standard input; may be repeated
     #[arg(long, value_name = "FILE", required = true)]
     requests: Vec<PathBuf>,
     #[command(flatten)]
