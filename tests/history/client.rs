@@ -40,7 +40,9 @@ fn there_is_no_default_server() {
 
 #[test]
 fn a_refused_connection_and_a_slow_server_are_failures() {
-    assert_refused(&format!("http://127.0.0.1:{}", free_port()), &[], "cannot be reached");
+    let closed = format!("http://127.0.0.1:{}", free_port());
+    assert_refused(&closed, &[], "cannot be reached");
+    assert!(!backtest(&closed, &[]).stderr.contains("--cert-file"));
     assert_refused(&Mock::start(|_| String::new()).url, &["--timeout", "200ms"], "timed out");
 }
 

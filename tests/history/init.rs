@@ -67,8 +67,8 @@ fn it_scopes_the_spec_and_proposes_what_history_would_have_met() {
 #[test]
 fn without_a_server_an_open_scope_is_said_to_be() {
     let sandbox = Sandbox::default();
-    sandbox.run("init a").succeeds().says("Its scope is open");
-    sandbox.run("init b --preset vllm --format json").succeeds().says("Its scope is open");
+    sandbox.run("init a").succeeds().says("The spec's scope is open");
+    sandbox.run("init b --preset vllm --format json").succeeds().says("The spec's scope is open");
     assert_eq!(sandbox.run("init c --match job=\"c\"").succeeds().stderr, "");
     assert_eq!(parse_yaml(&sandbox.read("c.slo.yaml"))["scope"], r#"job="c""#);
 }

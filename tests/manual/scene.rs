@@ -14,7 +14,7 @@ const NOT_RUN: [(&str, &str); 10] = [
     ("cargo install ", "tests/install runs each as it is written"),
     ("slocc serve ", "it does not end; tests/serve runs it"),
     ("examples/demo", "the same"),
-    ("curl --fail 'http://localhost:9099/", "it needs that server"),
+    ("curl --fail-with-body 'http://localhost:9099/", "it needs that server"),
     ("tests/run", "it is what runs this test"),
     ("benches/", "a benchmark takes minutes and needs an idle machine"),
     ("kubectl ", "it needs a cluster; tests/targets runs those that deploy"),

@@ -154,12 +154,12 @@ pub fn run(args: Args) -> Outcome {
     warnings.iter().for_each(|warning| note(&single_line(warning)));
     if tuning.scope.is_empty() {
         note(
-            "Its scope is open, so it counts every service that exports these metrics. Narrow `scope` to yours.",
+            "The spec's scope is open, so it counts every service that exports these metrics. Narrow `scope` to yours.",
         );
     }
     if is_out_of_reach(&path) {
         note(
-            "It is outside `paths` in slocc.yaml, so `slocc build` will not read it. Move it, or add it to `paths`.",
+            "The spec is outside `paths` in slocc.yaml, so `slocc build` will not read it. Move it, or add it to `paths`.",
         );
     }
     Ok(Status::Fine)

@@ -108,7 +108,7 @@ impl BaseArgs {
 pub fn note_last_resort(commit: &Commit) {
     if commit.is_last_resort {
         note(
-            "No default branch was found, so the baseline is only HEAD. To check committed changes too, give `--base REF`.",
+            "No remote default branch was found, so the baseline is only HEAD. To check committed changes too, give `--base REF`.",
         );
     }
 }

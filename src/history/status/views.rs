@@ -96,7 +96,7 @@ impl Standing<'_> {
                     "{title} has figures that are missing or not numbers: check the ruler's log; a new group gets them within ten minutes"
                 ),
                 None if self.span.dated.is_some() => {
-                    format!("{name} has no data in that period: check the server's retention")
+                    format!("{name} has no data in that period: check the server's retention, and that its rules ran then")
                 }
                 None if slo.sli.composite().is_some() && !self.deployed.is_empty() => {
                     format!("{name} has no data, since one of its members has none")

@@ -74,21 +74,23 @@ impl Client {
 
     pub(super) fn unreachable(&self, error: &(dyn Error + 'static)) -> Refusal {
         let chain = Vec::from_iter(std::iter::successors(Some(error), |&error| error.source()));
-        let mut io = chain.iter().filter_map(|error| error.downcast_ref::<std::io::Error>());
+        let io = chain.iter().filter_map(|error| error.downcast_ref::<std::io::Error>());
+        let kinds = Vec::from_iter(io.map(std::io::Error::kind));
         // The outer errors repeat the URL, with any secret in it.
         let reason = self.excerpt(&chain[chain.len() - 1].to_string());
         if reason.contains("timed out") {
             let what = format!("timed out: no whole answer within {}", self.connection.timeout);
             let help = "raise `--timeout`, or try again when the server is less busy";
             Refusal { cause: Cause::TooSlow, ..self.refusal(what, help) }
-        } else if io.any(|error| error.kind() == ErrorKind::UnexpectedEof) {
+        } else if kinds.contains(&ErrorKind::UnexpectedEof) {
             self.cut_off()
         } else if reason.contains("invalid peer certificate") {
+            let why = match reason.contains("CaUsedAsEndEntity") {
+                true => "its certificate is self-signed",
+                false => &reason,
+            };
             self.refusal(
-                match reason.contains("CaUsedAsEndEntity") {
-true => "is not trusted: its certificate is self-signed".into(),
-false => format!("is not trusted: {reason}"),
-},
+                format!("is not trusted: {why}"),
                 "give its authority's certificate, or its own if it is self-signed, with `--ca-file`; use a host name from that certificate's subjectAltName",
             )
         } else if reason.contains("fatal alert") {
@@ -97,10 +99,12 @@ false => format!("is not trusted: {reason}"),
                 "if it asks for a client certificate, give one that it trusts with `--cert-file` and `--key-file`",
             )
         } else {
-            self.refusal(
-                format!("cannot be reached: {reason}"),
-                "check the URL's scheme, host and port, any proxy variables, and that the server is running; it may also want `--cert-file`",
-            )
+            let mut help = "check the URL's scheme, host and port, any proxy variables, and that the server is running".to_owned();
+            // A server that wants a certificate may hang up without saying so.
+            if !kinds.contains(&ErrorKind::ConnectionRefused) {
+                help += "; it may also want `--cert-file`";
+            }
+            self.refusal(format!("cannot be reached: {reason}"), &help)
         }
     }
 
