@@ -61,6 +61,7 @@ def prepare(target: Target) -> dict[str, str]:
         # Rust's own linker and its own musl serve both architectures from either.
         flags.append("-Clinker=rust-lld")
         variables.update(c_compiler(target, renamed))
+        variables.update(build_script_linker())
     elif target.system == "Windows":
         # The first spares users the Visual C++ runtime. The second leaves out the time of linking.
         flags += ["-Ctarget-feature=+crt-static", "-Clink-arg=/Brepro"]
@@ -112,14 +113,33 @@ def c_compiler(target: Target, renamed: dict[Path, str]) -> dict[str, str]:
         "CC": ["env", *settings, str(python_tool("cargo-zigbuild")), "zig", "cc", "--", *flags],
         "AR": [str(zig), "ar"],
     }
-    variables = {}
-    for name, command in commands.items():
-        content = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
-        # Cargo compiles C again only when a variable changes, so the name follows the content.
-        digest = hashlib.sha256(repr([content, C_COMPILER]).encode()).hexdigest()[:16]
-        script = cache() / f"{name.lower()}-{digest}"
-        if not os.access(script, os.X_OK):
-            script.write_text(content)
-            script.chmod(0o755)
-        variables[f"{name}_{target.triple.replace('-', '_')}"] = str(script)
-    return variables
+    suffix = target.triple.replace("-", "_")
+    return {
+        f"{name}_{suffix}": shell_script(name.lower(), f'exec {shlex.join(command)} "$@"')
+        for name, command in commands.items()
+    }
+
+
+def build_script_linker() -> dict[str, str]:
+    """Gives build scripts no randomness, so that their hash maps have one order.
+
+    promql-parser's writes a table in that order. slocc itself is linked as usual.
+    """
+    zeros = "long getrandom(char *to, long size, int flags) { __builtin_memset(to, 0, size); return size; }"
+    commands = f"""case $CARGO_CRATE_NAME in
+  build_script_*) echo {shlex.quote(zeros)} | cc -x c - -x none "$@" ;;
+  *) exec cc "$@" ;;
+esac"""
+    host = text("rustc", "--print", "host-tuple", variables=PINNED_RUST)
+    return {f"CARGO_TARGET_{host.upper().replace('-', '_')}_LINKER": shell_script("linker", commands)}
+
+
+def shell_script(name: str, commands: str) -> str:
+    """Returns its path. Cargo compiles again only when a variable changes, so the path follows the content."""
+    content = f"#!/bin/sh\n{commands}\n"
+    digest = hashlib.sha256(repr([content, C_COMPILER]).encode()).hexdigest()[:16]
+    script = cache() / f"{name}-{digest}"
+    if not os.access(script, os.X_OK):
+        script.write_text(content)
+        script.chmod(0o755)
+    return str(script)

@@ -196,6 +196,28 @@ fn another_clone_of_the_commit_gives_the_same_bytes() {
     assert_eq!(sums(built()), sums(&RELEASE.repeated));
 }
 
+/// The test above reuses compiled code, so it would not notice a build script whose output varies.
+#[test]
+fn build_scripts_get_no_randomness_and_the_program_does() {
+    let hash = "std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)";
+    let build_and_run = || {
+        let package = Sandbox::default();
+        package.write("Cargo.toml", "[package]\nname = 'seeds'\nedition = '2024'\n");
+        let script = format!(r#"fn main() {{ println!("cargo::rustc-env=BUILT={{}}", {hash}); }}"#);
+        package.write("build.rs", script);
+        let program = format!(r#"fn main() {{ print!("{{}} {{}}", env!("BUILT"), {hash}); }}"#);
+        package.write("src/main.rs", program);
+        let mut cargo = package.command(tool("cargo"));
+        cargo.envs(toolchain()).arg("run");
+        cargo.env("CARGO_TARGET_DIR", "target").env("CARGO_BUILD_BUILD_DIR", "target");
+        let printed = Run::of(&mut cargo).succeeds().stdout;
+        Vec::from_iter(printed.split(' ').map(String::from))
+    };
+    let (first, second) = (build_and_run(), build_and_run());
+    assert_eq!(first[0], second[0]);
+    assert_ne!(first[1], second[1]);
+}
+
 #[test]
 fn binstalls_templates_name_the_archive_and_its_binary() {
     let mut cargo = Command::new(tool("cargo"));
