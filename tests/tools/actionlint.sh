@@ -6,4 +6,5 @@
 command -v actionlint >/dev/null && exit
 command -v go >/dev/null || fail "building actionlint needs Go (https://go.dev/dl); or put actionlint on PATH"
 echo "Building actionlint, once" >&2
-GOBIN=$SLOCC_TEST_TOOLS/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+# These are Prometheus 3's compiler flags, so that the two builds share the standard library.
+GOBIN=$SLOCC_TEST_TOOLS/bin go install -gcflags all=-dwarf=false github.com/rhysd/actionlint/cmd/actionlint@v1.7.7

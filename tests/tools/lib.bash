@@ -4,6 +4,12 @@ set -euo pipefail
 export SLOCC_TEST_TOOLS=${SLOCC_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/slocc-tests}
 mkdir -p "$SLOCC_TEST_TOOLS/bin"
 
+# Makes Go programs collect garbage less often, which saves promtool a quarter of its time.
+# Benchmarks do not call this, as they compare programs with their defaults.
+spare_go_garbage_collection() {
+  export GOGC=800 GOMEMLIMIT=2GiB
+}
+
 fail() {
   echo "error: $*" >&2
   exit 1
