@@ -27,9 +27,12 @@ fn the_history_tab_shows_what_the_traffic_did() {
         (Site::start(&sandbox, &store.url, &["--refresh", "5s"]), Browser::start());
     let visitor = Visitor { browser: &browser, site: &site, traffic: &traffic };
 
+    // A plot has five minutes of the clock from their end on, and `status` a minute later, when they
+    // are recorded. So the two are compared two minutes after such an end.
+    let ago = 20 + (traffic.now / 60 + 3) % 5;
     let status =
-        format!("status --prometheus {} --at {} --format json", store.url, traffic.time(20));
-    the_burn_down_is_the_whole_windows(&visitor, &sandbox.run(&status).json());
+        format!("status --prometheus {} --at {} --format json", store.url, traffic.time(ago));
+    the_burn_down_is_the_whole_windows(&visitor, &sandbox.run(&status).json(), ago);
     alerts_exclusions_and_releases_are_marked(&visitor);
     every_kind_of_slo_has_its_figures(&visitor);
     panels_are_bounded_and_text_stays_text(&visitor);
@@ -42,7 +45,7 @@ fn the_history_tab_shows_what_the_traffic_did() {
     assert_eq!(browser.console_errors(), [""; 0]);
 }
 
-fn the_burn_down_is_the_whole_windows(visitor: &Visitor<'_>, status: &Value) {
+fn the_burn_down_is_the_whole_windows(visitor: &Visitor<'_>, status: &Value, ago: i64) {
     let left = |name: &str, group: Value| {
         let is_it = |it: &&Value| it["name"] == name && it["labels"] == group;
         items(&status["slos"]).iter().find(is_it).unwrap_or_else(|| panic!("{status}"))["budget_remaining"].as_f64().unwrap()
@@ -56,16 +59,16 @@ fn the_burn_down_is_the_whole_windows(visitor: &Visitor<'_>, status: &Value) {
     for (ago, bad) in [(180, 2600.0), (80, 4100.0), (20, 3500.0)] {
         assert_near(visitor.drawn("burn-down", ago), 1.0 - bad / 7200.0);
     }
-    assert_near(visitor.drawn("burn-down", 20), left("daily", json!({"model": "a"})));
+    assert_near(visitor.drawn("burn-down", ago), left("daily", json!({"model": "a"})));
     assert_near(visitor.drawn("events", 110), 100.0 / 60.0);
     assert_near(visitor.drawn("bad-events", 110), 50.0 / 60.0);
     assert_near(visitor.drawn("bad-events", 60), 0.0);
 
     // A week that has just begun has no events yet.
-    if visitor.open("weekly", "", [200, 20]).drawn("burn-down", 20).is_some() {
-        assert_near(visitor.drawn("burn-down", 20), left("weekly", json!({})));
+    if visitor.open("weekly", "", [200, 20]).drawn("burn-down", ago).is_some() {
+        assert_near(visitor.drawn("burn-down", ago), left("weekly", json!({})));
     } else {
-        assert!(instant(visitor.traffic.time(20))[11..] < *"00:10");
+        assert!(instant(visitor.traffic.time(ago))[11..] < *"00:10");
     }
 }
 
