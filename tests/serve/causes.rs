@@ -10,7 +10,7 @@ use crate::traffic::{DAY, HOUR, Traffic};
 
 const HOSTILE: &str = r#"<img src=x> "} or vector(1) # \ &only=a=b"#;
 
-const SLOS: &str = r#"
+pub const SLOS: &str = r#"
 slos:
   - name: success
     target: 99%
@@ -30,7 +30,7 @@ slos:
 /// The minutes of the range that most pages here show.
 const RANGE: std::ops::Range<i64> = 10..120;
 
-fn range(traffic: &Traffic) -> String {
+pub fn range(traffic: &Traffic) -> String {
     format!("from={}&to={}", traffic.time(RANGE.end), traffic.time(RANGE.start))
 }
 
@@ -53,7 +53,7 @@ fn late_series(born: i64, first: i64, each: i64, last: i64) -> impl Fn(i64) -> O
 /// | c, which is new | /pay | 150 × 30 | 150 × 30 + 50 × 51 |
 /// | d, which is relabelled | /cart | 0 | 100 × 40 |
 /// | a | none, in `shed_total` | 4 × 5 | 4 × 5 |
-fn unkind_traffic() -> Traffic {
+pub fn unkind_traffic() -> Traffic {
     let mut traffic = Traffic::of_last(3 * HOUR);
     let series = |pod: &str, route: &str, code: u32| {
         format!(r#"requests_total{{job="api",pod="{pod}",route="{route}",code="{code}"}}"#)

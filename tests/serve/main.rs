@@ -20,3 +20,4 @@ mod proxy;
 mod report;
 mod trial;
 mod unattended;
+mod victoriametrics;

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::support::server::wait_for;
+use crate::support::victoriametrics::VictoriaMetrics;
 use crate::support::{Engine, Prometheus, Sandbox, items, parse_yaml, spec};
 
 pub const HOUR: i64 = 60;
@@ -74,6 +75,14 @@ impl Traffic {
         Prometheus::start(Engine::Prometheus3, sandbox, "")
     }
 
+    /// The same in VictoriaMetrics, which must be the sandbox's target.
+    pub fn backfilled_victoriametrics(&self, sandbox: &Sandbox) -> VictoriaMetrics {
+        let store = VictoriaMetrics::start(0);
+        store.import(&self.samples);
+        store.import(&self.base_series(sandbox, store.url()));
+        store
+    }
+
     /// A store that also runs the rules which read the base series. It has the window's figures, the
     /// burn rates, `slo:info` and `ALERTS` from its start on.
     pub fn store(&self, sandbox: &Sandbox) -> Prometheus {
@@ -96,12 +105,14 @@ impl Traffic {
     }
 
     fn backfill(&self, sandbox: &Sandbox) {
-        let raw = self.raw_store(sandbox);
-        let (url, from, to) = (&raw.url, self.time(self.minutes), self.now);
+        let recorded = self.base_series(sandbox, &self.raw_store(sandbox).url);
+        Prometheus::load(Engine::Prometheus3, sandbox, &recorded);
+    }
+
+    fn base_series(&self, sandbox: &Sandbox, url: &str) -> String {
+        let (from, to) = (self.time(self.minutes), self.now);
         let line = format!("backfill --prometheus {url} --from {from} --to {to}");
-        let recorded = sandbox.run(&line).succeeds().stdout;
-        drop(raw);
-        Prometheus::load(Engine::Prometheus3, sandbox, recorded.trim_end_matches("# EOF\n"));
+        sandbox.run(&line).succeeds().stdout.trim_end_matches("# EOF\n").into()
     }
 }
 

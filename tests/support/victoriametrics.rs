@@ -108,6 +108,16 @@ impl VictoriaMetrics {
         self.flush();
     }
 
+    /// Lines of a series, a value and a Unix time.
+    pub fn import(&self, samples: &str) {
+        self.server.post("/api/v1/import/prometheus", "text/plain", samples.as_bytes());
+        self.flush();
+    }
+
+    pub fn url(&self) -> &str {
+        &self.server.url
+    }
+
     /// Makes all that was written visible to queries.
     pub fn flush(&self) {
         self.server.get("/internal/force_flush");
