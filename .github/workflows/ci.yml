@@ -37,6 +37,14 @@ jobs:
           key: test-${{ hashFiles('Cargo.lock', 'release/image.lock', 'tests/tools/*', 'tests/prometheus3/go.sum') }}
       - run: .ci/run
 
+  # `.ci/run` runs these too, but would not notice one that needs a tool and is not marked so.
+  quick-tests:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --no-self-update && rustup default stable
+      - run: cargo test --locked
+
   oldest-rust:
     runs-on: ubuntu-24.04
     steps:
