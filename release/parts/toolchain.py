@@ -123,7 +123,8 @@ def c_compiler(target: Target, renamed: dict[Path, str]) -> dict[str, str]:
 def build_script_linker() -> dict[str, str]:
     """Gives build scripts no randomness, so that their hash maps have one order.
 
-    promql-parser's writes a table in that order. slocc itself is linked as usual.
+    The build script of promql-parser writes a table in that order, which would change the binary.
+    slocc itself is linked as usual.
     """
     zeros = "long getrandom(char *to, long size, int flags) { __builtin_memset(to, 0, size); return size; }"
     commands = f"""case $CARGO_CRATE_NAME in

@@ -1,4 +1,4 @@
-//! Each view that asks the store, on VictoriaMetrics, with the traffic of the Causes tab's test.
+//! The API and the History, Causes and Try tabs on VictoriaMetrics, with the traffic of causes.rs.
 
 use crate::browser::Browser;
 use crate::causes::{SLOS, range, unkind_traffic};
@@ -6,7 +6,7 @@ use crate::site::Site;
 use crate::support::{Sandbox, entry, spec};
 
 #[test]
-fn every_view_has_the_bad_events_of_the_traffic() {
+fn the_api_and_the_tabs_have_the_bad_events_of_the_traffic() {
     let (sandbox, traffic) = (Sandbox::with_spec(spec(SLOS)), unkind_traffic());
     sandbox.write("slocc.yaml", "apiVersion: slocc/v1\ntarget: victoriametrics\n");
     let store = traffic.backfilled_victoriametrics(&sandbox);

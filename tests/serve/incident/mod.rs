@@ -27,8 +27,8 @@ fn the_history_tab_shows_what_the_traffic_did() {
         (Site::start(&sandbox, &store.url, &["--refresh", "5s"]), Browser::start());
     let visitor = Visitor { browser: &browser, site: &site, traffic: &traffic };
 
-    // A plot has five minutes of the clock from their end on, and `status` a minute later, when they
-    // are recorded. So the two are compared two minutes after such an end.
+    // The plot counts 12:00 to 12:05 from 12:05 on, but `status` only once that is recorded, at 12:06.
+    // So the two are compared at a time like 12:07.
     let ago = 20 + (traffic.now / 60 + 3) % 5;
     let status =
         format!("status --prometheus {} --at {} --format json", store.url, traffic.time(ago));
